@@ -10,6 +10,11 @@ check() {
   expect_lines "\"backend\":\"$backend\"" '"status":"pass"'
 }
 
+# An empty matrix is a special case in a BLAS.
+check poly.gemm --size ni=4,nj=4,nk=0
+check poly.syrk --size n=4,m=0
+check poly.atax --size m=0,n=5 --size m=5,n=0
+
 if [[ $backend == cuda ]]; then
   check "${benchmarks[@]}" ceiling.{mma,h2d,d2h,launch} "${sizes[@]}"
   # Each of the tuned kernels that the size chooses between.

@@ -15,6 +15,11 @@ int nm_library_open(const char *const *files, const nm_symbol *symbols, nm_error
 // Turns the status of a library's routine into an error.
 int nm_library_verdict(const nm_call *call, int status, nm_error *error);
 
+// A BLAS refuses a leading dimension of 0, even for a matrix without rows.
+static inline int nm_leading(int rows) {
+  return rows > 0 ? rows : 1;
+}
+
 // Matrices are column-major and dense. Each routine returns the library's status, which is 0 for success.
 typedef struct nm_blas {
   nm_variant variant; // but for `run` and `context`
@@ -23,7 +28,7 @@ typedef struct nm_blas {
               double *c);
   // The upper triangle of C = alpha A' A + beta C, where A is k by n
   int (*syrk)(const nm_call *call, int n, int k, double alpha, const double *a, double beta, double *c);
-  // y = A x + beta y, or the same with A', where A is m by n
+  // y = A x + beta y, or the same with A', where A is m by n and not empty
   int (*gemv)(const nm_call *call, bool transposed, int m, int n, const double *a, const double *x, double beta,
               double *y);
 } nm_blas;

@@ -36,20 +36,26 @@ static int run_2mm(const nm_call *call, nm_error *error) {
   return nm_library_verdict(call, status ? status : blas->gemm(call, nl, ni, nj, 1, c, tmp, scalar(call, 1), d), error);
 }
 
-static int run_atax(const nm_call *call, nm_error *error) {
+// Where A is empty, a BLAS's gemv leaves y alone, but its gemm still scales it.
+static int gemv(const nm_call *call, bool transposed, int m, int n, const double *a, const double *x, double beta,
+                double *y) {
   const nm_blas *blas = call->variant->context;
+  return m > 0 && n > 0 ? blas->gemv(call, transposed, m, n, a, x, beta, y)
+                        : blas->gemm(call, transposed ? n : m, 1, 0, 1, a, x, beta, y);
+}
+
+static int run_atax(const nm_call *call, nm_error *error) {
   const int m = size(call, 0), n = size(call, 1);
   double *a = call->array[0], *x = call->array[1], *y = call->array[2], *tmp = call->array[3];
-  const int status = blas->gemv(call, true, n, m, a, x, 0, tmp);
-  return nm_library_verdict(call, status ? status : blas->gemv(call, false, n, m, a, tmp, 0, y), error);
+  const int status = gemv(call, true, n, m, a, x, 0, tmp);
+  return nm_library_verdict(call, status ? status : gemv(call, false, n, m, a, tmp, 0, y), error);
 }
 
 static int run_mvt(const nm_call *call, nm_error *error) {
-  const nm_blas *blas = call->variant->context;
   const int n = size(call, 0);
   double *x1 = call->array[0], *x2 = call->array[1], *y1 = call->array[2], *y2 = call->array[3], *a = call->array[4];
-  const int status = blas->gemv(call, true, n, n, a, y1, 1, x1);
-  return nm_library_verdict(call, status ? status : blas->gemv(call, false, n, n, a, y2, 1, x2), error);
+  const int status = gemv(call, true, n, n, a, y1, 1, x1);
+  return nm_library_verdict(call, status ? status : gemv(call, false, n, n, a, y2, 1, x2), error);
 }
 
 nm_variant nm_poly_peer(const char *benchmark, nm_backend_id backend) {

@@ -87,11 +87,12 @@ static void cublas_release(nm_call *call) {
 
 static int gemm(const nm_call *call, int m, int n, int k, double alpha, const double *a, const double *b, double beta,
                 double *c) {
-  return cublas.gemm(call->state, AS_IS, AS_IS, m, n, k, &alpha, a, m, b, k, &beta, c, m);
+  return cublas.gemm(call->state, AS_IS, AS_IS, m, n, k, &alpha, a, nm_leading(m), b, nm_leading(k), &beta, c,
+                     nm_leading(m));
 }
 
 static int syrk(const nm_call *call, int n, int k, double alpha, const double *a, double beta, double *c) {
-  return cublas.syrk(call->state, UPPER, TRANSPOSED, n, k, &alpha, a, k, &beta, c, n);
+  return cublas.syrk(call->state, UPPER, TRANSPOSED, n, k, &alpha, a, nm_leading(k), &beta, c, nm_leading(n));
 }
 
 static int gemv(const nm_call *call, bool transposed, int m, int n, const double *a, const double *x, double beta,

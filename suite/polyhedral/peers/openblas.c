@@ -44,8 +44,9 @@ static const char *unavailable(const nm_device_info *device) {
                                       {"openblas_get_parallel", &openblas.threading},
                                       {"openblas_get_num_threads", &openblas.get_threads},
                                       {"openblas_set_num_threads", &openblas.set_threads},
-                                      {"openblas_setaffinity", &openblas.bind},
                                       {NULL, NULL}};
+  // Only a build with POSIX threads has this one.
+  static const nm_symbol binding[] = {{"openblas_setaffinity", &openblas.bind}, {NULL, NULL}};
   static nm_error reason;
   (void)device;
   // Read when the library loads: idle threads spin for 2^22 cycles, which is within NM_SECONDS_TO_SETTLE.
@@ -55,9 +56,9 @@ static const char *unavailable(const nm_device_info *device) {
     setenv("OPENBLAS_CORETYPE", "SkylakeX", false);
   if (nm_library_open(files, symbols, &reason) != 0)
     return reason.text;
-  return openblas.threading() == BUILT_WITH_PTHREADS
-             ? NULL
-             : "this OpenBLAS is not built with POSIX threads, so it cannot be given one on each core";
+  if (openblas.threading() != BUILT_WITH_PTHREADS)
+    return "this OpenBLAS is not built with POSIX threads, so it cannot be given one on each core";
+  return nm_library_open(files, binding, &reason) == 0 ? NULL : reason.text;
 }
 
 // Its threads inherit the caller's single core. The caller counts as its last thread, and as the team's first.
@@ -96,13 +97,13 @@ static void wake(const nm_call *call) {
 static int gemm(const nm_call *call, int m, int n, int k, double alpha, const double *a, const double *b, double beta,
                 double *c) {
   (void)call;
-  openblas.gemm(COLUMN_MAJOR, AS_IS, AS_IS, m, n, k, alpha, a, m, b, k, beta, c, m);
+  openblas.gemm(COLUMN_MAJOR, AS_IS, AS_IS, m, n, k, alpha, a, nm_leading(m), b, nm_leading(k), beta, c, nm_leading(m));
   return 0;
 }
 
 static int syrk(const nm_call *call, int n, int k, double alpha, const double *a, double beta, double *c) {
   (void)call;
-  openblas.syrk(COLUMN_MAJOR, UPPER, TRANSPOSED, n, k, alpha, a, k, beta, c, n);
+  openblas.syrk(COLUMN_MAJOR, UPPER, TRANSPOSED, n, k, alpha, a, nm_leading(k), beta, c, nm_leading(n));
   return 0;
 }
 
