@@ -84,6 +84,7 @@ static int open_device(const nm_device_info *info, nm_device *device, nm_error *
                      (info->cpu.numa_nodes > 1 && nm_topology_bind_memory(&topology, part.numa_node, error) != 0)))
     return -1;
   omp_set_dynamic(0);
+  omp_set_max_active_levels(1);
   omp_set_num_threads(info->units);
   return bind_team(info->units, error);
 }

@@ -67,6 +67,7 @@ cores=$("$nestmark" topo | grep cores)
 first_cpu=$(taskset -cp $$ | grep -o '[0-9]*' | sed -n 2p)
 [[ $(taskset -c "$first_cpu" "$nestmark" topo) == *" 1 allowed"* ]] || fail "the affinity mask is ignored"
 KMP_WARNINGS=off OMP_THREAD_LIMIT=1 refuses 3 "started 1 of 2 threads" "${small[@]}" --threads 2
+OMP_NUM_THREADS=1 OMP_DYNAMIC=true OMP_MAX_ACTIVE_LEVELS=0 run_expecting 0 "${small[@]}" --threads 2
 
 run_expecting 3 --backend openmp --budget 0.3s
 expect_lines '"unreached"' 'the budget of 0.3 s was spent'
