@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Room for a row of 600,000 samples.
-enum { LONGEST_LINE = 16 << 20 };
+// A row takes 2 KiB, and the run line of 64 GPUs about 30. Parsing can take 80 times a line's length.
+enum { LONGEST_LINE = 1 << 20 };
 // Far above a full run on 64 GPUs.
 enum { MOST_ROWS = 1000000 };
 

@@ -106,6 +106,17 @@ static void names_the_line_and_cause_of_damage(void **state) {
              "r.jsonl:6: a file holds one record");
 }
 
+static const nm_record *record_with_note_of(int bytes) {
+  return record_of(replaced(whole(), "{\"type\":\"row\"",
+                            nm_pool_format(&scratch, "{\"type\":\"note\"}%*s\n{\"type\":\"row\"", bytes, "")));
+}
+
+static void reading_stops_at_a_line_far_longer_than_any_real_one(void **state) {
+  (void)state;
+  assert_null(record_with_note_of(1000000)->defect);
+  assert_has(record_with_note_of(1 << 20)->defect, "r.jsonl:2: the line is not UTF-8 text, or is longer than 1 MiB");
+}
+
 static void refuses_what_is_no_record(void **state) {
   (void)state;
   const char *const cases[][2] = {
@@ -176,6 +187,7 @@ int main(void) {
                                      in_folder(ignores_members_and_lines_that_it_does_not_know),
                                      in_folder(a_cut_anywhere_keeps_the_whole_rows_and_never_passes),
                                      in_folder(names_the_line_and_cause_of_damage),
+                                     in_folder(reading_stops_at_a_line_far_longer_than_any_real_one),
                                      in_folder(refuses_what_is_no_record),
                                      in_folder(a_folder_gives_each_record_once_and_names_the_bad_file),
                                      in_folder(control_characters_never_reach_a_report),
