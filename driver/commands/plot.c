@@ -7,8 +7,10 @@
 enum { BASELINE = NM_READING_OPTIONS, OUT };
 
 static nm_exit_code draw(nm_plots *plots, nm_error *error) {
+  if (nm_plots_check(plots->report, error) != 0)
+    return NM_EXIT_USAGE;
   if (nm_plots_write(plots, error) != 0)
-    return plots->report->machine_count > NM_MOST_PLOTTED_MACHINES ? NM_EXIT_USAGE : NM_EXIT_INCOMPLETE;
+    return NM_EXIT_INCOMPLETE;
   if (plots->count == 0) {
     nm_fail(error, "nothing to plot: no row that passed has a speedup, a ceiling or a sweep");
     return NM_EXIT_INCOMPLETE;

@@ -12,8 +12,6 @@
 enum { BASELINE = NM_READING_OPTIONS, BRIEF };
 
 static int draw_in_temporary_folder(nm_plots *plots, nm_error *error) {
-  if (plots->report->machine_count > NM_MOST_PLOTTED_MACHINES)
-    return nm_plots_write(plots, error); // which refuses, and says why
   const char *parent = getenv("TMPDIR");
   char *folder = nm_pool_format(&plots->pool, "%s/nestmark-XXXXXX", parent && *parent ? parent : "/tmp");
   if (!mkdtemp(folder))
@@ -56,10 +54,12 @@ static int compose_and_clean_up(nm_contents contents, nm_error *no_plots, nm_err
 static nm_exit_code write_page(nm_contents contents, nm_error *error) {
   nm_error no_plots = {""};
   int status = 0;
-  if (contents.report->machine_count > NM_MOST_PLOTTED_MACHINES) // a fleet's page is large, and has no folder
-    compose_with_plots(stdout, contents, &no_plots);
-  else
+  if (nm_plots_check(contents.report, &no_plots) == 0) {
     status = compose_and_clean_up(contents, &no_plots, error);
+  } else {
+    contents.no_plots = no_plots.text;
+    nm_compose_page(&(nm_document){stdout, &nm_html_format}, &contents);
+  }
   if (*no_plots.text)
     fprintf(stderr, "nestmark: the page has no plots: %s\n", no_plots.text);
   return status == 0 ? NM_EXIT_PASSED : NM_EXIT_INCOMPLETE;

@@ -10,7 +10,7 @@
 enum { LAUNCH_SECONDS = 120, MOST_COMPONENTS = 1024 };
 
 nm_estimate nm_row_rate(const nm_record_row *row) {
-  const double work = row->work[row->unit] / (row->unit == NM_UNIT_LAUNCHES ? 1e6 : 1e9);
+  const double work = row->work[row->unit] / nm_unit_sizes[row->unit];
   if (!isfinite(work / row->time.median))
     return (nm_estimate){NAN, NAN, NAN};
   return (nm_estimate){work / row->time.median, work / row->time.high, work / row->time.low};

@@ -60,7 +60,7 @@ int nm_hostlist_expand(const char *list, nm_pool *hosts, nm_error *error) {
       in_brackets = *end == '[' || (in_brackets && *end != ']');
     char name[LONGEST_HOST + 2 * MOST_DIGITS];
     if (expand(name, 0, item, end, hosts, error) != 0)
-      return nm_fail(error, "bad host list '%.*s': %s", (int)(end - item > 200 ? 200 : end - item), item, error->text);
+      return nm_fail(error, "bad host list '%.*s': %s", (int)(end - item), item, error->text);
   }
   return hosts->count > before ? 0 : nm_fail(error, "the host list is empty");
 }

@@ -56,7 +56,7 @@ static int place_columns(reading *from, nm_error *error) {
     if (column >= 0)
       from->place[column] = i;
     else if (strcasecmp(name, "maximum") == 0 || strncasecmp(name, "max ", 4) == 0)
-      return nm_fail(error, "the column '%.80s' would be ignored: call it 'max'", name);
+      return nm_fail(error, "the column '%s' would be ignored: call it 'max'", name);
   }
   for (int c = 0; c < MAX; c++)
     if (from->place[c] < 0)
@@ -116,13 +116,9 @@ static int read_size(const reading *from, const nm_benchmark *benchmark, nm_limi
   int64_t extent[NM_MAX_EXTENTS] = {0};
   if (nm_size_parse(limit->size, &size, error) != 0)
     return -1;
-  for (int i = 0; i < size.count; i++)
-    for (int e = 0; e < NM_MAX_EXTENTS && benchmark->extents[e]; e++)
-      if (strcasecmp(size.name[i], benchmark->extents[e]) == 0 && nm_extent_find(benchmark, size.name[i]) < 0)
-        stpcpy(size.name[i], benchmark->extents[e]);
   const int set = nm_size_apply(&size, benchmark, extent);
   if (set < size.count || (set < NM_MAX_EXTENTS && benchmark->extents[set]))
-    return nm_fail(error, "the size '%.80s' does not give the extents of %s", limit->size, benchmark->name);
+    return nm_fail(error, "the size '%s' does not give the extents of %s", limit->size, benchmark->name);
   char spelled[NM_SIZE_TEXT];
   nm_size_format(benchmark, extent, spelled);
   limit->size = nm_pool_format(&from->limits->pool, "%s", spelled);

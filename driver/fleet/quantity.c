@@ -45,8 +45,7 @@ int nm_number_parse(const char *text, bool point_is_decimal, double *number, nm_
   char plain[LONGEST], *end = NULL;
   if (strlen(digits) < LONGEST && normalise(digits, mark, plain))
     *number = strtod(plain, &end);
-  return end && !*end && *number > 0 && isfinite(*number) ? 0
-                                                          : nm_fail(error, "'%.80s' is not a positive number", text);
+  return end && !*end && *number > 0 && isfinite(*number) ? 0 : nm_fail(error, "'%s' is not a positive number", text);
 }
 
 int nm_unit_parse(const char *text, nm_unit *kind, double *factor, nm_error *error) {
@@ -60,17 +59,16 @@ int nm_unit_parse(const char *text, nm_unit *kind, double *factor, nm_error *err
     nm_unit kind;
   } bases[] = {{"B/s", NM_UNIT_BYTES},   {"B/sec", NM_UNIT_BYTES},   {"FLOP/s", NM_UNIT_FLOPS},
                {"FLOPS", NM_UNIT_FLOPS}, {"FLOPS/s", NM_UNIT_FLOPS}, {"launch/s", NM_UNIT_LAUNCHES}};
-  static const double record_sizes[NM_UNIT_COUNT] = {1e9, 1e9, 1e6};
   if (isupper((unsigned char)*text) && strstr(text, "b/s"))
-    return nm_fail(error, "'%.80s' may mean bits: write B for bytes", text);
+    return nm_fail(error, "'%s' may mean bits: write B for bytes", text);
   for (int p = 0; p < NM_LENGTH(prefixes); p++)
     for (int b = 0; b < NM_LENGTH(bases); b++) {
       const size_t length = strlen(prefixes[p].name);
       if (strncasecmp(text, prefixes[p].name, length) == 0 && strcasecmp(text + length, bases[b].name) == 0) {
         *kind = bases[b].kind;
-        *factor = prefixes[p].size / record_sizes[*kind];
+        *factor = prefixes[p].size / nm_unit_sizes[*kind];
         return 0;
       }
     }
-  return nm_fail(error, "unknown unit '%.80s': use one such as MB/s, GB/s, TB/s, GFLOP/s or TFLOP/s", text);
+  return nm_fail(error, "unknown unit '%s': use one such as MB/s, GB/s, TB/s, GFLOP/s or TFLOP/s", text);
 }

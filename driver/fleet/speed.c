@@ -188,11 +188,6 @@ static char *like_key(const nm_component *component, const nm_record_row *row, c
                    row->window ? "" : row->size, row->params, row->threads, build, row->window > 1);
 }
 
-static int ascending(const void *left, const void *right) {
-  const double a = *(const double *)left, b = *(const double *)right;
-  return (a > b) - (a < b);
-}
-
 static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *like) {
   like->rates = nm_pool_allocate(&fleet->pool, figures->count, sizeof *like->rates);
   for (int f = 0; f < figures->count; f++) {
@@ -204,7 +199,7 @@ static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *lik
       like->is_fair = like->is_fair || !blames_launch(of, true);
     }
   }
-  qsort(like->rates, like->count, sizeof *like->rates, ascending);
+  nm_sort_rising(like->rates, like->count);
   like->median = nm_estimate_median(like->rates, like->count).median;
   double *distances = nm_allocate(like->count, sizeof *distances);
   for (int f = 0; f < like->count; f++)

@@ -76,8 +76,8 @@ int nm_size_parse(const char *text, nm_size *size, nm_error *error) {
     problem = read_named(&rest, size);
   }
   if (problem)
-    return nm_fail(error, "bad size '%.80s': %s", text, problem);
-  return *rest ? nm_fail(error, "bad size '%.80s': write 4096, 2^24 or n=8192,tsteps=50", text) : 0;
+    return nm_fail(error, "bad size '%s': %s", text, problem);
+  return *rest ? nm_fail(error, "bad size '%s': write 4096, 2^24 or n=8192,tsteps=50", text) : 0;
 }
 
 // Letter case matters only where it tells two extents apart.
@@ -111,8 +111,8 @@ void nm_size_format(const nm_benchmark *benchmark, const int64_t *extent, char t
 int nm_integer_parse(const char *what, const char *text, int64_t least, int64_t most, int64_t *value, nm_error *error) {
   const char *rest = text;
   if (read_number(&rest, value) || *rest || *value < least || *value > most)
-    return nm_fail(error, "bad %s '%.80s': a whole number from %" PRId64 " to %" PRId64 " is expected", what, text,
-                   least, most);
+    return nm_fail(error, "bad %s '%s': a whole number from %" PRId64 " to %" PRId64 " is expected", what, text, least,
+                   most);
   return 0;
 }
 
@@ -128,13 +128,13 @@ int nm_duration_parse(const char *what, const char *text, double *seconds, nm_er
       *seconds = number * units[u].seconds;
       return 0;
     }
-  return nm_fail(error, "bad %s '%.80s': a positive number below 10^9 is expected, as in 90s, 10m or 1h", what, text);
+  return nm_fail(error, "bad %s '%s': a positive number below 10^9 is expected, as in 90s, 10m or 1h", what, text);
 }
 
 int nm_percentage_parse(const char *what, const char *text, double *fraction, nm_error *error) {
   char *end;
   *fraction = strtod(text, &end) / 100;
   if (strcmp(skip_spaces(end), "%") != 0 || !(*fraction > 0 && *fraction < 1))
-    return nm_fail(error, "%s must be a percentage between 0%% and 100%%, such as 5%%, not '%.80s'", what, text);
+    return nm_fail(error, "%s must be a percentage between 0%% and 100%%, such as 5%%, not '%s'", what, text);
   return 0;
 }

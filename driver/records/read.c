@@ -142,14 +142,6 @@ static int read_file(workspace *own, const char *path, nm_record *record, nm_err
   return lines.started ? check_variety(record, error) : nm_fail(error, "%s", record->defect);
 }
 
-int nm_record_read(const char *path, nm_record *record, nm_error *error) {
-  nm_json_prepare();
-  workspace own = workspace_create();
-  const int status = read_file(&own, path, record, error);
-  workspace_free(&own);
-  return status;
-}
-
 static void refuse(nm_record_set *set, const char *message) {
   set->refusals = nm_grow(set->refusals, set->refusal_count, sizeof *set->refusals);
   set->refusals[set->refusal_count++] = nm_text_printable(&set->pool, message);

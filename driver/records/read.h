@@ -16,12 +16,8 @@ typedef struct nm_record_set {
   nm_pool pool;
 } nm_record_set;
 
-// Reads one file. A record that is cut or damaged is a success: it has its whole rows and a `defect`. Either way the
-// caller frees the record.
-int nm_record_read(const char *path, nm_record *record, nm_error *error);
-
-// Reads files, and the *.jsonl files anywhere under folders. Fails only if that gives no record. Either way the caller
-// frees the set.
+// Reads files, and the *.jsonl files anywhere under folders. A record that is cut or damaged has its whole rows and a
+// `defect`. Fails only if there is no record at all. Either way the caller frees the set.
 int nm_records_read(const char *const *paths, int path_count, nm_record_set *set, nm_error *error);
 
 void nm_records_free(nm_record_set *set);

@@ -29,6 +29,9 @@ extern const char *const nm_status_names[NM_STATUS_COUNT];
 extern const char *const nm_unit_names[NM_UNIT_COUNT];
 extern const char *const nm_flag_names[NM_FLAG_COUNT];
 
+// The work per second that makes a rate of 1.
+extern const double nm_unit_sizes[NM_UNIT_COUNT];
+
 typedef struct nm_record_ceiling {
   const char *benchmark, *size;
 } nm_record_ceiling;

@@ -47,8 +47,7 @@ static void find_platforms(nm_machine *machine, nm_groups *by_id, nm_pool *pool)
 }
 
 nm_estimate nm_result_rate(const nm_result *result, nm_unit unit) {
-  const double scale = unit == NM_UNIT_LAUNCHES ? 1e-6 : 1e-9;
-  return nm_estimate_ratio(nm_estimate_exact(result->row->work[unit] * scale), result->time);
+  return nm_estimate_ratio(nm_estimate_exact(result->row->work[unit] / nm_unit_sizes[unit]), result->time);
 }
 
 nm_result nm_result_pool(const nm_record_row *const *runs, int count) {

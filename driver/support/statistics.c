@@ -11,6 +11,10 @@ static int ascending(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+void nm_sort_rising(double *values, size_t count) {
+  qsort(values, count, sizeof *values, ascending);
+}
+
 // The largest k for which fewer than k of the samples lie below the median with probability at most 2.5%.
 static size_t interval_rank(size_t count) {
   double log_probability = -(double)count * M_LN2, tail = 0;
@@ -27,7 +31,7 @@ nm_estimate nm_estimate_median(const double *samples, size_t count) {
   if (count == 0)
     return estimate;
   double *sorted = memcpy(nm_allocate(count, sizeof *sorted), samples, count * sizeof *sorted);
-  qsort(sorted, count, sizeof *sorted, ascending);
+  nm_sort_rising(sorted, count);
   estimate.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
   const size_t rank = interval_rank(count);
   if (rank > 0) {

@@ -10,5 +10,7 @@ typedef struct nm_estimate {
   double low, high; // the 95% rank interval of the median; NaN below NM_SAMPLES_FOR_INTERVAL
 } nm_estimate;
 
+void nm_sort_rising(double *values, size_t count);
+
 // Assumes no distribution. All NaN for no samples.
 nm_estimate nm_estimate_median(const double *samples, size_t count);

@@ -71,17 +71,18 @@ static void a_cut_anywhere_keeps_the_whole_rows_and_never_passes(void **state) {
   for (int length = 1, lines = 0; text[length + 1]; length++) {
     lines += text[length] == '\n';
     write_file("r.jsonl", nm_pool_format(&scratch, "%.*s", length, text));
-    nm_record record;
+    nm_record_set set;
     nm_error error;
-    assert_int_equal(nm_record_read("r.jsonl", &record, &error), lines ? 0 : -1);
+    const char *path = "r.jsonl";
+    assert_int_equal(nm_records_read(&path, 1, &set, &error), lines ? 0 : -1);
     const bool ends_a_line = text[length] == '\n' || text[length - 1] == '\n';
-    assert_has(lines ? record.defect : error.text, nm_pool_format(&scratch, "r.jsonl:%d: ", lines + !ends_a_line));
+    assert_has(lines ? set.records->defect : error.text,
+               nm_pool_format(&scratch, "r.jsonl:%d: ", lines + !ends_a_line));
     if (lines) {
-      assert_int_equal(record.row_count, lines - 1);
-      assert_int_equal(nm_judge_records(&scratch, &(nm_record_set){.records = &record, .count = 1}).code,
-                       NM_EXIT_INCOMPLETE);
+      assert_int_equal(set.records->row_count, lines - 1);
+      assert_int_equal(nm_judge_records(&scratch, &set).code, NM_EXIT_INCOMPLETE);
     }
-    nm_record_free(&record);
+    nm_records_free(&set);
   }
 }
 

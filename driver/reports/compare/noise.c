@@ -83,10 +83,6 @@ static double jump_of(const nm_change *change) {
   return is_streamed(change) ? stream_jump : fmin(most_jump, jump_s / change->result[NM_OLD].time.median);
 }
 
-static int ascending(const void *left, const void *right) {
-  return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
-}
-
 // Repeated runs show a row's noise directly. Otherwise its shift is set against the previous one of the same variant:
 // a real change moves many rows alike, and noise does not. NaN if there is neither.
 static double witnessed_noise(const nm_change *change, const nm_group *variant) {
@@ -114,7 +110,7 @@ static void survey(setting *like, const nm_group *changes) {
     widths[i] = 4 * own_noise_of(change).within; // two standard errors each way
   }
   like->noise = witnesses >= FEWEST_WITNESSES ? nm_estimate_median(noises, witnesses).median : NAN;
-  qsort(widths, changes->count, sizeof *widths, ascending);
+  nm_sort_rising(widths, changes->count);
   like->disturbance = widths[changes->count - 1 - changes->count / 20];
   free(noises);
 }

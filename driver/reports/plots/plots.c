@@ -17,11 +17,15 @@ static void plot_family(nm_plots *plots, const nm_machine *machine, const nm_top
       nm_plot_shapes(plots, machine, &machine->platforms[j], &family[i]);
 }
 
-int nm_plots_write(nm_plots *plots, nm_error *error) {
-  const nm_report *report = plots->report;
+int nm_plots_check(const nm_report *report, nm_error *error) {
   if (report->machine_count > NM_MOST_PLOTTED_MACHINES)
     return nm_fail(error, "the records are of %d machines, and at most %d are plotted at once", report->machine_count,
                    NM_MOST_PLOTTED_MACHINES);
+  return 0;
+}
+
+int nm_plots_write(nm_plots *plots, nm_error *error) {
+  const nm_report *report = plots->report;
   if (nm_folder_create(plots->folder, error) != 0)
     return -1;
   nm_plot_shares(plots);

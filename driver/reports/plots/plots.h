@@ -26,6 +26,9 @@ typedef struct nm_plots {
 // Each machine has dozens of plots; a fleet's are not worth drawing.
 enum { NM_MOST_PLOTTED_MACHINES = 12 };
 
+// Fails if the report has more.
+int nm_plots_check(const nm_report *report, nm_error *error);
+
 // Creates the folder and writes the script and data of every plot that the report has the rows for.
 int nm_plots_write(nm_plots *plots, nm_error *error);
 
