@@ -1,5 +1,6 @@
 #include "tiler/job.h"
 
+#include <errno.h>
 #include <isl/ast_build.h>
 #include <isl/options.h>
 #include <stdlib.h>
@@ -61,13 +62,16 @@ bool nt_job_failed(nt_job *job) {
   const enum isl_error error = isl_ctx_last_error(job->isl);
   if (job->failed || error == isl_error_none)
     return job->failed;
-  // Beyond its quota isl cannot allocate, which later calls may report in their own words.
-  isl_val *probe = isl_val_zero(job->isl);
-  record(job, job->subject,
-         probe ? nt_format(job, "isl failed on this loop nest: %s", isl_ctx_last_error_msg(job->isl))
-               : nt_format(job, "the loop nest is too intricate: it needs more than the limit of %lu isl operations",
-                           isl_ctx_get_max_operations(job->isl)));
-  isl_val_free(probe);
+  // isl goes on beyond its quota, or after a failed allocation, and later calls may report that in their own words.
+  const bool starved = error == isl_error_alloc || errno == ENOMEM;
+  const char *cause = nt_format(job, "isl failed on this loop nest: %s", isl_ctx_last_error_msg(job->isl));
+  isl_val_free(isl_val_zero(job->isl));
+  if (isl_ctx_last_error(job->isl) == isl_error_quota)
+    cause = nt_format(job, "the loop nest is too intricate: it needs more than the limit of %lu isl operations",
+                      isl_ctx_get_max_operations(job->isl));
+  else
+    job->out_of_memory = starved;
+  record(job, job->subject, cause);
   return true;
 }
 

@@ -47,7 +47,7 @@ typedef struct nt_job {
   isl_ctx *isl;
   struct nt_owned *owned;
   nt_position subject; // where an error that has no place of its own is reported
-  bool failed;
+  bool failed, out_of_memory;
   nm_error error;
 } nt_job;
 

@@ -240,7 +240,7 @@ int main(int count, char **words) {
   nt_job_begin(&job, r.input);
   limit_time(&job, r.seconds);
   if (nt_compile(&job, read_source(&job, r.input), r.options, &output) != 0) {
-    if (errno == ENOMEM) // isl goes on after a failed allocation, and may then name another cause
+    if (job.out_of_memory)
       quit(EXIT_INCOMPLETE, "out of memory");
     fprintf(stderr, "%s\n", job.error.text);
     nt_job_end(&job);

@@ -1,6 +1,7 @@
 nm_add_test(tiler_barriers SOURCES test_barriers.c LIBRARIES nm_tiler)
 nm_add_test(tiler_benchmarks SOURCES test_benchmarks.c LIBRARIES nm_suite nm_tile_runtime)
 nm_add_test(tiler_input SOURCES test_input.c LIBRARIES nm_tiler)
+nm_add_test(tiler_memory SOURCES test_memory.c LIBRARIES nm_tiler)
 nm_add_test(tiler_schedules SOURCES test_schedules.c LIBRARIES nm_tiler)
 add_test(NAME tiler_command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
                                     ${CMAKE_C_COMPILER} ${CMAKE_COMMAND})
