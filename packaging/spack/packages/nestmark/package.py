@@ -5,7 +5,7 @@ from spack.package import *
 
 
 class Nestmark(CMakePackage, CudaPackage):
-    """Times and validates loop kernels on CPUs and NVIDIA GPUs, and accepts cluster nodes by them."""
+    """Times and validates loop kernels on CPUs and NVIDIA GPUs, and accepts cluster nodes."""
 
     # The checkout that this recipe is in.
     git = Path(__file__).resolve().parents[4].as_uri()
@@ -27,7 +27,11 @@ class Nestmark(CMakePackage, CudaPackage):
     depends_on("cmocka", type="test")
 
     def cmake_args(self) -> List[str]:
-        return [
+        args = [
             self.define_from_variant("NESTMARK_CUDA", "cuda"),
             self.define("NESTMARK_TESTS", bool(self.run_tests)),
         ]
+        if self.spec.satisfies("+cuda") and not self.spec.satisfies("cuda_arch=none"):
+            architectures = self.spec.variants["cuda_arch"].value
+            args.append(self.define("CMAKE_CUDA_ARCHITECTURES", architectures))
+        return args
