@@ -219,15 +219,6 @@ static const char *define_tile(const writing *w) {
   return name;
 }
 
-// One launch for each sweep.
-static nt_code *plain_sweeps(nt_program *program, const nt_stencil *stencil) {
-  nt_program plain = *program;
-  plain.options.schedule = NT_PLAIN, plain.body = nt_code_block(program->job, false), plain.notes = (nt_texts){0};
-  nt_write_classic(&plain, stencil->statements);
-  program->definitions = plain.definitions;
-  return plain.body;
-}
-
 static const char *union_of(nt_job *job, const char *so_far, const char *region) {
   return !so_far                  ? region
          : strstr(so_far, region) ? so_far
@@ -290,7 +281,7 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
   nt_job *job = program->job;
   writing w = {program, stencil, .shape = nt_choose_tile_shape(stencil)};
   const nt_pipeline *p = &w.shape.pipeline;
-  nt_code *plain = plain_sweeps(program, stencil);
+  nt_code *plain = nt_plain_code(program, stencil->statements);
   if (!p->steps || reads_by_chance(stencil)) {
     nt_program_note(program, "each sweep is a launch, since %s",
                     p->steps ? "data decide whether a table is read" : "the registers cannot hold a step");

@@ -9,6 +9,7 @@ enum {
   MAX_KEPT_WORDS = 128, // of a thread's 255 registers; past this the rest spills
   MAX_SHARED_BYTES = 48 << 10,
   MAX_UNDEALT_BYTES = 24, // as in nm_writer
+  NARROW_BYTES = 40,      // that a thread fetches in a trip
   MAX_STAGES = 40,        // these two bound the size of the code
   MAX_UNROLLED_WORK = 1000,
   LEAST_PLAIN_BYTES = 12,  // a thread for each place takes as long as these do
@@ -119,8 +120,16 @@ static const struct form {
 } forms[] = {{1, 1, 31}, {1, 1, 15}, {1, 1, 7}, {1, 1, 3}, {2, 1, 7}, {2, 1, 5}, {2, 1, 4}, {2, 1, 3}, {2, 1, 2},
              {2, 1, 1},  {3, 4, 4},  {3, 6, 2}, {3, 4, 2}, {3, 3, 2}, {3, 2, 2}, {3, 4, 1}, {3, 3, 1}, {3, 2, 1}};
 
+// A fetch is under way for one trip less than it is ahead. Narrow rows need more of them in flight to keep memory busy.
+static int trips_ahead(const nt_stencil *stencil, const struct form *form) {
+  int bytes = 0;
+  for (int f = 0; f < stencil->fields.count; f++)
+    bytes += stencil->fields.at[f].transient ? 0 : bytes_of(stencil, f) * form->columns;
+  return form->rank == 2 ? (bytes <= NARROW_BYTES ? 4 : 2) : form->rank == 3;
+}
+
 nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
-  static const int warps[] = {[1] = 1, [2] = 1, [3] = NT_RESIDENT_WARPS}, ahead[] = {[1] = 0, [2] = 2, [3] = 1};
+  static const int warps[] = {[1] = 1, [2] = 1, [3] = NT_RESIDENT_WARPS};
   const double least_yield = 0.4;
   const double least_gain = 1.03; // of a further step, which makes for more code and a longer last pass
   nt_tile_shape best = {0};
@@ -129,7 +138,8 @@ nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
     nt_pipeline pipeline = {.steps = steps};
     nt_pipeline_build(stencil, &pipeline);
     for (const struct form *form = forms; form < forms + sizeof forms / sizeof *forms; form++) {
-      nt_tile_shape shape = {pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = ahead[form->rank]};
+      nt_tile_shape shape = {
+          pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = trips_ahead(stencil, form)};
       if (form->rank != stencil->rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
         continue;
       set_costs(stencil, &shape);

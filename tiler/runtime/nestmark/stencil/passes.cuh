@@ -19,9 +19,31 @@ struct nm_stencil_pass {
   int64_t extent[NM_AXES];
   int stride[NM_AXES]; // from a tile to the next
   unsigned tiles[NM_AXES];
+  unsigned helpers; // further blocks in each row of tiles: none, or one for either end
   int64_t first_step;
   int steps;
   bool last;
+
+  // The places whose results a block stores. Tiles at a boundary take twice as long as others, so they start first, and
+  // those at the ends of a row give the later half of their layers to a helper.
+  __device__ nm_region places_of(unsigned block) const {
+    const unsigned in_row = block % (tiles[NM_X] + helpers), row = block / (tiles[NM_X] + helpers);
+    const unsigned order[] = {row / tiles[NM_Y], row % tiles[NM_Y], in_row < helpers ? in_row : in_row - helpers};
+    nm_region own;
+#pragma unroll
+    for (int axis = NM_Z; axis <= NM_X; axis++) {
+      const unsigned number = (order[axis] ? order[axis] : tiles[axis]) - 1;
+      const int64_t begin = (int64_t)number * stride[axis] + (axis == NM_Z ? 0 : pipeline.before[axis]);
+      own.begin[axis] = number == 0 ? 0 : begin;
+      own.end[axis] = number == tiles[axis] - 1 ? extent[axis] : begin + stride[axis];
+    }
+    const int64_t middle = (own.begin[NM_Z] + own.end[NM_Z]) / 2;
+    if (in_row < helpers)
+      own.begin[NM_Z] = middle;
+    else if (in_row < 2 * helpers)
+      own.end[NM_Z] = middle;
+    return own;
+  }
 };
 
 // A pass cannot work in place, since tiles read their neighbours' places: it goes from the arrays to copies of them,
@@ -42,7 +64,10 @@ struct nm_stencil_plan {
       shape.stride[axis] = axis == NM_Z ? choose_layers() : pipeline.width[axis] - overlap;
       const int64_t tiles = nm_max(1, nm_pieces(shape.extent[axis] - overlap, shape.stride[axis]));
       shape.tiles[axis] = (unsigned)tiles;
-      blocks = nm_times(blocks, tiles);
+      // Helpers would only add work where most tiles are at a boundary, as in three dimensions.
+      if (axis == NM_X && tiles >= 4 && whole.end[NM_Y] == 1 && whole.end[NM_Z] > 1)
+        shape.helpers = 2;
+      blocks = nm_times(blocks, axis == NM_X ? tiles + shape.helpers : tiles);
     }
   }
 
@@ -88,7 +113,7 @@ private:
 
   // Tiles at a boundary are slower, so the last wave ends raggedly.
   double trips(int64_t tiles, int64_t layers) const {
-    const double ragged_end = 0.6;
+    const double ragged_end = shape.helpers ? 0.3 : 0.6;
     return ((double)nm_pieces(tiles, slots) + ragged_end) *
            (double)(layers + shape.pipeline.before[NM_Z] + shape.pipeline.lag);
   }

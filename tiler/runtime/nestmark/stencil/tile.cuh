@@ -78,20 +78,13 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
   __device__ explicit nm_stencil_tile(const nm_stencil_pass &pass)
       : lane(threadIdx.x % NM_LANES), warp(Warps > 1 ? threadIdx.x / NM_LANES : 0), lag(pass.pipeline.lag),
         first_step(pass.first_step) {
-    int64_t origin[NM_AXES];
-    unsigned rest = blockIdx.x;
+    own = pass.places_of(blockIdx.x);
 #pragma unroll
-    for (int axis = NM_X; axis >= NM_Z; axis--) {
-      // The last tiles are slow ones, at a boundary, so they start first.
-      const unsigned number = (rest % pass.tiles[axis] + pass.tiles[axis] - 1) % pass.tiles[axis];
-      rest /= pass.tiles[axis];
-      origin[axis] = (int64_t)number * pass.stride[axis] - (axis == NM_Z ? pass.pipeline.before[axis] : 0);
-      const int64_t begin = origin[axis] + pass.pipeline.before[axis];
-      all.begin[axis] = origin[axis], all.end[axis] = origin[axis] + (axis == NM_X ? width : Warps * Rows);
-      own.begin[axis] = number == 0 ? 0 : begin;
-      own.end[axis] = number == pass.tiles[axis] - 1 ? pass.extent[axis] : begin + pass.stride[axis];
+    for (int axis = NM_Z; axis <= NM_X; axis++) {
+      all.begin[axis] = own.begin[axis] - (axis == NM_Z || own.begin[axis] ? pass.pipeline.before[axis] : 0);
+      all.end[axis] = all.begin[axis] + (axis == NM_X ? width : Warps * Rows);
     }
-    z = origin[NM_Z], y = origin[NM_Y] + warp * Rows, x = origin[NM_X] + lane * Columns;
+    z = all.begin[NM_Z], y = all.begin[NM_Y] + warp * Rows, x = all.begin[NM_X] + lane * Columns;
     trips = (int)(own.end[NM_Z] - z) + lag;
     all.end[NM_Z] = z + trips;
     inner_begin = 0, inner_end = pass.steps == pass.pipeline.steps ? trips : 0;
@@ -126,7 +119,8 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
     const nm_region common = nm_region_common(all, region);
     const bool covered =
         common.end[NM_Y] - common.begin[NM_Y] == Warps * Rows && common.end[NM_X] - common.begin[NM_X] == width;
-    narrow(result.first + lag, covered ? (int)(result.first + result.layers) - Ahead : 0);
+    // A tile that starts well inside the region has room for the layers before its own, on which the first trips work.
+    narrow(layer_of(region.begin[NM_Z] + lag), covered ? (int)(result.first + result.layers) - Ahead : 0);
     result.inner_mask = ~0u;
     return result;
   }
