@@ -170,7 +170,7 @@ template <typename Pass> struct nm_sweep {
   static const char *count_trailing_blocks(const nm_tile_env *env, int64_t *blocks) {
     constexpr int bytes = sizeof(nm_sweep_queue<Pass>);
     int each = 0;
-    if (env->capability >= 80 && bytes <= 96 << 10) { // a block may have that much from sm_80 on
+    if (env->capability >= 80 && bytes <= 88 << 10) { // with its static memory, within the 99 KiB of sm_86
       NM_TRY(nm_status(
           cudaFuncSetAttribute(nm_sweep_trailing_kernel<Pass>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)));
       NM_TRY(nm_status(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, nm_sweep_trailing_kernel<Pass>,
