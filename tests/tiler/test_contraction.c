@@ -55,6 +55,9 @@ static void gemm(void **state) {
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){127, 125, 17}, false);
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){13 * 64 - 5, 65, 2}, true); // two bands of tiles
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){70, 70, 0}, true);
+  n.env.units = 4;
+  check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){9, 67, 277}, false);
+  assert_int_equal(n.shim->grid[0].y, 4); // blocks share the depth
   nest_unload(&n);
 }
 
@@ -75,6 +78,9 @@ static void triangles(void **state) {
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){201, 13}, false); // too large for patches
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){30, 170}, true);
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){33, 201}, false); // threads share the depth of a triangle
+  n.env.units = 8;
+  check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){11, 259}, true); // so do blocks
+  check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){259, 3}, false);
   nest_unload(&n);
 }
 
@@ -83,6 +89,31 @@ static void tensors(void **state) {
   nest n;
   check_file(&n, "tests/tiler/contraction/tensors.c", 3, (int[]){5, 21, 37, 19}, 1e-13);
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){2, 5, 37, 19}, false); // too few filters to repay copies of the image
+  n.env.units = 4;
+  check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){2, 3, 5, 260}, false); // batches, each with shares of its depth
+  assert_int_equal(n.shim->grid[0].y, 4);
+  nest_unload(&n);
+}
+
+// Both ways on the GPU, where loops stand around a product whose operand is computed.
+static void small_products_take_one_launch(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int b, int n, int m, int d, double x, double C[b][n][2][m], const double A[b][n][2][d],"
+            " const double w[d], const double B[b][d][2][m]) {\n#pragma scop\n"
+            "for (int p = 0; p < b; p++) for (int i = 0; i < n; i++) for (int q = 0; q < 2; q++)"
+            " for (int j = 1; j < m; j++) { C[p][i][q][j] *= -x;"
+            " for (int k = 1; k < d; k++) C[p][i][q][j] -= A[p][i][q][k] * w[k] * B[p][k][q][j]; }\n"
+            "#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  n.tolerance = 1e-13;
+  for (int64_t depth = 0; depth < 4; depth++) {
+    check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){5, 3, 7, depth}, depth % 2);
+    assert_int_equal(n.shim->launches, 1);
+  }
+  check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){2, 3, 7, 200}, false);
+  assert_int_equal(n.shim->launches, 4);
   nest_unload(&n);
 }
 
@@ -159,12 +190,22 @@ static void only_an_exact_start_is_taken_over(void **state) {
   assert_explained(EACH(i) EACH(j) "C[j][i] = 0;" EACH(i) EACH(j) "A[i][j] = 1;" PRODUCT, "takes over S0", true);
 }
 
+static void sums_of_inputs_leave_a_sequential_loop(void **state) {
+  (void)state;
+  assert_explained(EACH(i) EACH(j) "{ double s = 0; " EACH(k) "s += A[i][k] * B[k][j]; C[0][j] = C[0][j] * x + s; }",
+                   "is a contraction", true);
+  assert_explained(EACH(i) EACH(j) "{ double s = 0; " EACH(k) "s += A[i][k] * C[k][j]; C[0][j] = C[0][j] * x + s; }",
+                   "is a contraction", false);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(gemm),
       cmocka_unit_test(layouts_and_types),
       cmocka_unit_test(triangles),
       cmocka_unit_test(tensors),
+      cmocka_unit_test(small_products_take_one_launch),
+      cmocka_unit_test(sums_of_inputs_leave_a_sequential_loop),
       cmocka_unit_test(near_misses_are_declined),
       cmocka_unit_test(only_an_exact_start_is_taken_over),
   };

@@ -120,6 +120,20 @@ static bool accumulates_in(nt_job *job, const web *w, int level) {
          nt_deepest_statements(job, w->statements).at[0]->depth > w->private_depth;
 }
 
+// Whether it is such a scalar, and its sums read nothing else that changes. With a copy for each they can all be made
+// beforehand, whatever else the loops do.
+static bool sums_only_inputs(const nt_scop *scop, const web *w) {
+  bool only = accumulates_in(scop->job, w, w->private_depth - 1);
+  for (int s = 0; only && s < w->statements.count; s++) {
+    const nt_statement *statement = w->statements.at[s];
+    for (int a = 0; statement->write->variable == w->variable && a < statement->accesses.count; a++) {
+      const nt_variable *used = statement->accesses.at[a]->variable;
+      only &= used == w->variable || !nt_statements_write(scop->statements, used);
+    }
+  }
+  return only;
+}
+
 // Defined for all sizes. Where the loop has no trip, any value will do.
 static isl_pw_aff *made_total(nt_job *job, __isl_take isl_pw_aff *value) {
   isl_set *defined = isl_pw_aff_domain(isl_pw_aff_copy(value));
@@ -154,8 +168,10 @@ void nt_expand_temporaries(nt_scop *scop) {
     find_webs(scop, scop->function.variables.at[i], &all);
   for (int i = 0; i < all.count && !nt_job_failed(job); i++) {
     const web *w = &all.at[i];
+    const bool independent = sums_only_inputs(scop, w);
     for (int level = w->private_depth - 1; level >= 0; level--)
-      if (accumulates_in(job, w, level) || parallel_once_expanded(scop, all, w->statements.at[0]->loop[level], level))
+      if (independent || accumulates_in(job, w, level) ||
+          parallel_once_expanded(scop, all, w->statements.at[0]->loop[level], level))
         expand(job, w, level);
     w->variable->private_depth = w->private_depth;
     NT_PUSH(job, scop->temporaries, w->variable);

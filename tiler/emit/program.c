@@ -51,13 +51,6 @@ const char *nt_program_declare(const nt_program *program, const nt_variable *var
                    use == NT_EXCHANGED ? "" : "__restrict__ ", variable->name);
 }
 
-bool nt_statements_write(nt_statements statements, const nt_variable *variable) {
-  for (int s = 0; s < statements.count; s++)
-    if (statements.at[s]->write->variable == variable)
-      return true;
-  return false;
-}
-
 void nt_program_pass(const nt_program *program, const nt_code *code, nt_statements writers, nt_use use,
                      nt_texts *parameters, nt_texts *arguments) {
   const nt_scop *scop = program->scop;

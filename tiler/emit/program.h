@@ -60,5 +60,3 @@ const char *nt_program_declare(const nt_program *program, const nt_variable *var
 // `writers` are the statements in the code, and `use` is what they do to the arrays that they write.
 void nt_program_pass(const nt_program *program, const nt_code *code, nt_statements writers, nt_use use,
                      nt_texts *parameters, nt_texts *arguments);
-
-bool nt_statements_write(nt_statements statements, const nt_variable *variable);

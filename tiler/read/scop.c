@@ -379,6 +379,13 @@ isl_union_map *nt_scop_accesses(const nt_scop *scop, const nt_variable *variable
   return nt_keep(scop->job, all);
 }
 
+bool nt_statements_write(nt_statements statements, const nt_variable *variable) {
+  for (int s = 0; s < statements.count; s++)
+    if (statements.at[s]->write->variable == variable)
+      return true;
+  return false;
+}
+
 nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple) {
   isl_id *id = isl_map_get_tuple_id(map, tuple);
   nt_statement *statement = isl_id_get_user(id);

@@ -67,6 +67,8 @@ isl_set *nt_variable_elements(nt_job *job, nt_variable *variable);
 // The reads or the writes of one variable, or of all if it is NULL.
 isl_union_map *nt_scop_accesses(const nt_scop *scop, const nt_variable *variable, bool writes);
 
+bool nt_statements_write(nt_statements statements, const nt_variable *variable);
+
 // NULL once isl has failed.
 nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple);
 

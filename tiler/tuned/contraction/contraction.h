@@ -96,6 +96,9 @@ bool nt_level_is_contiguous(const nt_access *access, int level);
 
 nt_loops nt_loops_of_levels(nt_levels levels);
 
+// Some loops in the order of the last subscripts that they move; those that move none come first. `access` may be NULL.
+nt_levels nt_levels_in_order_of(nt_job *job, const nt_access *access, nt_loops loops);
+
 // bounds.c
 
 // Sets the box's sides, `first` and `trips`, from the statement's own loops.
@@ -113,5 +116,5 @@ isl_set *nt_contraction_shadow(const nt_contraction *c, nt_loops loops);
 
 // write.c
 
-// Appends its code to the program, and returns the bytes of work space that it needs on the CPU.
+// Appends its code to the program, and returns the bytes of work space that it needs.
 const char *nt_contraction_write(nt_program *program, const nt_contraction *c);

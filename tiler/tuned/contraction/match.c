@@ -49,8 +49,7 @@ bool nt_levels_are_even(const nt_contraction *c, nt_levels levels, const nt_acce
   return even || !(nt_loops_of_access(access) & nt_loops_of_levels(levels));
 }
 
-// Some loops in the order of the last subscripts that they move; those that move none come first.
-static nt_levels in_order_of(nt_job *job, const nt_access *access, nt_loops loops) {
+nt_levels nt_levels_in_order_of(nt_job *job, const nt_access *access, nt_loops loops) {
   const int rank = access && nt_access_is_linear(access) ? access->variable->extents.count : 0;
   nt_levels levels = {0};
   for (int place = -1; place < rank; place++)
@@ -67,7 +66,7 @@ static nt_levels in_order_of(nt_job *job, const nt_access *access, nt_loops loop
 // The innermost of some of the result's loops, with as many of the others as continue it.
 static nt_levels take_role(const nt_contraction *c, nt_loops candidates, nt_loops *unused) {
   const nt_access *result = c->statement->write;
-  const nt_levels all = in_order_of(c->job, result, candidates & *unused);
+  const nt_levels all = nt_levels_in_order_of(c->job, result, candidates & *unused);
   int first = all.count ? all.count - 1 : 0;
   while (first > 0 && continues(c, result, all.at[first - 1], all.at[first]))
     first--;
@@ -124,9 +123,9 @@ static const char *assign_roles(nt_contraction *c) {
   if (!c->levels[NT_ROW].count)
     return "has no loop that only one of its operands depends on";
   c->levels[NT_BATCH] = take_role(c, unused, &unused);
-  c->outer = in_order_of(c->job, c->statement->write, unused);
+  c->outer = nt_levels_in_order_of(c->job, c->statement->write, unused);
   const nt_accesses reads = nt_reads_of_factors(c->job, c->terms.at[0].operand[NT_LEFT]);
-  c->levels[NT_DEPTH] = in_order_of(c->job, reads.count ? reads.at[0] : NULL, summed);
+  c->levels[NT_DEPTH] = nt_levels_in_order_of(c->job, reads.count ? reads.at[0] : NULL, summed);
   return NULL;
 }
 

@@ -59,10 +59,8 @@ static void write_steps(nt_program *program, const step *first, const step *end)
       first = s + 1;
     }
   write_others(program, first, end);
-  const bool on_gpu = program->options.target == NT_CUDA;
-  NT_PUSH(job, program->headers, on_gpu ? "contraction/cuda.cuh" : "contraction/openmp.h");
-  if (!on_gpu)
-    NT_PUSH(job, program->scratch, (nt_scratch){"nm_work", "char", work_bytes});
+  NT_PUSH(job, program->headers, program->options.target == NT_CUDA ? "contraction/cuda.cuh" : "contraction/openmp.h");
+  NT_PUSH(job, program->scratch, (nt_scratch){"nm_work", "char", work_bytes});
 }
 
 static const char *write_contractions(nt_program *program) {

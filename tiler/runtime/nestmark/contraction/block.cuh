@@ -7,6 +7,8 @@
 
 typedef enum { NM_ROW_MAJOR, NM_COLUMN_MAJOR } nm_layout;
 
+enum { NM_SMALL_TILE = 64 };
+
 // A tile of `Rows` × `Columns`, of which each warp has `WarpRows` rows. `Aligned` operands are copied 16 bytes at once.
 template <typename T, nm_layout LayoutA, nm_layout LayoutB, int Rows, int Columns, int WarpRows, int Stages,
           bool Aligned, int Resident = 1>
@@ -42,7 +44,7 @@ using nm_large_tiling = std::conditional_t<sizeof(T) == 8, nm_tiling<T, LayoutA,
                                            nm_tiling<T, LayoutA, LayoutB, 128, 64, 64, 3, Aligned, 2>>;
 
 template <typename T, nm_layout LayoutA, nm_layout LayoutB>
-using nm_small_tiling = nm_tiling<T, LayoutA, LayoutB, 64, 64, 32, 3, false, 3>;
+using nm_small_tiling = nm_tiling<T, LayoutA, LayoutB, NM_SMALL_TILE, NM_SMALL_TILE, 32, 3, false, 3>;
 
 typedef struct nm_tile_place {
   int64_t batch;

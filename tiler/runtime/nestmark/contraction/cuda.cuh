@@ -2,14 +2,25 @@
 #pragma once
 
 #include "block.cuh"
+#include "elements.cuh"
 
 // Blocks that run together take a band of this many rows of tiles, so that they share operands in the level 2 cache.
 enum { NM_BAND_TILES = 12 };
-enum { NM_ELEMENT_THREADS = 128 };
+
+// A row of the grid sums one share of the depth, into a result of its own.
+template <typename T> static __device__ inline void nm_narrow_to_share(nm_product *p, int64_t share_depth) {
+  const int64_t before = blockIdx.y * share_depth;
+  p->depth = nm_min(share_depth, p->depth - before);
+  p->a.at = (T *)p->a.at + before * p->a.column_stride, p->a.diagonal -= before;
+  p->b.at = (T *)p->b.at + before * p->b.row_stride, p->b.diagonal += before;
+  p->c.at = (T *)p->c.at + blockIdx.y * p->batches * p->c.batch_stride;
+}
 
 template <typename Tiling>
 static __global__ void __launch_bounds__(Tiling::threads, Tiling::resident)
-    nm_product_kernel(nm_product p, unsigned down, unsigned across) {
+    nm_product_kernel(nm_product p, unsigned down, unsigned across, int64_t share_depth) {
+  if constexpr (Tiling::rows == NM_SMALL_TILE) // large tiles have no registers to spare
+    nm_narrow_to_share<typename Tiling::element>(&p, share_depth);
   const unsigned batch = blockIdx.x / (down * across), tile = blockIdx.x % (down * across);
   const unsigned top = tile / across / NM_BAND_TILES * NM_BAND_TILES, within = tile - top * across;
   const unsigned height = (unsigned)nm_min(down - top, NM_BAND_TILES);
@@ -17,53 +28,45 @@ static __global__ void __launch_bounds__(Tiling::threads, Tiling::resident)
                            (int64_t)(within / height) * Tiling::columns, nm_shared_memory);
 }
 
-template <typename Tiling> static inline const char *nm_launch_product(const nm_tile_env *env, const nm_product &p) {
+template <typename Tiling>
+static inline const char *nm_launch_product(const nm_tile_env *env, const nm_product &p, int64_t share_depth) {
   const int64_t down = nm_pieces(p.rows, Tiling::rows), across = nm_pieces(p.columns, Tiling::columns);
   const int64_t blocks = nm_times(nm_times(down, across), p.batches);
   if (blocks > INT_MAX)
     return "a product has more tiles than a grid has blocks";
-  return nm_launch_shared(env, nm_product_kernel<Tiling>, nm_dim(blocks), nm_dim(Tiling::threads), Tiling::shared_bytes,
-                          p, (unsigned)down, (unsigned)across);
+  return nm_launch_shared(
+      env, nm_product_kernel<Tiling>, nm_dim(blocks, share_depth < p.depth ? nm_pieces(p.depth, share_depth) : 1),
+      nm_dim(Tiling::threads), Tiling::shared_bytes, p, (unsigned)down, (unsigned)across, share_depth);
 }
 
-static __device__ inline int64_t nm_element_number() {
-  return (int64_t)blockIdx.x * NM_ELEMENT_THREADS + threadIdx.x;
+static inline int64_t nm_small_tiles(const nm_product &p) {
+  return nm_times(nm_times(nm_pieces(p.rows, NM_SMALL_TILE), nm_pieces(p.columns, NM_SMALL_TILE)), p.batches);
 }
 
-// Launches at least one thread for each of `count` elements.
-template <typename Kernel, typename... Arguments>
-static inline const char *nm_launch_for_each(const nm_tile_env *env, Kernel kernel, int64_t count,
-                                             Arguments... arguments) {
-  const int64_t blocks = nm_pieces(count, NM_ELEMENT_THREADS);
-  if (blocks > INT_MAX)
-    return "a matrix has more elements than a grid has threads";
-  return count > 0 ? nm_launch(env, kernel, nm_dim(blocks), nm_dim(NM_ELEMENT_THREADS), arguments...) : NULL;
+// Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks.
+static inline int64_t nm_depth_shares(const nm_tile_env *env, const nm_product &p) {
+  constexpr int64_t least_share = 64, least_depth = 256, least_shares = 3; // fewer do not repay a second launch
+  const int64_t shares = nm_min(2 * env->units / nm_max(nm_small_tiles(p), 1), p.depth / least_share);
+  return p.depth >= least_depth && shares >= least_shares ? shares : 1;
 }
 
-// A thread for each element, straight from global memory. There are fewer than 2^31, so the divisions are cheap.
-template <typename T>
-static __global__ void __launch_bounds__(NM_ELEMENT_THREADS, 1) nm_direct_product_kernel(nm_product p) {
-  constexpr int together = 16; // steps whose loads are all issued before the sum waits for one
-  const unsigned number = (unsigned)nm_element_number(), line = number / (unsigned)p.columns;
-  const int64_t batch = line / (unsigned)p.rows, row = line % (unsigned)p.rows, column = number % (unsigned)p.columns;
-  if (batch >= p.batches || !nm_part_holds(p.c, {row, row + 1}, {column, column + 1}))
-    return;
-  const T *a = (const T *)p.a.at + nm_offset(p.a, batch, row, 0);
-  const T *b = (const T *)p.b.at + nm_offset(p.b, batch, 0, column);
-  T *c = (T *)p.c.at + nm_offset(p.c, batch, row, column), sum = 0;
-  const T old = p.overwrites ? T() : *c;
-#pragma unroll 1
-  for (int64_t left = p.depth; left > 0; left -= together) {
-    const int steps = (int)nm_min(left, together);
-    T from_a[together], from_b[together];
-#pragma unroll
-    for (int k = 0; k < together; k++, a += p.a.column_stride, b += p.b.row_stride)
-      from_a[k] = k < steps ? *a : T(), from_b[k] = k < steps ? *b : T();
-#pragma unroll
-    for (int k = 0; k < together; k++)
-      sum += from_a[k] * from_b[k];
-  }
-  *c = (T)p.alpha * sum + (p.overwrites ? T() : (T)p.beta * old);
+static inline int64_t nm_product_work_bytes(const nm_tile_env *env, int64_t rows, int64_t columns, int64_t depth,
+                                            int64_t batches) {
+  const int64_t shares = nm_depth_shares(env, nm_product_sized(rows, columns, depth, batches));
+  return shares > 1 ? nm_times(nm_times(rows, columns), batches) * shares * (int64_t)sizeof(double) : 0;
+}
+
+// A second launch adds the shares in their order, so the result is the same on every run.
+template <typename Tiling>
+static inline const char *nm_multiply_in_shares(const nm_tile_env *env, const nm_product &p, void *work) {
+  using T = typename Tiling::element;
+  const int64_t share_depth = nm_pieces(p.depth, nm_depth_shares(env, p) * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
+  nm_product shared = p;
+  shared.c.at = work, shared.c.row_stride = p.columns, shared.c.batch_stride = p.rows * p.columns;
+  shared.alpha = 1, shared.overwrites = true;
+  NM_TRY(nm_launch_product<Tiling>(env, shared, share_depth));
+  return nm_launch_for_each(env, nm_add_shares_kernel<T>, p.rows * p.columns * p.batches, p, (const T *)work,
+                            nm_pieces(p.depth, share_depth));
 }
 
 template <typename T> static inline bool nm_is_aligned(nm_matrix m, nm_layout layout) {
@@ -91,20 +94,45 @@ static inline bool nm_goes_direct(const nm_tile_env *env, const nm_product &p) {
          (area <= tiny_area || nm_times(elements, p.depth + steps_per_element) <= env->units * steps_per_unit);
 }
 
-// One launch. Large tiles move less data for each multiply-add; small ones keep more multiprocessors busy.
+// `work` has nm_product_work_bytes; without it the depth is not shared. Large tiles move less data for each
+// multiply-add; small ones keep more multiprocessors busy.
 template <typename T, nm_layout LayoutA, nm_layout LayoutB>
-static inline const char *nm_multiply(const nm_tile_env *env, nm_product p) {
+static inline const char *nm_multiply(const nm_tile_env *env, nm_product p, void *work = NULL) {
   using large = nm_large_tiling<T, LayoutA, LayoutB, false>;
   using small = nm_small_tiling<T, LayoutA, LayoutB>;
   constexpr double small_cost = 1.2;
   if (!nm_product_settle(&p))
     return NULL;
+  if (work && nm_depth_shares(env, p) > 1)
+    return nm_multiply_in_shares<small>(env, p, work);
   if (nm_goes_direct(env, p))
     return nm_launch_for_each(env, nm_direct_product_kernel<T>, p.rows * p.columns * p.batches, p);
   if (large::shared_bytes > nm_shared_bytes_allowed(env) ||
       small_cost * nm_busiest_load<small>(env, p) < nm_busiest_load<large>(env, p))
-    return nm_launch_product<small>(env, p);
+    return nm_launch_product<small>(env, p, p.depth);
   if (nm_is_aligned<T>(p.a, LayoutA) && nm_is_aligned<T>(p.b, LayoutB))
-    return nm_launch_product<nm_large_tiling<T, LayoutA, LayoutB, true>>(env, p);
-  return nm_launch_product<large>(env, p);
+    return nm_launch_product<nm_large_tiling<T, LayoutA, LayoutB, true>>(env, p, p.depth);
+  return nm_launch_product<large>(env, p, p.depth);
+}
+
+// What the tiler has built around a product.
+struct nm_product_context {
+  int64_t rounds;    // of the loops around it
+  int terms, copies; // a round's products, and the operands that it computes first
+  int64_t copied;    // their elements
+  int loads;         // in a step of a thread that sums an element by itself
+};
+
+// Whether that is faster than such threads. The rates are an H100's; only their ratios matter.
+static inline bool nm_products_repay(const nm_tile_env *env, const nm_product &p, nm_product_context around) {
+  const double launch_ns = 1500, tile_step_ns = 15, idle_tile_steps = 32, copy_ns = 0.5;
+  const double thread_step_ns = 90, load_ns = 0.02;
+  const double units = fmax(env->units, 1), depth = (double)p.depth, shares = (double)nm_depth_shares(env, p);
+  const double elements = (double)nm_times(nm_times(p.rows, p.columns), nm_times(p.batches, around.rounds));
+  const double product_ns = launch_ns * (shares > 1 ? 2 : 1) + tile_step_ns * (depth + idle_tile_steps) *
+                                                                   fmax(1 / shares, (double)nm_small_tiles(p) / units);
+  const double round_ns =
+      around.terms * product_ns + around.copies * launch_ns + (double)around.copied * copy_ns / units;
+  return (double)around.rounds * round_ns <
+         launch_ns + depth * fmax(thread_step_ns, elements * around.loads * load_ns / units);
 }
