@@ -92,6 +92,9 @@ const char *nt_writer_close(nt_job *job, nt_writer *writer);
     (list).at[(list).count] = (__VA_ARGS__);                                                                           \
     (list).count++;                                                                                                    \
   } while (0)
+// Points `item` at each element in turn. An empty list is NULL, and C allows no adding to that, even of 0.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration takes none
+#define NT_EACH(type, item, list) for (type *item = (list).at; (list).count && item < (list).at + (list).count; item++)
 void *nt_grow(nt_job *job, void *elements, int count, size_t size) __attribute__((returns_nonnull));
 
 typedef NT_LIST(const char *) nt_texts;

@@ -129,7 +129,7 @@ int nm_loop_graph_update(nm_loop_graph *graph, int node, const void *arguments, 
 
 // A graph cannot be launched into a capture, so its loops join that one by one.
 static int queue_nodes(const nm_loop_graph *graph, nm_error *error) {
-  for (const graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+  for (const graph_node *node = graph->nodes; node && node < graph->nodes + graph->count; node++) {
     struct cudaKernelNodeParams stored;
     if (node->handle && (NM_CUDA_CALL(cudaGraphKernelNodeGetParams(node->handle, &stored)) != 0 ||
                          nm_cuda_loop_queue(graph->device, node->loop, &node->launch, &node->launch.shape,

@@ -17,7 +17,7 @@ static nm_record_set choose_pilot(nm_fleet *fleet, int record_count, nm_exit_cod
   for (int f = 0; f < fleet->findings.count; f++)
     fprintf(stderr, "nestmark: %s\n", fleet->findings.finding[f].text);
   *code = nm_grade_exit_code(fleet->findings.grade);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     const nm_attempt *attempt = nm_latest(node);
     const nm_findings *findings = &attempt->findings;
     const bool is_kept = is_sound(findings);

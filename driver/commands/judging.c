@@ -34,7 +34,7 @@ int nm_parse_criteria(const nm_arguments *arguments, const nm_registry *registry
 int nm_read_evidence(const nm_arguments *arguments, nm_record_set *set, nm_error *error) {
   if (nm_records_read(arguments->operands.item, arguments->operands.count, set, error) != 0)
     return -1;
-  for (const nm_record *record = set->records; record < set->records + set->count; record++)
+  NM_EACH (const nm_record, record, set->records, set->count)
     if (*nm_record_lookup(record, "inject"))
       return nm_fail(error, "%s was made with --inject, so it says nothing of the hardware: remove it", record->path);
   return 0;

@@ -72,7 +72,7 @@ static int parse_request(const nm_arguments *arguments, nm_size *sizes, nm_reque
 }
 
 static void print_plan(const nm_plan *plan) {
-  for (const nm_row *row = plan->rows; row < plan->rows + plan->row_count; row++) {
+  NM_EACH (const nm_row, row, plan->rows, plan->row_count) {
     char size[NM_SIZE_TEXT];
     nm_size_format(row->of->benchmark, row->of->extent, size);
     printf("%-20s %-20s %-9s %-18s", row->of->benchmark->name, size,

@@ -38,7 +38,7 @@ typedef struct holder {
 
 static const char *list_gpus(nm_pool *pool, const nm_attempt *attempt) {
   const char *model = NULL;
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++)
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
     if (part->is_gpu)
       model = !model || nm_text_equal(model, part->model) ? part->model : "mixed models";
   return model ? nm_pool_format(pool, "%d × %s", nm_count_gpus(attempt), model) : "none";
@@ -102,7 +102,7 @@ void nm_judge_differences(nm_fleet *fleet) {
     holder *next = nm_pool_allocate(&fleet->pool, attempt->component_count + 1, sizeof *next);
     *next = (holder){.attempt = attempt};
     nm_groups_add(&nodes, next++, "%s", nm_record_lookup(attempt->records[0], "cpu.model"));
-    for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++)
+    NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
       if (part->is_gpu) {
         *next = (holder){attempt, part};
         nm_groups_add(&gpus, next++, "%s", part->model);

@@ -43,7 +43,7 @@ static void write_limit(nm_csv_line line, const nm_group *likes, double margin) 
 // The loads are left out: their rates depend on how long they run.
 int nm_draft_limits(FILE *out, const nm_fleet *pilot, double margin, nm_error *error) {
   nm_groups tests = {0};
-  for (const nm_like *like = pilot->likes; like < pilot->likes + pilot->like_count; like++) {
+  NM_EACH (const nm_like, like, pilot->likes, pilot->like_count) {
     const nm_record_row *test = like->test;
     if (like->is_fair && !test->window && !*test->params)
       nm_groups_add(&tests, like, "%s\t%s\t%s\t%s", test->device, test->benchmark, test->variant, test->size);

@@ -34,7 +34,7 @@ static void write_line(nm_csv_line line, const nm_node *node, const nm_findings 
 
 void nm_write_fleet_csv(FILE *out, const nm_fleet *fleet) {
   write_line((nm_csv_line){out, .is_header = true}, NULL, &fleet->findings);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     write_line((nm_csv_line){.out = out}, node, &nm_latest(node)->findings);
   if (fleet->findings.count)
     write_line((nm_csv_line){.out = out}, NULL, &fleet->findings);
@@ -67,7 +67,7 @@ void nm_write_junit(FILE *out, const nm_fleet *fleet) {
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<testsuite name=\"nestmark\" tests=\"%d\" failures=\"%d\" errors=\"%d\">\n",
           fleet->node_count + (fleet->findings.count > 0), by_code[NM_EXIT_FAILED], by_code[NM_EXIT_INCOMPLETE]);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     write_case(out, node->host, &nm_latest(node)->findings);
   if (fleet->findings.count)
     write_case(out, FLEET, &fleet->findings);

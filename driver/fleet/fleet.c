@@ -40,7 +40,7 @@ const char *nm_show_reading(nm_pool *pool, double value) {
 const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most) {
   const char **hosts = nm_pool_allocate(pool, fleet->node_count, sizeof *hosts);
   int count = 0;
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     const nm_grade grade = nm_latest(node)->findings.grade;
     if (grade >= least && grade <= most && !(count && nm_text_equal(hosts[count - 1], node->host)))
       hosts[count++] = node->host;
@@ -83,7 +83,7 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
   for (int i = 0; i < records->refusal_count; i++)
     nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->refusals[i]);
   nm_gather(fleet, records);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++)
       nm_judge_health(fleet, attempt);
   nm_judge_speed(fleet);
@@ -93,8 +93,8 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
 }
 
 void nm_fleet_free(nm_fleet *fleet) {
-  for (nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
-    for (nm_attempt *attempt = node->attempts; attempt < node->attempts + node->attempt_count; attempt++) {
+  NM_EACH (nm_node, node, fleet->nodes, fleet->node_count) {
+    NM_EACH (nm_attempt, attempt, node->attempts, node->attempt_count) {
       for (int c = 0; c < attempt->component_count; c++)
         free(attempt->components[c].figures);
       free(attempt->components);

@@ -54,8 +54,7 @@ static void add_row(nm_component *component, const nm_record_row *row) {
     nm_telemetry_extend(&component->under_load, row->telemetry);
   if (nm_text_equal(row->role, "reference") || (row->status == NM_STATUS_SKIPPED && !(row->flags & NM_FLAG_UNREACHED)))
     return;
-  for (nm_figure *known = component->figures; row->window && known < component->figures + component->figure_count;
-       known++)
+  NM_EACH (nm_figure, known, component->figures, row->window ? component->figure_count : 0)
     if (known->first_window && nm_text_equal(known->row->benchmark, row->benchmark)) {
       if (row->status == NM_STATUS_PASS)
         *known = (nm_figure){row, known->first_window, .rate = nm_row_rate(row).median};
@@ -74,7 +73,7 @@ static void add_record(nm_fleet *fleet, nm_attempt *attempt, const nm_record *re
   attempt->records = nm_grow(attempt->records, attempt->record_count, sizeof(nm_record *));
   attempt->records[attempt->record_count++] = record;
   const int first = attempt->component_count;
-  for (const nm_record_row *row = record->rows; row < record->rows + record->row_count; row++) {
+  NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
     nm_component *component = component_of(fleet, attempt, first, record, row);
     if (!component) {
       nm_find(fleet, &attempt->findings, NM_GRADE_INCOMPLETE, NULL, "it has over %d devices", MOST_COMPONENTS);
@@ -132,11 +131,9 @@ static bool overlaps(const nm_attempt *attempt, const nm_record *record) {
 
 static void place_record(nm_fleet *fleet, int first_node, const nm_record *record) {
   enum { MOST_NAMESAKES = 64 }; // beyond these, a record counts as another machine's without a search
-  nm_node *node = fleet->nodes + first_node;
-  if (fleet->node_count - first_node > MOST_NAMESAKES)
-    node = fleet->nodes + fleet->node_count;
-  for (; node < fleet->nodes + fleet->node_count; node++) {
-    nm_attempt *latest = nm_latest(node);
+  int n = fleet->node_count - first_node > MOST_NAMESAKES ? fleet->node_count : first_node;
+  for (; n < fleet->node_count; n++) {
+    nm_attempt *latest = nm_latest(&fleet->nodes[n]);
     if (!is_same_machine(latest, record))
       continue;
     if (joins_launch(latest, record)) {
@@ -146,8 +143,7 @@ static void place_record(nm_fleet *fleet, int first_node, const nm_record *recor
     if (!overlaps(latest, record))
       break;
   }
-  add_record(fleet, add_attempt(node < fleet->nodes + fleet->node_count ? node : add_node(fleet, record->host)),
-             record);
+  add_record(fleet, add_attempt(n < fleet->node_count ? &fleet->nodes[n] : add_node(fleet, record->host)), record);
 }
 
 static int by_start(const void *left, const void *right) {
@@ -186,7 +182,7 @@ static void meet_expectations(nm_fleet *fleet, const nm_groups *hosts) {
       nm_find(fleet, &add_attempt(add_node(fleet, names->item[i]))->findings, NM_GRADE_MISSING, NULL,
               "it sent no record");
   }
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + found && names->count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, names->count ? found : 0)
     if (!nm_groups_find(&expected, "%s", short_name(&fleet->pool, node->host)))
       nm_find(fleet, &nm_latest(node)->findings, NM_GRADE_WARN, NULL, "it is not among the expected hosts");
   nm_groups_free(&expected);
@@ -200,7 +196,7 @@ static int by_host(const void *left, const void *right) {
 
 void nm_gather(nm_fleet *fleet, const nm_record_set *records) {
   nm_groups hosts = {0};
-  for (const nm_record *record = records->records; record < records->records + records->count; record++)
+  NM_EACH (const nm_record, record, records->records, records->count)
     nm_groups_add(&hosts, record, "%s", short_name(&fleet->pool, record->host));
   for (int h = 0; h < hosts.count; h++)
     add_host(fleet, &hosts.group[h]);

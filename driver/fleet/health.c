@@ -18,7 +18,7 @@ static const nm_component *find_twin(const nm_attempt *attempt, const nm_compone
 
 int nm_count_gpus(const nm_attempt *attempt) {
   int count = 0;
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++)
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
     count += part->is_gpu && !find_twin(attempt, part);
   return count;
 }
@@ -40,7 +40,7 @@ static void judge_rows(nm_fleet *fleet, nm_findings *findings, const nm_componen
   const nm_record_row *first[NM_GRADE_COUNT] = {0};
   int count[NM_GRADE_COUNT] = {0}, passed = 0;
   const nm_record *record = component->record;
-  for (const nm_record_row *row = record->rows; row < record->rows + record->row_count; row++) {
+  NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
     if (!nm_text_equal(row->device_id, component->id))
       continue;
     const nm_grade grade = grade_row(row);
@@ -162,7 +162,7 @@ static void count_devices(nm_fleet *fleet, nm_attempt *attempt) {
 
 void nm_judge_health(nm_fleet *fleet, nm_attempt *attempt) {
   nm_findings *findings = &attempt->findings;
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++) {
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count) {
     judge_rows(fleet, findings, part);
     if (!part->is_gpu)
       continue;

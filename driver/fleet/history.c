@@ -12,7 +12,7 @@ static const char *identity(nm_pool *pool, const nm_node *node, const nm_compone
 
 static bool computed_wrongly(const nm_component *component) {
   const nm_record *record = component->record;
-  for (const nm_record_row *row = record->rows; row < record->rows + record->row_count; row++)
+  NM_EACH (const nm_record_row, row, record->rows, record->row_count)
     if (row->status == NM_STATUS_WRONG && nm_text_equal(row->device_id, component->id))
       return true;
   return false;
@@ -30,7 +30,7 @@ static bool is_waived(const nm_criteria *criteria, const char *name, const nm_co
 static void recall_wrong_results(nm_fleet *fleet, const nm_node *node, const nm_groups *offences, bool *used) {
   nm_attempt *latest = nm_latest(node);
   const char *previous = "";
-  for (const nm_component *part = latest->components; part < latest->components + latest->component_count; part++) {
+  NM_EACH (const nm_component, part, latest->components, latest->component_count) {
     const char *name = identity(&fleet->pool, node, part);
     const nm_group *found = nm_groups_find(offences, "%s", name);
     const nm_component *offender = found ? found->item[0] : NULL;
@@ -65,14 +65,14 @@ static void recall_attempts(nm_fleet *fleet, const nm_node *node) {
 void nm_judge_history(nm_fleet *fleet) {
   const nm_criteria *criteria = fleet->criteria;
   nm_groups offences = {0};
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (const nm_attempt *attempt = node->attempts; attempt <= nm_latest(node); attempt++)
       for (int c = 0; c < attempt->component_count && attempt->findings.grade == NM_GRADE_WRONG; c++)
         if (computed_wrongly(&attempt->components[c]))
           nm_groups_add(&offences, &attempt->components[c], "%s",
                         identity(&fleet->pool, node, &attempt->components[c]));
   bool *used = nm_pool_allocate(&fleet->pool, criteria->waived_count, sizeof *used);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     recall_wrong_results(fleet, node, &offences, used);
     recall_attempts(fleet, node);
   }

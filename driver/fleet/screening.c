@@ -110,7 +110,7 @@ void nm_screening_plan(const nm_request *request, const nm_hardware *hardware, c
   for (int p = 0; p < parts; p++)
     add_shift(&from, &loads, &hardware->part[p], hardware->part[p]);
   // Only now have the cases stopped moving.
-  for (const nm_case *of = plan->cases; of < plan->cases + plan->case_count; of++)
+  NM_EACH (const nm_case, of, plan->cases, plan->case_count)
     for (int row = of->first_row; row < of->end_row; row++)
       plan->rows[row].of = of;
 }

@@ -36,7 +36,7 @@ static void write_verdict(const nm_document *document, nm_verdict verdict, const
 
 static void write_findings(const nm_document *document, const nm_fleet *fleet) {
   for (int grade = NM_GRADE_COUNT - 1; grade >= 0; grade--)
-    for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
+    NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
       const nm_findings *findings = &nm_latest(node)->findings;
       if ((int)findings->grade != grade || !findings->count || grade == NM_GRADE_MISSING)
         continue;
@@ -73,7 +73,7 @@ static void write_likes(const nm_document *document, const nm_fleet *fleet) {
   nm_pool *pool = &table.pool;
   add_columns(&table, titles, NM_LENGTH(titles), 4);
   const char *section = "";
-  for (const nm_like *like = fleet->likes; like < fleet->likes + fleet->like_count; like++) {
+  NM_EACH (const nm_like, like, fleet->likes, fleet->like_count) {
     const nm_record_row *test = like->test;
     add_cells(&table,
               (const char *[]){test->benchmark, nm_text_join(pool, test->variant, " ", test->params),
@@ -135,8 +135,8 @@ static void write_figures(const nm_document *document, const nm_attempt *attempt
   nm_table table = {.caption = "Figures"};
   nm_pool *pool = &table.pool;
   add_columns(&table, titles, NM_LENGTH(titles), 4);
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++)
-    for (const nm_figure *figure = part->figures; figure < part->figures + part->figure_count; figure++) {
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
+    NM_EACH (const nm_figure, figure, part->figures, part->figure_count) {
       const nm_record_row *row = figure->row, *first = figure->first_window;
       const double change = first && first != row ? first->time.median / row->time.median : NAN;
       add_cells(&table, (const char *[]){row->benchmark, show_extent(pool, row), nm_status_names[row->status],
@@ -210,7 +210,7 @@ static void write_inventory(const nm_document *document, const nm_fleet *fleet) 
   add_columns(&nodes, node_titles, NM_LENGTH(node_titles), 5);
   add_columns(&gpus, gpu_titles, NM_LENGTH(gpu_titles), 7);
   add_columns(&readings, reading_titles, NM_LENGTH(reading_titles), 2);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++) {
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     const nm_attempt *attempt = nm_latest(node);
     if (attempt->record_count)
       add_node(&nodes, node);

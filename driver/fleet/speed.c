@@ -70,8 +70,7 @@ static bool blames_launch(const subject *of, bool against_limit) {
   const nm_component *component = of->component;
   if (!component->is_gpu)
     return of->figure->row->flags & NM_FLAG_OVERSUBSCRIBED || (against_limit && nm_lacks_cores(component->record));
-  for (const nm_component *other = of->attempt->components;
-       other < of->attempt->components + of->attempt->component_count; other++)
+  NM_EACH (const nm_component, other, of->attempt->components, of->attempt->component_count)
     if (other != component && nm_text_equal(other->id, component->id))
       return true;
   return is_host_link(of->figure->row) && nm_lacks_cores(component->record) &&
@@ -132,11 +131,11 @@ static bool is_partial(const nm_fleet *fleet, const nm_attempt *attempt) {
 // Returns whether the limit matched a row.
 static bool judge_against_limit(nm_fleet *fleet, nm_attempt *attempt, const nm_limit *limit, limit_use *use) {
   bool names_a_device = false, matched = false;
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++) {
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count) {
     if (!nm_limit_names_model(limit, part->model))
       continue;
     names_a_device = true;
-    for (nm_figure *figure = part->figures; figure < part->figures + part->figure_count; figure++)
+    NM_EACH (nm_figure, figure, part->figures, part->figure_count)
       if (nm_limit_names_test(limit, figure->row)) {
         matched = true;
         use->least_rate = fmin(use->least_rate, figure->rate);
@@ -158,8 +157,7 @@ static void judge_against_limits(nm_fleet *fleet, nm_attempt *attempt, limit_use
     matched |= judge_against_limit(fleet, attempt, &limits->limit[l], uses ? &uses[l] : &(limit_use){0});
   if (!matched && !is_partial(fleet, attempt) && attempt->findings.grade < NM_GRADE_INCOMPLETE)
     nm_find(fleet, &attempt->findings, NM_GRADE_INCOMPLETE, NULL, "no limit in %s names its hardware", limits->path);
-  for (const nm_component *part = attempt->components; matched && part < attempt->components + attempt->component_count;
-       part++) {
+  NM_EACH (const nm_component, part, attempt->components, matched ? attempt->component_count : 0) {
     bool has_limit = !part->is_gpu;
     for (int f = 0; f < part->figure_count; f++)
       has_limit |= part->figures[f].has_limit;
@@ -210,7 +208,7 @@ static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *lik
 
 // The figures of an earlier attempt are judged by a like, but are no part of it: their subjects have no attempt.
 static void sort_figures(nm_fleet *fleet, nm_attempt *attempt, bool is_latest, nm_groups *groups, nm_pool *pool) {
-  for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count; part++) {
+  NM_EACH (const nm_component, part, attempt->components, attempt->component_count) {
     const char *build =
         nm_pool_format(pool, "%s %s", nm_record_lookup(part->record, "commit"), nm_component_fact(part, "isa"));
     subject *subjects = nm_pool_allocate(pool, part->figure_count, sizeof *subjects);
@@ -231,7 +229,7 @@ static void find_likes(nm_fleet *fleet) {
   nm_pool scratch = {0};
   for (int n = 0; n < fleet->node_count; n++)
     sort_figures(fleet, nm_latest(&fleet->nodes[n]), true, &groups, &scratch);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt < nm_latest(node); attempt++)
       sort_figures(fleet, attempt, false, &groups, &scratch);
   fleet->likes = nm_pool_allocate(&fleet->pool, groups.count, sizeof *fleet->likes);
@@ -271,12 +269,11 @@ void nm_judge_speed(nm_fleet *fleet) {
   for (int l = 0; limits && l < limits->count; l++)
     uses[l].least_rate = NAN;
   find_likes(fleet);
-  for (const nm_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++) {
       if (limits)
         judge_against_limits(fleet, attempt, attempt == nm_latest(node) ? uses : NULL);
-      for (const nm_component *part = attempt->components; part < attempt->components + attempt->component_count;
-           part++)
+      NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
         for (int f = 0; f < part->figure_count; f++)
           judge_figure(&(subject){fleet, attempt, part, &part->figures[f]}, attempt == nm_latest(node));
     }

@@ -70,7 +70,7 @@ static void set_up(const loading *run, burden *load) {
 // The one that has had least of this window, or NULL if all have their rows.
 static burden *next_turn(const loading *run, int window) {
   burden *least = NULL;
-  for (burden *load = run->burdens; load < run->burdens + run->count; load++)
+  NM_EACH (burden, load, run->burdens, run->count)
     if (is_pending(run, load->of->first_row + window) && (!least || load->trial.spent < least->trial.spent))
       least = load;
   return least;
@@ -95,7 +95,7 @@ static int take_turn(const loading *run, burden *load, int row, double progress)
 
 static int run_window(const loading *run, int window, double end) {
   const double start = nm_now();
-  for (burden *load = run->burdens; load < run->burdens + run->count; load++) {
+  NM_EACH (burden, load, run->burdens, run->count) {
     load->trial.spent = 0;
     load->trial.outcome = (nm_outcome){.timing = NM_SINGLE, .stopped = NM_STOPPED_TIME, .calls_per_sample = 1};
   }
@@ -103,7 +103,7 @@ static int run_window(const loading *run, int window, double end) {
     if (take_turn(run, load, load->of->first_row + window, end > start ? (nm_now() - start) / (end - start) : 1) != 0)
       return -1;
   nm_watch *watch = run->watch; // one row carries the window's telemetry
-  for (burden *load = run->burdens; load < run->burdens + run->count; load++) {
+  NM_EACH (burden, load, run->burdens, run->count) {
     nm_outcome *outcome = &load->trial.outcome;
     outcome->row = load->of->first_row + window;
     outcome->status = NM_STATUS_PASS;
@@ -137,7 +137,7 @@ static void load_device(loading *run) {
     set_up(run, load);
   }
   run_windows(run);
-  for (burden *load = run->burdens; load < run->burdens + run->count; load++) {
+  NM_EACH (burden, load, run->burdens, run->count) {
     nm_trial_free(&load->trial);
     nm_placement_free(&load->placement);
     nm_workload_free(&load->workload);

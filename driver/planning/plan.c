@@ -55,7 +55,7 @@ static nm_case usual_case(const nm_plan *plan, const nm_benchmark *benchmark) {
 }
 
 static int add_case(nm_plan *plan, const nm_case *wanted, nm_error *error) {
-  for (nm_case *known = plan->cases; known < plan->cases + plan->case_count; known++)
+  NM_EACH (nm_case, known, plan->cases, plan->case_count)
     if (known->benchmark == wanted->benchmark && memcmp(known->extent, wanted->extent, sizeof known->extent) == 0) {
       known->is_limit |= wanted->is_limit;
       known->sweeps_shapes |= wanted->sweeps_shapes;
@@ -113,7 +113,7 @@ static int add_profile_sizes(nm_plan *plan, nm_case next, nm_error *error) {
 
 static int add_requested_sizes(nm_plan *plan, const nm_case *usual, nm_error *error) {
   const nm_request *request = plan->request;
-  for (const nm_size *size = request->sizes; size < request->sizes + request->size_count; size++) {
+  NM_EACH (const nm_size, size, request->sizes, request->size_count) {
     nm_case next = *usual;
     next.sweeps_shapes = request->profile == NM_FULL;
     if (nm_size_apply(size, next.benchmark, next.extent) == 0 && next.benchmark->extents[0]) {

@@ -70,7 +70,7 @@ int nm_request_check(const nm_request *request, const nm_registry *registry, nm_
   for (int p = 0; p < request->pattern_count; p++)
     if (check_pattern(request->patterns[p], registry, error) != 0)
       return -1;
-  for (const nm_size *size = request->sizes; size < request->sizes + request->size_count; size++)
+  NM_EACH (const nm_size, size, request->sizes, request->size_count)
     for (int i = 0; i < size->count; i++)
       if (size->name[i][0] && check_extent(request, registry, size->name[i], error) != 0)
         return -1;

@@ -118,7 +118,7 @@ static int check_variety(const nm_record *record, nm_error *error) {
   if (record->row_count <= MOST_DEVICES)
     return 0;
   nm_groups devices = {0}, variants = {0};
-  for (const nm_record_row *row = record->rows; row < record->rows + record->row_count; row++) {
+  NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
     nm_groups_add(&devices, row, "%s", row->device_id);
     nm_groups_add(&variants, row, "%s\t%s\t%s", row->device_id, row->backend, row->variant);
   }

@@ -87,7 +87,7 @@ static void add_board(json_t *gpu, const nm_board *board, bool anonymize) {
 
 static json_t *gpus_json(const nm_hardware *hardware, bool anonymize) {
   json_t *gpus = json_array();
-  for (const nm_device_info *gpu = hardware->gpu; gpu < hardware->gpu + hardware->gpu_count; gpu++) {
+  NM_EACH (const nm_device_info, gpu, hardware->gpu, hardware->gpu_count) {
     json_t *entry = json_pack("{si so so so si sI so so so so* so* sb}", "index", gpu->index, "id",
                               nm_json_device_id(gpu, anonymize), "model", nm_json_text(gpu->model), "capability",
                               json_sprintf("%d.%d", gpu->gpu.capability / 10, gpu->gpu.capability % 10),

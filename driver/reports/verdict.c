@@ -16,7 +16,7 @@ const char *nm_row_name(nm_pool *pool, const nm_record_row *row) {
 
 static tally count_rows(const nm_record_set *set) {
   tally sum = {0};
-  for (const nm_record *record = set->records; record < set->records + set->count; record++) {
+  NM_EACH (const nm_record, record, set->records, set->count) {
     sum.defective += record->defect != NULL;
     sum.injected += *nm_record_lookup(record, "inject") != '\0';
     sum.run_failed += record->exit_code == NM_EXIT_FAILED;
@@ -56,7 +56,7 @@ static const char *summarise(nm_pool *pool, const nm_record_set *set, const tall
 }
 
 static void list_rows(nm_verdict *verdict, nm_pool *pool, const nm_record_set *set, nm_status status) {
-  for (const nm_record *record = set->records; record < set->records + set->count; record++)
+  NM_EACH (const nm_record, record, set->records, set->count)
     for (int i = 0; i < record->row_count; i++) {
       const nm_record_row *row = &record->rows[i];
       if (row->status != status)

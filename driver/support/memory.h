@@ -20,6 +20,10 @@ void *nm_grow(void *array, size_t count, size_t size) __attribute__((returns_non
 // Gives back the spare room of such an array, which cannot grow afterwards.
 void *nm_trim(void *array, size_t count, size_t size);
 
+// A loop with `item` pointing at each element in turn. An empty array may be NULL, to which C allows no adding, even of
+// 0. NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration takes none
+#define NM_EACH(type, item, array, count) for (type *item = (array); (count) > 0 && item < (array) + (count); item++)
+
 // The caller frees the text.
 char *nm_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *nm_format_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0), returns_nonnull));

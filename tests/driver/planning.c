@@ -1,6 +1,7 @@
 #include "tests/testing.h"
 
 #include "driver/planning/plan.h"
+#include "driver/support/memory.h"
 
 #include <string.h>
 
@@ -34,7 +35,7 @@ static void make_plan(const char *pattern) {
 }
 
 static const nm_case *find_case(const nm_benchmark *benchmark, int64_t n) {
-  for (const nm_case *of = plan.cases; of < plan.cases + plan.case_count; of++)
+  NM_EACH (const nm_case, of, plan.cases, plan.case_count)
     if (of->benchmark == benchmark && of->extent[0] == n)
       return of;
   return NULL;
@@ -45,7 +46,7 @@ static void large_arrays_are_four_times_all_the_caches(void **state) {
   make_plan("reduce.sum.f*");
   assert_non_null(find_case(nm_registry_find(&registry, "reduce.sum.f32"), 1 << 28));
   assert_non_null(find_case(nm_registry_find(&registry, "reduce.sum.f64"), 1 << 27));
-  for (const nm_case *of = plan.cases; of < plan.cases + plan.case_count; of++) {
+  NM_EACH (const nm_case, of, plan.cases, plan.case_count) {
     const nm_problem problem = nm_case_problem(of);
     assert_int_equal(nm_problem_is_cached(&problem, 256 << 20), problem.bytes < 0x1p30);
     assert_int_equal(nm_problem_is_cached(&problem, nm_device_cache_bytes(&(nm_device_info){0})),
@@ -71,7 +72,7 @@ static void each_profile_covers_every_benchmark_and_its_ceilings(void **state) {
     assert_true(plan.row_count > rows_before);
     rows_before = plan.row_count;
     bool planned[NM_MAX_BENCHMARKS] = {0};
-    for (const nm_case *of = plan.cases; of < plan.cases + plan.case_count; of++) {
+    NM_EACH (const nm_case, of, plan.cases, plan.case_count) {
       planned[of->order] = of->end_row > of->first_row;
       nm_case ceilings[NM_MAX_CEILINGS];
       const int count = nm_case_ceilings(&plan, of, ceilings);

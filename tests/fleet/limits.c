@@ -17,7 +17,7 @@ static const char *read_back(const char *text) {
   if (nm_limits_read("limits.csv", &registry, &limits, &error) != 0)
     fputs(error.text, out);
   else
-    for (const nm_limit *limit = limits.limit; limit < limits.limit + limits.count; limit++)
+    NM_EACH (const nm_limit, limit, limits.limit, limits.count)
       fprintf(out, "%s|%s|%s|%s|%g|%g\n", limit->device, limit->benchmark, limit->variant, limit->size, limit->min,
               limit->max);
   nm_limits_free(&limits);

@@ -23,7 +23,7 @@ static void a_big_node_is_shared_out(void **state) {
   nm_plan plan;
   nm_screening_plan(&request, &hardware, &registry, 0.5, &plan);
   int loaded = 0;
-  for (const nm_shift *shift = plan.shifts; shift < plan.shifts + plan.shift_count; shift++) {
+  NM_EACH (const nm_shift, shift, plan.shifts, plan.shift_count) {
     const nm_row *row = &plan.rows[shift->first_row];
     const nm_cpu_part part = shift->host.cpu.part;
     const double bytes = 8 * (double)row->of->extent[0];

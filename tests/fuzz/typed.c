@@ -67,7 +67,7 @@ static void plan_with(const nm_size *size, const nm_benchmark *benchmark) {
   nm_plan plan;
   nm_error error;
   if (nm_plan_make(&request, &hardware, benchmarks(), &plan, &error) == 0 && nm_plan_check_memory(&plan, &error) == 0)
-    for (const nm_case *of = plan.cases; of < plan.cases + plan.case_count; of++) {
+    NM_EACH (const nm_case, of, plan.cases, plan.case_count) {
       const nm_problem problem = nm_case_problem(of);
       assert_between(nm_problem_footprint(&problem), 0, hardware.cpu.available_bytes);
       assert_true(problem.bytes >= 0 && problem.flops >= 0 && isfinite(problem.bytes + problem.flops));

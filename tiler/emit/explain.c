@@ -105,7 +105,7 @@ static const char *loop_text(nt_job *job, const nt_plan *loop) {
 
 static const char *kernel_text(nt_job *job, const nt_plan *kernel) {
   nt_texts axes = {0};
-  for (const nt_axis *axis = kernel->axes.at; axis < kernel->axes.at + kernel->axes.count; axis++)
+  NT_EACH (const nt_axis, axis, kernel->axes)
     NT_PUSH(job, axes, nt_format(job, "%s over %d threads", value_text(job, axis->value, kernel), axis->threads));
   return axes.count ? nt_format(job, "kernel, parallel in %s", nt_join(job, axes, " and ")) : "kernel of one thread";
 }

@@ -72,7 +72,7 @@ static void emit_function(FILE *out, const nt_program *program, const char *head
 static nt_code *scratch_body(const nt_program *program) {
   nt_job *job = program->job;
   nt_texts pieces = {0};
-  for (const nt_scratch *piece = program->scratch.at; piece < program->scratch.at + program->scratch.count; piece++)
+  NT_EACH (const nt_scratch, piece, program->scratch)
     NT_PUSH(job, pieces, nt_format(job, "nm_scratch_piece(%s, sizeof(%s))", piece->length, piece->type));
   return nt_code_line(job, nt_format(job, "return %s;", pieces.count ? nt_join(job, pieces, " +\n         ") : "0"));
 }
@@ -88,7 +88,7 @@ static nt_code *run_body(const nt_program *program) {
     nt_code_add(job, body, nt_code_if(job, short_of, nt_code_line(job, "return \"too little scratch memory\";"), NULL));
     nt_code_add(job, body, nt_code_constant(job, "char *", "nm_cursor", "(char *)nm_env->scratch"));
   }
-  for (const nt_scratch *piece = program->scratch.at; piece < program->scratch.at + program->scratch.count; piece++)
+  NT_EACH (const nt_scratch, piece, program->scratch)
     nt_code_add(job, body,
                 nt_code_constant(job, nt_format(job, "%s *const __restrict__", piece->type), piece->name,
                                  nt_format(job, "(%s *)nm_scratch_take(&nm_cursor, %s, sizeof(%s))", piece->type,
@@ -112,7 +112,7 @@ static void emit_program(FILE *out, const nt_program *program, const char *linka
   nt_job *job = program->job;
   for (int i = 0; i < program->headers.count; i++)
     fprintf(out, "#include <nestmark/%s>\n", program->headers.at[i]);
-  for (const nt_definition *d = program->definitions.at; d < program->definitions.at + program->definitions.count; d++)
+  NT_EACH (const nt_definition, d, program->definitions)
     fprintf(out, "\n%s %s%s\n", d->before, d->name, d->after);
   emit_function(out, program, nt_format(job, "%ssize_t %s_scratch_bytes", linkage, program->prefix), true,
                 scratch_body(program));
@@ -177,7 +177,7 @@ void nt_emit_variants(FILE *out, nt_variants variants, const char *prefix, const
   nt_emit_heading(out, first->scop, "every variant");
   emit_runtime_header(out, first);
   fputs("#include <nestmark/descriptor.h>\n", out);
-  for (const nt_variant *variant = variants.at; variant < variants.at + variants.count; variant++) {
+  NT_EACH (const nt_variant, variant, variants) {
     fprintf(out, "\n// %s\n", variant->name);
     emit_program(out, variant->program, "static ");
     emit_unpacking(out, variant->program, hints);
@@ -186,7 +186,7 @@ void nt_emit_variants(FILE *out, nt_variants variants, const char *prefix, const
           on_gpu ? "\nextern \"C\" const nm_tile_variant %s_cuda[] = {\n"
                  : "\nconst nm_tile_variant NM_TILE_TABLE(%s_openmp)[] = {\n",
           prefix);
-  for (const nt_variant *variant = variants.at; variant < variants.at + variants.count; variant++)
+  NT_EACH (const nt_variant, variant, variants)
     fprintf(out, "  {\"%s\", %s, %s_packed_scratch_bytes, %s_packed_run},\n", variant->name,
             variant->program->tuned ? "true" : "false", variant->program->prefix, variant->program->prefix);
   fputs("  {NULL, false, NULL, NULL},\n};\n", out);

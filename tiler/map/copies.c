@@ -14,7 +14,7 @@ static const char *register_text(nt_site site, const nt_buffer *buffer, bool ext
   nt_job *job = site.program->job;
   const nt_axes axes = site.kernel->plan->axes;
   const char *text = buffer->name;
-  for (const nt_axis *axis = axes.at; axis < axes.at + axes.count; axis++)
+  NT_EACH (const nt_axis, axis, axes)
     if (nt_axis_copies(axis) > 1)
       text = extents ? nt_format(job, "%s[%d]", text, nt_axis_copies(axis))
                      : nt_format(job, "%s[%s]", text, nt_axis_copy_name(site.program, axis));

@@ -33,7 +33,7 @@ static sighting *find_sightings(nm_comparison *comparison, nm_groups devices[NM_
     for (int i = 0; i < comparison->side[side]->count; i++) {
       const nm_record *record = &comparison->side[side]->records[i];
       const char *device = "";
-      for (const nm_record_row *row = record->rows; row < record->rows + record->row_count; row++) {
+      NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
         if (row == record->rows || !nm_text_equal(row->device_id, row[-1].device_id))
           nm_groups_add(&devices[side], row, "%s", device = device_of(&comparison->pool, record, row));
         if (!is_gated(comparison, row))
@@ -64,7 +64,7 @@ static void pair_rows(nm_comparison *comparison) {
   nm_groups devices[NM_SIDES] = {0}, rows = {0}, used = {0}, backends = {0};
   int count = 0;
   sighting *all = find_sightings(comparison, devices, &count);
-  for (sighting *one = all; one && one < all + count; one++) {
+  NM_EACH (sighting, one, all, count) {
     const nm_record_row *row = one->row;
     const char *twin = nm_groups_find(&devices[!one->side], "%s", one->device) ? one->device : "";
     nm_groups_add(&rows, one, "%s\t%s\t%s\t%s\t%s\t%s", twin, row->backend, row->benchmark, row->variant, row->size,
@@ -144,7 +144,7 @@ static bool list_flaws(nm_comparison *comparison) {
 static const char *describe_wider_margins(nm_comparison *comparison) {
   int count = 0;
   double widest = 0;
-  for (const nm_change *change = comparison->changes; change < comparison->changes + comparison->change_count; change++)
+  NM_EACH (const nm_change, change, comparison->changes, comparison->change_count)
     if (change->kind == NM_CHANGE_SAME && change->ratio.high >= 1 + comparison->margin) {
       count++;
       widest = fmax(widest, change->ratio.high);

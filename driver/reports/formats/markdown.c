@@ -65,7 +65,7 @@ static void write_row(FILE *out, const nm_table *table, const nm_table_row *row)
 // No cell can span columns, so each section is a table of its own.
 static void table(FILE *out, const nm_table *table) {
   write_text(out, "**", table->caption, "**\n");
-  for (const nm_table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+  NM_EACH (const nm_table_row, row, table->rows, table->row_count) {
     if (row->section)
       write_text(out, "\n", row->section, "\n");
     if (row->section || row == table->rows) {

@@ -69,7 +69,7 @@ static void table(FILE *out, const nm_table *table) {
   }
   fprintf(out, "%s\n", table->caption);
   write_cells(out, table, widths, titles);
-  for (const nm_table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+  NM_EACH (const nm_table_row, row, table->rows, table->row_count) {
     if (row->section)
       fprintf(out, "-- %s\n", row->section);
     write_cells(out, table, widths, row->cell);

@@ -120,7 +120,7 @@ static bool shows_case(const view *shown, const nm_topic *topic, int index) {
 
 static int count_lines(const view *shown, const nm_topic *family, int length) {
   int lines = 0;
-  for (const nm_topic *topic = family; topic < family + length; topic++)
+  NM_EACH (const nm_topic, topic, family, length)
     for (int i = 0; i < topic->count; i++) {
       if (!shows_case(shown, topic, i))
         continue;
@@ -208,7 +208,7 @@ void nm_plot_speedups(nm_plots *plots, const nm_machine *machine, const nm_topic
   chart to;
   begin_chart(&to, plots,
               (nm_plot){nm_plot_name(plots, "speedup", family->family, NULL), caption, machine, family->family});
-  for (const nm_topic *topic = family; topic < family + length; topic++)
+  NM_EACH (const nm_topic, topic, family, length)
     for (int i = 0; i < topic->count; i++)
       if (shows_case(&shown, topic, i))
         add_case(&to, &shown, machine, &topic->cases[i]);
@@ -226,7 +226,7 @@ typedef struct share {
 
 static void find_shares(const nm_contender *contender, int place, nm_groups *benchmarks, nm_pool *pool) {
   const nm_machine *machine = contender->machine;
-  for (const nm_topic *topic = machine->topics; topic < machine->topics + machine->topic_count; topic++) {
+  NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     share *found = nm_pool_allocate(pool, 1, sizeof *found);
     *found = (share){nm_topic_fastest(topic, contender->platform), place};
     if (found->result && found->result->ceiling)

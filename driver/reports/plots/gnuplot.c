@@ -65,7 +65,7 @@ static int check_files(nm_plots *plots, nm_error *error) {
   const char *mark = nm_text_equal(plots->format, "svg")   ? "</svg>"
                      : nm_text_equal(plots->format, "png") ? "IEND"
                                                            : "%%EOF";
-  for (const nm_plot *plot = plots->plot; plot < plots->plot + plots->count; plot++) {
+  NM_EACH (const nm_plot, plot, plots->plot, plots->count) {
     const char *path = nm_plot_path(plots, plot, plots->format);
     if (!ends_with_mark(path, mark))
       return nm_fail(error, "gnuplot did not finish %s; the disk may be full", path);

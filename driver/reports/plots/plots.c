@@ -29,7 +29,7 @@ int nm_plots_write(nm_plots *plots, nm_error *error) {
   if (nm_folder_create(plots->folder, error) != 0)
     return -1;
   nm_plot_shares(plots);
-  for (const nm_machine *machine = report->machines; machine < report->machines + report->machine_count; machine++) {
+  NM_EACH (const nm_machine, machine, report->machines, report->machine_count) {
     for (int i = 0; i < machine->platform_count; i++)
       nm_plot_roofline(plots, machine, &machine->platforms[i]);
     for (int first = 0, length; first < machine->topic_count; first += length) {
@@ -45,7 +45,7 @@ const char *nm_plot_path(nm_plots *plots, const nm_plot *plot, const char *exten
 }
 
 void nm_plots_remove(nm_plots *plots) {
-  for (const nm_plot *plot = plots->plot; plot < plots->plot + plots->count; plot++) {
+  NM_EACH (const nm_plot, plot, plots->plot, plots->count) {
     unlink(nm_plot_path(plots, plot, "gp"));
     unlink(nm_plot_path(plots, plot, "dat"));
     unlink(nm_plot_path(plots, plot, plots->format));

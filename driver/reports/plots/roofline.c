@@ -46,10 +46,10 @@ static bool is_better_slope(const nm_result *ceiling, const nm_result *best) {
 }
 
 static void collect(roofline *chart, const nm_machine *machine, const nm_platform *platform) {
-  for (const nm_result *result = machine->results; result < machine->results + machine->result_count; result++)
+  NM_EACH (const nm_result, result, machine->results, machine->result_count)
     if (result->platform == platform && is_better_slope(result->ceiling, chart->bandwidth))
       chart->bandwidth = result->ceiling;
-  for (const nm_topic *topic = machine->topics; topic < machine->topics + machine->topic_count; topic++) {
+  NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     const nm_result *best = nm_topic_fastest(topic, platform);
     const double rate = best ? nm_result_rate(best, NM_UNIT_FLOPS).median : NAN;
     if (!best || isnan(rate))
@@ -73,7 +73,7 @@ static double from_points(nm_range range, double length, double points) {
 static void fit_axes(roofline *chart) {
   nm_range_include(&chart->x, 3 * chart->peak / chart->bandwidth->rate.median);
   nm_range_include(&chart->y, 1.5 * chart->peak);
-  for (const point *one = chart->points; one < chart->points + chart->point_count; one++) {
+  NM_EACH (const point, one, chart->points, chart->point_count) {
     nm_range_include(&chart->x, one->intensity / 2);
     nm_range_include(&chart->x, one->intensity * 2);
     nm_range_include(&chart->y, one->rate / 2);
@@ -85,7 +85,7 @@ static void fit_axes(roofline *chart) {
   }
   chart->x = nm_range_rounded(chart->x);
   chart->y = nm_range_rounded(chart->y);
-  for (point *one = chart->points; one < chart->points + chart->point_count; one++)
+  NM_EACH (point, one, chart->points, chart->point_count)
     one->dot = (box){nm_range_place(chart->x, AREA_WIDTH, one->intensity),
                      nm_range_place(chart->y, AREA_HEIGHT, one->rate), 2, 2};
 }
@@ -100,7 +100,7 @@ static const char *common_name(nm_pool *pool, const char *a, const char *b) {
 
 // Dots that touch share one label.
 static void merge_labels(roofline *chart, nm_pool *pool) {
-  for (point *one = chart->points; one < chart->points + chart->point_count; one++)
+  NM_EACH (point, one, chart->points, chart->point_count)
     for (point *other = chart->points; other < one && one->name; other++) {
       if (!other->name || hypot(one->dot.x - other->dot.x, one->dot.y - other->dot.y) > 4)
         continue;
@@ -150,7 +150,7 @@ static double cost_of(const roofline *chart, const point *one, box label) {
   const bool is_outside = fabs(label.x - AREA_WIDTH / 2.0) + label.half_width > AREA_WIDTH / 2.0 ||
                           fabs(label.y - AREA_HEIGHT / 2.0) + label.half_height > AREA_HEIGHT / 2.0;
   double cost = hypot(end.x - one->dot.x, end.y - one->dot.y) + 1000 * is_outside + 100 * crosses_roof(chart, label);
-  for (const point *other = chart->points; other < chart->points + chart->point_count; other++) {
+  NM_EACH (const point, other, chart->points, chart->point_count) {
     cost += 300 * overlap(label, other->dot);
     if (other < one && other->name)
       cost += 1000 * overlap(label, other->label) + 60 * leader_crosses(one->dot, label, other->label) +
@@ -183,7 +183,7 @@ static void write_place(nm_sketch *sketch, const roofline *chart, box place) {
 
 static void write_points(nm_sketch *sketch, roofline *chart) {
   nm_sketch_block(sketch, "operations per byte, GFLOP/s, cached, benchmark");
-  for (const point *one = chart->points; one < chart->points + chart->point_count; one++) {
+  NM_EACH (const point, one, chart->points, chart->point_count) {
     fprintf(sketch->data, "%g\t%g\t%d", one->intensity, one->rate, (one->result->flags & NM_FLAG_CACHED) != 0);
     nm_sketch_label(sketch, one->result->row->benchmark);
     if (one->result->flags & NM_FLAG_CACHED)
@@ -191,7 +191,7 @@ static void write_points(nm_sketch *sketch, roofline *chart) {
   }
   merge_labels(chart, &sketch->pool);
   nm_sketch_block(sketch, "x and y of the dot, of the text and of the leader's end; text");
-  for (point *one = chart->points; one < chart->points + chart->point_count; one++) {
+  NM_EACH (point, one, chart->points, chart->point_count) {
     if (!one->name)
       continue;
     one->name = nm_sketch_fit(sketch, one->name, 28);

@@ -81,7 +81,7 @@ static void draw(nm_sketch *sketch, const nm_lineup *at, cell *cells, int count,
     nm_groups_add(&columns, &in_columns[i], "%s", in_columns[i].column);
   qsort(cells, count, sizeof *cells, by_row);
   nm_sketch_block(sketch, "column, row, share of the fastest shape's speed, text");
-  for (const cell *one = cells; one < cells + count; one++) {
+  NM_EACH (const cell, one, cells, count) {
     const int row = nm_groups_add(&rows, one, "%s", one->row);
     const int column = (int)(nm_groups_find(&columns, "%s", one->column) - columns.group);
     const bool passed = one->result->row->status == NM_STATUS_PASS;
@@ -105,7 +105,7 @@ static void draw(nm_sketch *sketch, const nm_lineup *at, cell *cells, int count,
 }
 
 void nm_plot_shapes(nm_plots *plots, const nm_machine *machine, const nm_platform *platform, const nm_topic *topic) {
-  for (const nm_lineup *at = topic->cases; at < topic->cases + topic->count; at++) {
+  NM_EACH (const nm_lineup, at, topic->cases, topic->count) {
     cell *cells = nm_pool_allocate(&plots->pool, at->count, sizeof *cells);
     const nm_result *best = NULL;
     int count = 0;

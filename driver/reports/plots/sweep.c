@@ -17,7 +17,7 @@ typedef struct sweep {
 
 static sweep collect(const nm_topic *topic, const nm_platform *platform) {
   sweep found = {.smallest_uncached = INFINITY};
-  for (const nm_lineup *at = topic->cases; at < topic->cases + topic->count; at++)
+  NM_EACH (const nm_lineup, at, topic->cases, topic->count)
     for (int i = 0; i < at->count; i++) {
       const nm_result *result = at->results[i];
       const double bytes = result->row->footprint_bytes;

@@ -119,7 +119,7 @@ static void add_section(nm_table *table, const nm_lineup *at, const nm_result *c
   }
   const nm_result *fastest = nm_lineup_fastest(at, results[0]->platform);
   nm_pool *pool = &table->pool;
-  for (const nm_group *line = lines.group; line < lines.group + lines.count; line++) {
+  NM_EACH (const nm_group, line, lines.group, lines.count) {
     const nm_result *result = line->item[0];
     for (int i = 1; i < line->count; i++)
       result = nm_result_beats(line->item[i], result) ? line->item[i] : result;
@@ -146,7 +146,7 @@ nm_table nm_benchmark_table(const nm_machine *machine, const nm_topic *topic) {
   table.caption = nm_pool_format(&table.pool, "%s on %s", topic->benchmark, nm_machine_title(&table.pool, machine));
   nm_table_add_columns(&table, columns, COLUMN_COUNT);
   table.columns[RATE].title = nm_unit_names[topic->cases[0].results[0]->row->unit];
-  for (const nm_lineup *at = topic->cases; at < topic->cases + topic->count; at++)
+  NM_EACH (const nm_lineup, at, topic->cases, topic->count)
     for (int first = 0, end = 0; first < at->count; first = end) {
       while (end < at->count && at->results[end]->platform == at->results[first]->platform)
         end++;

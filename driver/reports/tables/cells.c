@@ -33,7 +33,7 @@ const char *nm_result_name(nm_pool *pool, const nm_result *result) {
 const char *nm_platform_heading(nm_pool *pool, const nm_report *report, const nm_machine *machine,
                                 const nm_platform *platform) {
   int here = 0, anywhere = 0;
-  for (const nm_machine *other = report->machines; other < report->machines + report->machine_count; other++)
+  NM_EACH (const nm_machine, other, report->machines, report->machine_count)
     for (int i = 0; i < other->platform_count; i++) {
       const bool is_namesake = nm_text_equal(other->platforms[i].name, platform->name);
       anywhere += is_namesake;
@@ -48,7 +48,7 @@ const char *nm_platform_heading(nm_pool *pool, const nm_report *report, const nm
 
 int nm_report_contenders(const nm_report *report, nm_contender contenders[NM_MOST_PLATFORMS]) {
   int count = 0;
-  for (const nm_machine *machine = report->machines; machine < report->machines + report->machine_count; machine++)
+  NM_EACH (const nm_machine, machine, report->machines, report->machine_count)
     for (int i = 0; i < machine->platform_count; i++) {
       if (machine->platforms[i].was_measured && count < NM_MOST_PLATFORMS)
         contenders[count] = (nm_contender){machine, &machine->platforms[i]};

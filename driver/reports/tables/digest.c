@@ -12,7 +12,7 @@ static bool is_ceiling(const nm_topic *topic) {
 }
 
 static void count_statuses(const nm_topic *topic, const nm_platform *platform, int counts[NM_STATUS_COUNT]) {
-  for (const nm_lineup *at = topic->cases; at < topic->cases + topic->count; at++)
+  NM_EACH (const nm_lineup, at, topic->cases, topic->count)
     for (int i = 0; i < at->count; i++)
       if (at->results[i]->platform == platform && !nm_row_is_reference(at->results[i]->row))
         counts[at->results[i]->row->status]++;
@@ -61,11 +61,11 @@ static void fill_fastest(nm_pool *pool, const char **cell, const nm_result *best
 
 // Names the baseline that most benchmarks have, and then the exceptions.
 static const char *name_baselines(nm_pool *pool, const nm_groups *baselines) {
-  const nm_group *usual = baselines->group, *end = baselines->group + baselines->count;
-  for (const nm_group *group = baselines->group; group < end; group++)
+  const nm_group *usual = baselines->group;
+  NM_EACH (const nm_group, group, baselines->group, baselines->count)
     usual = group->count > usual->count ? group : usual;
   const char *text = nm_result_name(pool, ((const nm_result *)usual->item[0])->baseline);
-  for (const nm_group *group = baselines->group; group < end; group++)
+  NM_EACH (const nm_group, group, baselines->group, baselines->count)
     for (int i = 0; group != usual && i < group->count; i++) {
       const nm_result *best = group->item[i];
       text = nm_pool_format(pool, "%s; for %s, %s", text, best->row->benchmark, nm_result_name(pool, best->baseline));
@@ -87,7 +87,7 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
   nm_table_add_columns(&table, columns, NM_LENGTH(columns));
   nm_groups baselines = {0};
   bool has_star = false;
-  for (const nm_topic *topic = machine->topics; topic < machine->topics + machine->topic_count; topic++) {
+  NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     int counts[NM_STATUS_COUNT] = {0};
     count_statuses(topic, platform, counts);
     nm_table_row *row = is_ceiling(topic) ? NULL : add_counted_row(&table, counts);
@@ -186,7 +186,7 @@ nm_table nm_ceiling_table(const nm_machine *machine) {
     nm_table_add_column(&table, machine->platforms[i].label, NM_COLUMN_NUMBER);
     nm_table_add_column(&table, "", NM_COLUMN_ANNEX);
   }
-  for (const nm_topic *topic = machine->topics; topic < machine->topics + machine->topic_count; topic++) {
+  NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     if (!is_ceiling(topic))
       continue;
     nm_table_row *row = nm_table_add_row(&table);

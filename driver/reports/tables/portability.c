@@ -8,7 +8,7 @@
 
 nm_estimate nm_performance_portability(const nm_estimate *efficiencies, int count) {
   double sum = 0, down = 0, up = 0;
-  for (const nm_estimate *efficiency = efficiencies; efficiency < efficiencies + count; efficiency++) {
+  NM_EACH (const nm_estimate, efficiency, efficiencies, count) {
     if (efficiency->median == 0)
       return nm_estimate_exact(0);
     sum += 1 / efficiency->median;
@@ -120,15 +120,15 @@ nm_table nm_portability_table(const nm_report *report) {
     return table;
   nm_table_add_column(&table, "benchmark", NM_COLUMN_WORDS);
   nm_table_add_column(&table, "size", NM_COLUMN_WORDS);
-  for (const nm_contender *one = contenders; one < contenders + platform_count; one++) {
+  NM_EACH (const nm_contender, one, contenders, platform_count) {
     nm_table_add_column(&table, nm_platform_heading(&table.pool, report, one->machine, one->platform),
                         NM_COLUMN_NUMBER);
     nm_table_add_column(&table, "", NM_COLUMN_ANNEX);
     nm_table_add_column(&table, "share", NM_COLUMN_NUMBER);
   }
   nm_groups benchmarks = {0};
-  for (const nm_machine *machine = report->machines; machine < report->machines + report->machine_count; machine++) {
-    for (const nm_topic *topic = machine->topics; topic < machine->topics + machine->topic_count; topic++) {
+  NM_EACH (const nm_machine, machine, report->machines, report->machine_count) {
+    NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
       entry *entries = nm_pool_allocate(&table.pool, topic->count, sizeof *entries);
       for (int i = 0; i < topic->count; i++) {
         entries[i] = (entry){machine, &topic->cases[i]};
