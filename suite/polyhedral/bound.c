@@ -83,19 +83,22 @@ static double depth(const nm_tile_descriptor *nest, const nm_problem *problem) {
   return counts.instances / counts.results;
 }
 
-// How much deeper an output's arithmetic is than in the trial. The mean over all outputs would let a large and shallow
-// one hide a small one's long sums; so its own elements count too, up to the growth of a single loop.
-static double growth_of(const nm_tile_descriptor *nest, const nm_problem *small, const nm_problem *problem, int a) {
+// How much deeper the arithmetic is than in the trial. The mean over all outputs would let a large and shallow one hide
+// a small one's long sums, whose error it may inherit; so the deepest counts too, up to the growth of a single loop.
+static double growth_of(const nm_tile_descriptor *nest, const nm_problem *small, const nm_problem *problem) {
   double longest = 1;
   for (int e = 0; e < nest->size_count; e++)
     longest = fmax(longest, (double)problem->extent[e] / fmax(1, (double)small->extent[e]));
   const double work = nest->count(problem->extent).instances / nest->count(small->extent).instances;
-  const double elements = nm_array_bytes(&problem->array[a]) / nm_array_bytes(&small->array[a]);
+  double elements = INFINITY;
+  for (int a = 0; a < problem->array_count; a++)
+    if (problem->array[a].access != NM_IN && is_floating(&problem->array[a]))
+      elements = fmin(elements, nm_array_bytes(&problem->array[a]) / nm_array_bytes(&small->array[a]));
   return fmax(fmax(1, depth(nest, problem) / depth(nest, small)), fmin(longest, work / elements));
 }
 
 static int set_bounds(const trial *t, const nm_call *reference, nm_problem *problem, nm_error *error) {
-  const nm_tile_descriptor *nest = reference->benchmark->context;
+  const double growth = growth_of(reference->benchmark->context, &t->problem, problem);
   for (int a = 0; a < problem->array_count; a++) {
     nm_array *array = &problem->array[a];
     if (array->access == NM_IN || !is_floating(array))
@@ -106,7 +109,7 @@ static int set_bounds(const trial *t, const nm_call *reference, nm_problem *prob
                      "rounding alone changes %s by %.1e of its size, so no result can be judged: give the nest "
                      "better conditioned inputs with a `nestmark:` comment",
                      array->name, own);
-    array->relative = fmin(margin * own * growth_of(nest, &t->problem, problem, a), widest_bound);
+    array->relative = fmin(margin * own * growth, widest_bound);
     array->absolute = array->relative * mean_magnitude(array, reference->array[a]);
   }
   return 0;

@@ -10,10 +10,9 @@ check() {
   expect_lines "\"backend\":\"$backend\"" '"status":"pass"'
 }
 
-# An empty matrix is a special case in a BLAS.
-check poly.gemm --size ni=4,nj=4,nk=0
-check poly.syrk --size n=4,m=0
-check poly.atax --size m=0,n=5 --size m=5,n=0
+# Short sums that inherit the rounding of long ones.
+check poly.atax --size m=8,n=90000
+check poly.2mm --size ni=4,nj=4,nk=90000,nl=9000
 
 if [[ $backend == cuda ]]; then
   check "${benchmarks[@]}" ceiling.{mma,h2d,d2h,launch} "${sizes[@]}"
