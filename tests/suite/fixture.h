@@ -29,4 +29,4 @@ int free_device_memory(void **state);
 void from_device(void *to, const void *from, size_t bytes);
 
 int test_parallel_for(void), test_loop_graph(void), test_reduce(void), test_reshuffle(void), test_links(void),
-    test_peers(void);
+    test_peers(void), test_blas(void), test_nesting(void);

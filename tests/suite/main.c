@@ -70,7 +70,8 @@ int main(int argc, char **argv) {
     puts(failure.text);
     return 1;
   }
-  int failed = test_parallel_for() + test_reduce() + (on_gpu ? test_links() : test_reshuffle() + test_peers());
+  int failed = test_parallel_for() + test_reduce() + test_blas();
+  failed += on_gpu ? test_links() : test_reshuffle() + test_peers() + test_nesting();
 #if NM_HAVE_CUDA
   failed += on_gpu ? test_loop_graph() : 0;
 #endif

@@ -2,6 +2,7 @@
 #include "suite/polyhedral/peers/library.h"
 #include "tests/suite/fixture.h"
 
+#include <nestmark/descriptor.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
@@ -80,6 +81,42 @@ static void openblas_gets_the_cores_of_the_team(void **state) {
   sched_getaffinity(0, sizeof *team, &team[omp_get_thread_num()]);
   assert_true(get_cpus && get_cpus(0, sizeof *own, &own[0]) == 0 && get_cpus(1, sizeof *own, &own[1]) == 0);
   assert_true(CPU_EQUAL(&own[0], &team[1]) && CPU_EQUAL(&own[1], &team[0]));
+}
+
+// Runs the peer on arrays of ones, and gives the first element of one of them.
+static double first_after_peer(const char *name, nm_problem problem, int array) {
+  const nm_variant *peer = find_variant(name, device.info.backend == NM_CUDA ? "cublas" : "openblas");
+  if (peer->unavailable(&device.info))
+    skip();
+  nm_call call = {find_benchmark(0, name), peer, &problem, .device = &device};
+  double ones[] = {1, 1, 1, 1};
+  for (int a = 0; a < 4; a++)
+    call.array[a] = on_device(ones, sizeof ones);
+  call.scratch = on_device(NULL, call.scratch_bytes = peer->scratch_bytes(&call));
+  assert_succeeds(peer->prepare(&call, &failure));
+  assert_succeeds(peer->run(&call, &failure));
+  from_device(ones, call.array[array], sizeof *ones);
+  if (peer->release)
+    peer->release(&call);
+  return *ones;
+}
+
+static double beta_of(const char *name) {
+  return ((const nm_tile_descriptor *)find_benchmark(0, name)->context)->scalars[1];
+}
+
+static void a_sum_of_no_products_is_zero(void **state) {
+  (void)state;
+  enum { C = 0, Y = 2, TMP = 3 };
+  assert_true(first_after_peer("poly.gemm", (nm_problem){.extent = {2, 2, 0}}, C) == beta_of("poly.gemm"));
+  assert_true(first_after_peer("poly.syrk", (nm_problem){.extent = {2, 0}}, C) == beta_of("poly.syrk"));
+  assert_true(first_after_peer("poly.atax", (nm_problem){.extent = {0, 2}}, Y) == 0);
+  assert_true(first_after_peer("poly.atax", (nm_problem){.extent = {2, 0}}, TMP) == 0);
+}
+
+int test_blas(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_sum_of_no_products_is_zero)};
+  return cmocka_run_group_tests_name("blas", tests, NULL, free_device_memory);
 }
 
 int test_peers(void) {
