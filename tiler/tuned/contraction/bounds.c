@@ -127,6 +127,7 @@ bool nt_contraction_absorb(nt_contraction *c, const nt_statement *start) {
   isl_set *elements = nt_keep(job, isl_map_range(isl_map_copy(start->write->relation)));
   isl_set *trips =
       nt_keep(job, isl_set_preimage_pw_multi_aff(isl_set_copy(elements), isl_pw_multi_aff_copy(result->index)));
+  wider.started = trips;
   measure_loops(&wider, trips, nt_loops_of_access(result));
   wider.guard = nt_keep(job, isl_set_params(isl_set_copy(elements)));
   bool fits = nt_contraction_bound(&wider);

@@ -60,6 +60,7 @@ typedef struct nt_contraction {
 
   // Set by nt_contraction_absorb: an earlier statement that scales the result by `beta`, or clears it.
   const nt_statement *start;
+  isl_set *started; // the trips whose element it sets
   nt_term beta;
   bool overwrites;
 } nt_contraction;

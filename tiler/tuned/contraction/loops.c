@@ -97,12 +97,14 @@ nt_code *nt_product_by_threads(const nt_product_writer *w) {
 
   leaves.access = access_or_sum;
   nt_code *sum = nt_code_line(job, nt_format(job, "nm_sum = %s;", nt_text_of_expr(job, c->statement->value, &leaves)));
+  sum = nt_code_if(job, nt_product_condition(w, c->statement->domain), sum, NULL);
   for (int i = c->levels[NT_DEPTH].count - 1; i >= 0; i--)
     sum = nt_product_loop(w, c->levels[NT_DEPTH].at[i], sum);
   nt_code *work = nt_code_block(job, false);
   NT_ADD_LINE(job, work, "%s nm_sum = %s;", c->statement->write->variable->type->name, start);
   nt_code_add(job, work, sum);
   NT_ADD_LINE(job, work, "%s = nm_sum;", result);
-  return launch_for_each(w, nt_levels_in_order_of(job, c->statement->write, nt_loops_of_access(c->statement->write)),
-                         work, NULL);
+  const nt_loops own = nt_loops_of_access(c->statement->write);
+  work = nt_code_if(job, nt_product_condition(w, c->start ? c->started : nt_contraction_shadow(c, own)), work, NULL);
+  return launch_for_each(w, nt_levels_in_order_of(job, c->statement->write, own), work, NULL);
 }

@@ -30,8 +30,14 @@ static isl_multi_id *counter_ids(const nt_product_writer *w) {
   return isl_multi_id_from_id_list(isl_set_get_space(w->c->statement->domain), ids);
 }
 
-isl_set *nt_product_in_counters(const nt_product_writer *w, isl_set *instances) {
+static isl_set *in_counters(const nt_product_writer *w, isl_set *instances) {
   return nt_keep(w->job, isl_set_bind(isl_set_copy(instances), counter_ids(w)));
+}
+
+const char *nt_product_condition(const nt_product_writer *w, isl_set *instances) {
+  if (isl_set_is_subset(w->c->box, instances) == isl_bool_true)
+    return NULL;
+  return nt_text_of_condition(w->job, in_counters(w, instances), in_counters(w, w->c->box));
 }
 
 const char *nt_product_access(const nt_leaves *leaves, const nt_access *access) {

@@ -73,10 +73,9 @@ static matrix computed(const nt_product_writer *w, nt_factors operand, nt_matrix
 
   isl_set *used = nt_contraction_shadow(c, nt_loops_of_levels(levels) | nt_loops_of_levels(c->outer));
   const char *value = nt_product_factors(w, operand, nt_type_named(w->element));
-  if (isl_set_is_subset(c->box, used) != isl_bool_true)
-    value =
-        nt_format(job, "%s ? %s : 0",
-                  nt_text_of_condition(job, nt_product_in_counters(w, used), nt_product_in_counters(w, c->box)), value);
+  const char *is_used = nt_product_condition(w, used);
+  if (is_used)
+    value = nt_format(job, "%s ? %s : 0", is_used, value);
   nt_code_add(job, code, nt_product_fill(w, m.at, levels, value));
   return m;
 }
@@ -184,10 +183,7 @@ static int loads_of_step(const nt_product_writer *w) {
 static const char *repays_on_gpu(const nt_product_writer *w, const nt_scratch *copies, int copy_count) {
   const nt_contraction *c = w->c;
   const int launches = copy_count + c->terms.count;
-  bool fills_box = true;
-  for (nt_matrix_role role = 0; role < NT_MATRIX_COUNT; role++)
-    fills_box &= !c->triangle[role].part;
-  if ((launches == 1 && !c->outer.count) || !fills_box || c->reads_result_array)
+  if ((launches == 1 && !c->outer.count) || c->reads_result_array)
     return NULL;
   nt_texts lengths = {0};
   for (int i = 0; i < copy_count; i++)

@@ -22,8 +22,8 @@ const char *nt_product_value(const nt_product_writer *w, isl_pw_aff *value);
 // Of all these loops together.
 const char *nt_product_trips(const nt_product_writer *w, nt_levels levels);
 
-// Some of the statement's instances, as a condition on its counters.
-isl_set *nt_product_in_counters(const nt_product_writer *w, isl_set *instances);
+// What the counters satisfy in some of the box's instances; NULL: those are all.
+const char *nt_product_condition(const nt_product_writer *w, isl_set *instances);
 
 // Leaves in terms of the statement's own counters, and their way to write an access.
 nt_leaves nt_product_leaves(const nt_product_writer *w);
@@ -40,6 +40,6 @@ nt_code *nt_product_loop(const nt_product_writer *w, int level, nt_code *body);
 // Sets the scratch memory `name` to `value` at each trip of the loops.
 nt_code *nt_product_fill(const nt_product_writer *w, const char *name, nt_levels levels, const char *value);
 
-// The whole contraction in one launch, with a GPU thread for each element of the result. Its loops must fill their box,
-// and no operand may lie in the result's array.
+// The whole contraction in one launch, with a GPU thread for each element of the result. No operand may lie in the
+// result's array.
 nt_code *nt_product_by_threads(const nt_product_writer *w);
