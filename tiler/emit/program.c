@@ -19,7 +19,7 @@ const char *nt_program_define(nt_program *program, const char *before, const cha
   const nt_definition definition = {nt_format(job, "%s_%s%d", program->prefix, stem, program->definitions.count),
                                     before, nt_format(job, "%s {\n%s}", signature, nt_code_text(job, body))};
   for (const nt_program *other = program; other; other = other->previous)
-    for (const nt_definition *d = other->definitions.at; d < other->definitions.at + other->definitions.count; d++)
+    NT_EACH (const nt_definition, d, other->definitions)
       if (strcmp(d->before, before) == 0 && strcmp(d->after, definition.after) == 0)
         return d->name;
   NT_PUSH(job, program->definitions, definition);
