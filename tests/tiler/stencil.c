@@ -164,7 +164,7 @@ int main(void) {
   static subject subjects[] = {
       {SUITE("jacobi-2d"), {40, 100}, {9, 175}},         {SUITE("fdtd-2d"), {40, 90, 70}, {29, 60, 191}},
       {OWN("acoustic"), {20, 90, 100}, {7, 90, 183}},    {OWN("rod"), {70, 3000}, {19, 3001}},
-      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 60, 90}}, {OWN("life"), {30, 50, 150}, {5, 50, 450}},
+      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 89, 118}}, {OWN("life"), {30, 50, 150}, {5, 50, 450}},
   };
   enum { SUBJECTS = sizeof subjects / sizeof *subjects };
   struct CMUnitTest tests[SUBJECTS + 3] = {cmocka_unit_test(near_misses_are_declined),

@@ -91,13 +91,13 @@ static int column_level(const nt_access *result) {
 static const char *split_terms(nt_contraction *c, int column) {
   const nt_terms terms = nt_terms_of(c->job, c->statement);
   int own = 0;
-  for (const nt_term *term = terms.at; term < terms.at + terms.count; term++) {
+  NT_EACH (const nt_term, term, terms) {
     if (nt_term_is_own_element(term) && !term->negative && !term->scalars.count) {
       own++;
       continue;
     }
     nt_product_term product = {.negative = term->negative, .scalars = term->scalars};
-    for (nt_factor *factor = term->factors.at; factor < term->factors.at + term->factors.count; factor++) {
+    NT_EACH (nt_factor, factor, term->factors) {
       const int side = nt_loops_of_factors((nt_factors){factor, 1}) >> column & 1 ? NT_RIGHT : NT_LEFT;
       NT_PUSH(c->job, product.operand[side], *factor);
     }

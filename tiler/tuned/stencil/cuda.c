@@ -79,7 +79,7 @@ static void define_sweep(writing *w, int number) {
   if (stencil->place[NT_Z])
     nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->place[NT_Z], "nm_tile.z + nm_layer"));
   const nt_slices slices = nt_slices_of(job, sweep);
-  for (const nt_slice *s = slices.at; s < slices.at + slices.count; s++) {
+  NT_EACH (const nt_slice, s, slices) {
     const char *name = slice_name(stencil, s->field, s->layer);
     NT_PUSH(job, parameters, nt_format(job, "%s %s", patch_type(w, s->field), name));
     NT_ADD_LINE(job, body, "const auto %s_wide = nm_tile.widen<%d, %d, %d, %d, %s>(%s);", name, s->before[NT_Y],
@@ -120,7 +120,7 @@ static void open_field(const writing *w, int f, nt_code *body) {
   const nt_field *field = &stencil->fields.at[f];
   const char *name = field->array->name, *type = field->array->type->name, *whole = whole_of(stencil, field->array);
   const char *skipped = "";
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++)
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     if (field->transient && sweep->field == f && !nt_sweep_is_thin(stencil, sweep))
       skipped = nt_format(job, ", nm_tile.bulk<true>(%s)", sweep->region);
   NT_ADD_LINE(job, body, "const nm_reader<%d, %s, %s> nm_%s_in(nm_tile, %s, %s, %d%s);", f, w->tile, type, name,
@@ -239,7 +239,7 @@ static nt_code *plan_passes(const writing *w) {
       job, code,
       "const nm_stencil_pipeline nm_pipeline = {/* steps */ %d, /* trip cost */ %d, /* lag */ %d, /* resident */ %d, "
       "/* width */ {1, %d, %d}, /* overlap */ {%d, %d, %d}, {%d, %d, %d}};",
-      p->steps, (int)w->shape.trip_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
+      p->steps, (int)w->shape.edge_trip_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
       w->shape.warps * w->shape.cells[NT_Y], NT_LANES * w->shape.cells[NT_X], p->before[NT_Z], p->before[NT_Y],
       p->before[NT_X], p->after[NT_Z], p->after[NT_Y], p->after[NT_X]);
   NT_ADD_LINE(job, code, "const nm_region nm_whole = %s;", whole);
@@ -270,7 +270,7 @@ static nt_code *run_passes(const writing *w) {
 
 // Cells that overlap a neighbour's hold nonsense, which must not decide whether memory is read.
 static bool reads_by_chance(const nt_stencil *stencil) {
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++)
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     for (int i = 0; i < sweep->taps.count; i++)
       if (sweep->taps.at[i].field < 0 && !sweep->taps.at[i].access->is_certain)
         return true;

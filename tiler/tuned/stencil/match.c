@@ -112,8 +112,8 @@ static const nt_variable *add_taps(nt_stencil *stencil, nt_sweep *sweep, const n
 }
 
 static bool reads_a_neighbour(const nt_stencil *stencil) {
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++)
-    for (const nt_tap *tap = sweep->taps.at; tap < sweep->taps.at + sweep->taps.count; tap++)
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    NT_EACH (const nt_tap, tap, sweep->taps)
       if (tap->field >= 0 && stencil->fields.at[tap->field].written &&
           (tap->offset[NT_Z] || tap->offset[NT_Y] || tap->offset[NT_X]))
         return true;
@@ -121,7 +121,7 @@ static bool reads_a_neighbour(const nt_stencil *stencil) {
 }
 
 static const char *find_values(nt_stencil *stencil) {
-  for (nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++) {
+  NT_EACH (nt_sweep, sweep, stencil->sweeps) {
     const char *objection = nt_stencil_inline_scalars(stencil, sweep);
     if (objection)
       return objection;

@@ -9,7 +9,7 @@ int nt_slice_find(nt_slices slices, const nt_tap *tap) {
 
 nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep) {
   nt_slices slices = {0};
-  for (const nt_tap *tap = sweep->taps.at; tap < sweep->taps.at + sweep->taps.count; tap++) {
+  NT_EACH (const nt_tap, tap, sweep->taps) {
     if (tap->field < 0)
       continue;
     if (nt_slice_find(slices, tap) < 0)
@@ -44,7 +44,7 @@ static void add_versions(const nt_stencil *stencil, nt_pipeline *p) {
     for (int s = 0; s < stencil->sweeps.count; s++) {
       nt_version version = {stencil->sweeps.at[s].field, step, s, nt_duplicate(job, p->results, bytes), .depth = 1};
       const nt_slices reads = reads_of(stencil, &version);
-      for (const nt_slice *read = reads.at; read < reads.at + reads.count; read++)
+      NT_EACH (const nt_slice, read, reads)
         nt_raise(&version.lag, p->versions.at[version.sources[read->field]].lag + read->layer);
       p->results[version.field] = p->versions.count;
       nt_raise(&p->lag, version.lag);
@@ -63,7 +63,7 @@ static void delay(const nt_stencil *stencil, nt_pipeline *p) {
     const nt_slices reads = version->sweep < 0 ? (nt_slices){0} : reads_of(stencil, version);
     if (reads.count <= 1)
       version->lag = latest[v];
-    for (const nt_slice *read = reads.at; read < reads.at + reads.count; read++)
+    NT_EACH (const nt_slice, read, reads)
       if (latest[version->sources[read->field]] > version->lag - read->layer)
         latest[version->sources[read->field]] = version->lag - read->layer;
   }
@@ -74,7 +74,7 @@ static void find_needs(const nt_stencil *stencil, nt_pipeline *p) {
   for (int v = p->versions.count - 1; v >= stencil->fields.count; v--) {
     const nt_version *user = &p->versions.at[v];
     const nt_slices reads = reads_of(stencil, user);
-    for (const nt_slice *read = reads.at; read < reads.at + reads.count; read++) {
+    NT_EACH (const nt_slice, read, reads) {
       nt_version *source = &p->versions.at[user->sources[read->field]];
       nt_raise(&source->depth, user->lag - read->layer - source->lag + 1);
       nt_raise(&p->shared_rows, read->before[NT_Y] + read->after[NT_Y]);

@@ -49,6 +49,7 @@ typedef struct nt_tile_shape {
   int ahead;                 // the trips from a layer's fetch to its use
   int group;                 // the trips that are unrolled
   double trip_cost;          // for a thread, in operations
+  double edge_trip_cost;     // the same at a boundary
 } nt_tile_shape;
 
 // The one that promises the most speed; its pipeline has no steps if the registers cannot hold even one.

@@ -15,6 +15,7 @@ enum {
   LEAST_PLAIN_BYTES = 12,  // a thread for each place takes as long as these do
   FREE_TAPS = 7,           // so many of its reads from the cache hide behind those from memory
   CACHE_SPEED = 12,        // as a multiple of memory's
+  GUARD_COST = 9,          // of a cell's update or a table's read, where a boundary may be near
   BYTE_COST = 5,           // of memory traffic, in operations on doubles
   SLOW_OPERATION_COST = 10 // of a division or a function
 };
@@ -41,10 +42,10 @@ static double arithmetic_of(const nt_expr *expr) {
 static double work_of(const nt_stencil *stencil, const nt_tile_shape *shape) {
   const int rows = shape->cells[NT_Y], columns = shape->cells[NT_X];
   double work = 0;
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++) {
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
     work += arithmetic_of(sweep->value) * rows * columns;
     const nt_slices slices = nt_slices_of(stencil->job, sweep);
-    for (const nt_slice *s = slices.at; s < slices.at + slices.count; s++) {
+    NT_EACH (const nt_slice, s, slices) {
       const int more_rows = s->before[NT_Y] + s->after[NT_Y], more_columns = s->before[NT_X] + s->after[NT_X];
       work += words_of(stencil, s->field) * (more_rows * columns + more_columns * (rows + s->corners * more_rows));
     }
@@ -64,7 +65,7 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
   const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_LANES * shape->warps;
   int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
-  for (const nt_version *version = p->versions.at; version < p->versions.at + p->versions.count; version++)
+  NT_EACH (const nt_version, version, p->versions)
     kept += (version->depth - 1) * words_of(stencil, version->field) * cells;
   // Each field has a ring to be read through. One with long runs of cells may have a table to be written through.
   for (int f = 0; f < stencil->fields.count; f++) {
@@ -72,7 +73,7 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
     passing += 2 * words_of(stencil, f) * cells;
     shared += ((shape->ahead ? shape->ahead : 1) + dealt) * bytes_of(stencil, f) * cells;
   }
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++)
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     for (int i = 0; i < sweep->taps.count; i++)
       if (abs(sweep->taps.at[i].offset[NT_Y]) > shape->cells[NT_Y])
         return false;
@@ -82,13 +83,17 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
 // Memory and arithmetic overlap, but not fully.
 static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  int bytes = 0, depth = 1;
+  int bytes = 0, depth = 1, guards = p->versions.count;
   for (int f = 0; f < stencil->fields.count; f++)
     bytes += stencil->fields.at[f].transient ? 0 : (1 + stencil->fields.at[f].written) * bytes_of(stencil, f);
   for (int v = stencil->fields.count; v < p->versions.count; v++)
     nt_raise(&depth, p->versions.at[v].depth);
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    NT_EACH (const nt_tap, tap, sweep->taps)
+      guards += tap->field < 0 ? p->steps : 0;
   const double work = p->steps * work_of(stencil, shape);
   shape->trip_cost = hypot(work, BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
+  shape->edge_trip_cost = shape->trip_cost + GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
   shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
 }
 
@@ -108,7 +113,7 @@ static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
 
 nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil) {
   nt_plain_cost cost = {0};
-  for (const nt_sweep *sweep = stencil->sweeps.at; sweep < stencil->sweeps.at + stencil->sweeps.count; sweep++)
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     if (!nt_sweep_is_thin(stencil, sweep))
       cost.launches++, cost.place_bytes += plain_bytes_of(stencil, sweep);
   return cost;

@@ -24,7 +24,7 @@ static void explain(nt_program *program, const nt_pass *pass) {
     return;
   }
   nt_program_note(program, "one pass over %s rows of %s columns", pass->rows.count, pass->columns.count);
-  for (const nt_step *step = pass->steps.at; step < pass->steps.at + pass->steps.count; step++) {
+  NT_EACH (const nt_step, step, pass->steps) {
     const nt_operand *target = nt_step_target(step);
     const char *sum = target->kind == NT_PER_ROW ? ": a sum along the row" : ": a sum down the column";
     nt_program_note(program, "  %s %s%s", step->statement->name, stages[step->stage], target->adds ? sum : "");

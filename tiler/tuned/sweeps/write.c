@@ -75,7 +75,7 @@ static const char *counter_text(const nt_leaves *leaves, int level) {
 static nt_code *stage_code(const writer *w, nt_stage stage) {
   nt_job *job = w->program->job;
   nt_code *code = nt_code_block(job, false);
-  for (const nt_step *step = w->pass->steps.at; step < w->pass->steps.at + w->pass->steps.count; step++) {
+  NT_EACH (const nt_step, step, w->pass->steps) {
     const nt_operand *target = nt_step_target(step);
     const nt_type *type = target->access->variable->type;
     const nt_leaves leaves = {access_text, counter_text, &(step_writer){w, step}};
@@ -93,7 +93,7 @@ static nt_code *stage_code(const writer *w, nt_stage stage) {
 static nt_code *load_code(const writer *w, nt_operand_kind kind) {
   nt_job *job = w->program->job;
   nt_code *code = nt_code_block(job, false);
-  for (const nt_operand *field = w->fields.at; field < w->fields.at + w->fields.count; field++)
+  NT_EACH (const nt_operand, field, w->fields)
     if (field->kind == kind && !field->local)
       NT_ADD_LINE(job, code, "%s = %s;", field_text(w, field), field->text);
   return code;
@@ -211,8 +211,8 @@ static const char *pass_text(writer *w) {
 }
 
 static void find_fields(writer *w) {
-  for (const nt_step *step = w->pass->steps.at; step < w->pass->steps.at + w->pass->steps.count; step++)
-    for (const nt_operand *operand = step->operands.at; operand < step->operands.at + step->operands.count; operand++) {
+  NT_EACH (const nt_step, step, w->pass->steps)
+    NT_EACH (const nt_operand, operand, step->operands) {
       if (operand->stage != NT_COLUMN_END && find_field(w, operand) < 0)
         NT_PUSH(w->program->job, w->fields, *operand);
       if (operand->adds && operand->access->variable->type->bytes > w->real->bytes)

@@ -7,7 +7,7 @@
 // What the tiler has built into a kernel.
 struct nm_stencil_pipeline {
   int steps;                           // of a pass, at most
-  int trip_cost;                       // for a thread, in operations
+  int trip_cost;                       // for a thread at a boundary, in operations
   int lag;                             // the trips from a layer's load to its last store
   int resident;                        // blocks on a multiprocessor
   int width[NM_AXES];                  // of a tile along Y and X
@@ -93,7 +93,8 @@ struct nm_stencil_plan {
   // Whether this is faster than `launches` for each step, which together move `place_bytes` for each place. The rates
   // are an H100's; only their ratios matter.
   bool beats_plain(const nm_region &swept, int launches, int place_bytes) const {
-    const double launch_ns = 1400, pass_ns = 3000, operation_ns = 2.25, unit_bytes_per_ns = 20;
+    const double launch_ns = 1400, pass_ns = 3000, unit_bytes_per_ns = 20;
+    const double operation_ns = 0.6 + 0.4 * fmin(1, (double)blocks / (double)slots); // a lone warp runs faster
     const double copy_cost = 0.6, short_pass_cost = 0.5; // in passes: one that is not full has no inner trips
     const double count =
         (double)passes + reads_copies(0) * copy_cost + (steps % shape.pipeline.steps > 0) * short_pass_cost;
