@@ -2,6 +2,7 @@
 #include "tiler/tuned/stencil/stencil.h"
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
+#include "tiler/tuned/stencil/schedule.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ typedef struct subject {
   const char *path;
   int64_t largest[MAX_SIZES]; // on the CPU
   int64_t passes[MAX_SIZES];  // on the GPU: tiles at boundaries and clear of them, and a last pass that is not full
+  bool fused;                 // on the CPU, and its sizes are steps, rows and columns
 } subject;
 
 static void compare(nest *n, nt_target target, const int64_t *sizes, bool mirrored) {
@@ -37,6 +39,18 @@ static void check_cpu(nest *n, const int64_t *largest, int trials) {
   }
 }
 
+// Only long rows, in blocks for real caches, reach a loop that sweeps share.
+static void check_fused(nest *n, int trials) {
+  uint64_t state = strlen(n->source);
+  assert_non_null(strstr(n->code[NT_OPENMP], "NM_FUSED_SWEEPS"));
+  for (int trial = 0; trial < trials; trial++) {
+    n->env.units = draw(&state, 1, 4);
+    n->env.cache_bytes[0] = 0, n->env.cache_bytes[1] = trial % 2 ? 32 << 10 : 0;
+    compare(n, NT_OPENMP, (int64_t[MAX_SIZES]){draw(&state, 1, 9), draw(&state, 9, 40), draw(&state, 280, 900)},
+            trial % 2);
+  }
+}
+
 static void check_gpu(nest *n, const int64_t *sizes, bool mirrored) {
   n->env.units = 1;
   compare(n, NT_CUDA, sizes, mirrored);
@@ -52,6 +66,8 @@ static void matches_the_source(void **state) {
   nest_load_file(&n, s->path, (nt_options){.skip_tiled = true});
   assert_non_null(strstr(n.code[NT_OPENMP], "nm_run_stencil"));
   check_cpu(&n, s->largest, 15);
+  if (s->fused)
+    check_fused(&n, 6);
   check_gpu(&n, s->passes, s->passes[1] % 2);
   nest_unload(&n);
 }
@@ -157,21 +173,93 @@ static void random_stencils_match_the_source(void **state) {
   }
 }
 
+// Three sweeps of a plane, each from the other two fields, with drawn boxes and offsets.
+static const char *random_plane(nt_job *job, uint64_t *state, const char *type) {
+  const char *sweeps = "";
+  for (int s = 0; s < 3; s++) {
+    const char *value = nt_format(job, "%c[i + %d][j + %d]", 'A' + (s + 2) % 3, draw(state, -1, 1), draw(state, -2, 1));
+    if (draw(state, 0, 3))
+      value = nt_format(job, "(%c[i][j] - %s + %c[i + %d][j + %d]) / 4", 'A' + s, value, 'A' + (s + 1) % 3,
+                        draw(state, -1, 1), draw(state, -1, 1));
+    const int top = draw(state, 1, 3), left = draw(state, 2, 4), margin = draw(state, 1, 3);
+    sweeps = nt_format(job, "%sfor (int i = %d; i < n - %d; i++) for (int j = %d; j < m - %d; j++) %c[i][j] = %s;\n",
+                       sweeps, top, margin, left, 4 - margin, 'A' + s, value);
+  }
+  return nt_format(job,
+                   "void f(int steps, int n, int m, %s A[n][m], %s B[n][m + 1], %s C[n][m]) {\n"
+                   "#pragma scop\n" STEPS "{\n%s}\n#pragma endscop\n}",
+                   type, type, type, sweeps);
+}
+
+// NULL unless some of the source's sweeps share a loop.
+static const char *fused_sweeps(nt_job *job, const char *source) {
+  nt_hints hints;
+  const nt_scop *scop = nt_analyse(job, (nt_source){source, strlen(source), "source.c"}, &hints);
+  assert_non_null(scop);
+  nt_program *program = nt_program_create(scop, (nt_options){.target = NT_OPENMP}, "f", NULL);
+  assert_null(nt_stencil_schedule.write(program));
+  return strstr(nt_join(job, program->notes, "\n"), "share one loop");
+}
+
+static void fused_sweeps_match_the_source(void **state) {
+  (void)state;
+  const char *asked = getenv("STENCILS");
+  uint64_t random = 1;
+  for (long left = asked ? strtol(asked, NULL, 10) : 2; left > 0;) {
+    nt_job job;
+    nt_job_begin(&job, "random.c");
+    const char *source = random_plane(&job, &random, left % 2 ? "double" : "float");
+    if (fused_sweeps(&job, source)) {
+      nest n;
+      nest_load(&n, source, (nt_options){.skip_tiled = true});
+      check_fused(&n, 8);
+      nest_unload(&n);
+      left--;
+    }
+    nt_job_end(&job);
+  }
+}
+
+static void expect_fusion(const char *type, const char *second_sweep, bool fused) {
+  nt_job job;
+  nt_job_begin(&job, "source.c");
+  const char *source = nt_format(&job,
+                                 "void f(int steps, int n, %s A[n][n], %s B[n][n], %s w[n]) {\n"
+                                 "#pragma scop\n" STEPS "{" SWEEP INSIDE "%s }\n#pragma endscop\n}",
+                                 type, type, type, second_sweep);
+  if ((fused_sweeps(&job, source) != NULL) != fused)
+    fail_msg("%s in %s is %sfused", second_sweep, type, fused ? "not " : "");
+  nt_job_end(&job);
+}
+
+static void only_plain_arithmetic_is_fused(void **state) {
+  (void)state;
+  expect_fusion("int", "A[i][j] = B[i][j] + B[i - 1][j];", true);
+  expect_fusion("int", "A[i][j] = B[i][j] + (i > 1 ? B[i - 1][j] : 0);", false);
+  expect_fusion("int", "A[i][j] = B[i][j] + (i > 1 && B[i - 1][j]);", false);
+  expect_fusion("float", "A[i][j] = 0.5f * B[i][j];", true);
+  expect_fusion("float", "A[i][j] = 0.5 * B[i][j];", false);
+  expect_fusion("double", "A[i][j] = B[i][j];", true);
+  expect_fusion("double", "A[i][j] = w[i];", false);
+}
+
 #define SUITE(name) SOURCE_FOLDER "/reference/polyhedral/" name ".c"
 #define OWN(name) SOURCE_FOLDER "/tests/tiler/stencil_nests/" name ".c"
 
 int main(void) {
   static subject subjects[] = {
-      {SUITE("jacobi-2d"), {40, 100}, {9, 175}},         {SUITE("fdtd-2d"), {40, 90, 70}, {29, 60, 191}},
-      {OWN("acoustic"), {20, 90, 100}, {7, 90, 183}},    {OWN("rod"), {70, 3000}, {19, 3001}},
-      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 89, 118}}, {OWN("life"), {30, 50, 150}, {5, 50, 450}},
+      {SUITE("jacobi-2d"), {40, 100}, {9, 175}, false},          {SUITE("fdtd-2d"), {40, 90, 70}, {29, 60, 191}, true},
+      {OWN("acoustic"), {20, 90, 100}, {7, 90, 183}, true},      {OWN("rod"), {70, 3000}, {19, 3001}, false},
+      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 89, 118}, false}, {OWN("life"), {30, 50, 150}, {5, 50, 450}, false},
   };
   enum { SUBJECTS = sizeof subjects / sizeof *subjects };
-  struct CMUnitTest tests[SUBJECTS + 3] = {cmocka_unit_test(near_misses_are_declined),
+  struct CMUnitTest tests[SUBJECTS + 5] = {cmocka_unit_test(near_misses_are_declined),
                                            cmocka_unit_test(scalars_are_absorbed_only_where_that_keeps_their_values),
-                                           cmocka_unit_test(random_stencils_match_the_source)};
+                                           cmocka_unit_test(random_stencils_match_the_source),
+                                           cmocka_unit_test(fused_sweeps_match_the_source),
+                                           cmocka_unit_test(only_plain_arithmetic_is_fused)};
   for (int i = 0; i < SUBJECTS; i++)
-    tests[3 + i] =
+    tests[5 + i] =
         (struct CMUnitTest){strrchr(subjects[i].path, '/') + 1, matches_the_source, .initial_state = &subjects[i]};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

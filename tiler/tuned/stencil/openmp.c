@@ -1,71 +1,39 @@
 // A stencil for the CPU: a function for each sweep, and a table of them for runtime/nestmark/stencil/bands.h.
-#include "tiler/tuned/stencil/stencil.h"
+#include "tiler/tuned/stencil/openmp.h"
 
-#include <limits.h>
+#include "tiler/runtime/nestmark/stencil/groups.h"
 
-// How far along an axis, in the direction `sign`, `reader` reads what `writer` writes; INT_MIN if it does not.
-static int reach(const nt_sweep *reader, const nt_sweep *writer, nt_grid_axis axis, int sign) {
-  int farthest = INT_MIN;
-  for (const nt_tap *tap = reader->taps.at; tap < reader->taps.at + reader->taps.count; tap++)
-    if (tap->field == writer->field)
-      nt_raise(&farthest, sign * tap->offset[axis]);
-  return farthest;
+const char *nt_text_of_lags(nt_job *job, const int lags[NT_AXES]) {
+  return nt_format(job, "{%d, %d, %d}", lags[NT_Z], lags[NT_Y], lags[NT_X]);
 }
 
-// How far `later` must stay behind `earlier`, so that it neither reads too soon nor overwrites too soon.
-static int distance(const nt_sweep *earlier, const nt_sweep *later, nt_grid_axis axis, int sign) {
-  int least = 0;
-  nt_raise(&least, reach(later, earlier, axis, sign));
-  nt_raise(&least, reach(earlier, later, axis, -sign));
-  return least;
-}
-
-static bool conflict(const nt_sweep *a, const nt_sweep *b) {
-  return a->field == b->field || reach(a, b, NT_X, 1) > INT_MIN || reach(b, a, NT_X, 1) > INT_MIN;
-}
-
-// The least lags that keep all the distances: one for each sweep, behind the start of its step, then that of the next
-// step's start.
-static int *find_lags(const nt_stencil *stencil, nt_grid_axis axis, int sign) {
-  const int count = stencil->sweeps.count;
-  const nt_sweep *sweeps = stencil->sweeps.at;
-  int *lags = nt_allocate(stencil->job, (count + 1) * sizeof(int));
-  for (int later = 0; later < count; later++)
-    for (int earlier = 0; earlier < later; earlier++)
-      if (conflict(&sweeps[earlier], &sweeps[later]))
-        nt_raise(&lags[later], lags[earlier] + distance(&sweeps[earlier], &sweeps[later], axis, sign));
-  for (int earlier = 0; earlier < count; earlier++) {
-    nt_raise(&lags[count], lags[earlier]);
-    for (int later = 0; later < count; later++)
-      nt_raise(&lags[count], lags[earlier] + distance(&sweeps[earlier], &sweeps[later], axis, sign) - lags[later]);
-  }
-  return lags;
-}
-
-// The nm_slope of a sweep; after the last one, that of a step.
-static const char *slope_of(const nt_stencil *stencil, int sweep) {
-  int end[NT_AXES], begin[NT_AXES];
-  for (nt_grid_axis axis = 0; axis < NT_AXES; axis++)
-    end[axis] = find_lags(stencil, axis, 1)[sweep], begin[axis] = find_lags(stencil, axis, -1)[sweep];
-  return nt_format(stencil->job, "{{%d, %d, %d}, {%d, %d, %d}}", end[NT_Z], end[NT_Y], end[NT_X], begin[NT_Z],
-                   begin[NT_Y], begin[NT_X]);
+static const char *slope_text(nt_job *job, const nt_slope *slope) {
+  return nt_format(job, "{%s, %s}", nt_text_of_lags(job, slope->end), nt_text_of_lags(job, slope->begin));
 }
 
 static const char *tap_text(const nt_sweep_writer *writer, const nt_tap *tap) {
   return nt_stencil_text_of_element(writer->program, writer->stencil, writer->sweep, tap);
 }
 
-// Whether two taps differ along Z alone. With many taps, what rows could share would not stay in registers.
-static bool rows_share_loads(const nt_stencil *stencil, const nt_sweep *sweep) {
+// Rows share loads if two taps differ along Z alone. With many taps, what they could share would not stay in registers.
+int nt_sweep_rows_together(const nt_stencil *stencil, const nt_sweep *sweep) {
   enum { MOST_TAPS = 20 };
   if (sweep->taps.count > MOST_TAPS || nt_sweep_is_thin(stencil, sweep))
-    return false;
+    return 1;
   for (const nt_tap *a = sweep->taps.at; a < sweep->taps.at + sweep->taps.count; a++)
     for (const nt_tap *b = sweep->taps.at; b < a; b++)
       if (a->field >= 0 && a->field == b->field && a->offset[NT_Z] != b->offset[NT_Z] &&
           a->offset[NT_Y] == b->offset[NT_Y] && a->offset[NT_X] == b->offset[NT_X])
-        return true;
-  return false;
+        return NM_ROWS_TOGETHER;
+  return 1;
+}
+
+const char *nt_sweep_text_of_row(const nt_stencil *stencil, const nt_sweep *sweep) {
+  nt_texts start = {0};
+  for (int d = 0; d < stencil->rank; d++)
+    NT_PUSH(stencil->job, start, d < stencil->rank - 1 ? stencil->place[d] : "0");
+  return nt_format(stencil->job, "&%s",
+                   nt_text_of_element(stencil->job, stencil->fields.at[sweep->field].array, start));
 }
 
 // For a sweep that only copies or fills: compilers turn NM_SWEEP's vectors into slow moves through the stack.
@@ -95,13 +63,10 @@ static nt_code *sweep_loops(const nt_program *program, const nt_stencil *stencil
   const char *value = nt_stencil_text_of_value(&(nt_sweep_writer){program, stencil, sweep, tap_text});
   if (sweep->value->kind == NT_ACCESS || sweep->value->kind == NT_NUMBER)
     return plain_loops(job, stencil, array, value);
-  nt_texts start = {0};
-  for (int d = 0; d < stencil->rank; d++)
-    NT_PUSH(job, start, d < stencil->rank - 1 ? stencil->place[d] : "0");
   const char *const *place = stencil->place;
-  return nt_code_line(job, nt_format(job, "NM_SWEEP(%s, %s, &%s, %s, %s, %s, nm_box, %s);",
-                                     rows_share_loads(stencil, sweep) ? "NM_ROWS_TOGETHER" : "1", array->type->name,
-                                     nt_text_of_element(job, array, start), place[NT_Z] ? place[NT_Z] : "nm_only_z",
+  return nt_code_line(job, nt_format(job, "NM_SWEEP(%d, %s, %s, %s, %s, %s, nm_box, %s);",
+                                     nt_sweep_rows_together(stencil, sweep), array->type->name,
+                                     nt_sweep_text_of_row(stencil, sweep), place[NT_Z] ? place[NT_Z] : "nm_only_z",
                                      place[NT_Y] ? place[NT_Y] : "nm_only_y", place[NT_X], value));
 }
 
@@ -122,7 +87,8 @@ static closure define_closure(nt_program *program, const nt_stencil *stencil, nt
   return c;
 }
 
-static const char *define_sweep(nt_program *program, const nt_stencil *stencil, const closure *c, nt_code *loops) {
+static const char *define_loops(nt_program *program, const nt_stencil *stencil, const closure *c, const char *stem,
+                                nt_code *loops) {
   nt_job *job = program->job;
   nt_code *body = nt_code_block(job, false);
   nt_code_add(job, body, nt_code_line(job, nt_format(job, "const %s *nm_given = nm_variables;", c->type)));
@@ -135,8 +101,21 @@ static const char *define_sweep(nt_program *program, const nt_stencil *stencil, 
     nt_code_add(job, body, nt_code_line(job, nt_format(job, "(void)%s;", stencil->time)));
   nt_code_add(job, body, loops);
   return nt_program_define(
-      program, "static void", "sweep",
+      program, "static void", stem,
       nt_format(job, "(const void *nm_variables, int64_t %s, const nm_region *nm_places)", stencil->time), body);
+}
+
+// An nm_fusion.
+static const char *define_fusion(nt_program *program, const closure *c, const nt_fusion *fusion) {
+  if (fusion->count == 1)
+    return "{.count = 1}";
+  nt_job *job = program->job;
+  const nt_variable *array = fusion->stencil->fields.at[fusion->sweeps->field].array;
+  nt_program_note(program, "the sweeps %s to %s share one loop", fusion->sweeps->statement->name,
+                  fusion->sweeps[fusion->count - 1].statement->name);
+  return nt_format(job, "nm_fusion_of(%d, %s, %d, %s, sizeof *%s, %s)", fusion->count,
+                   define_loops(program, fusion->stencil, c, "fused", nt_fusion_loops(program, fusion)),
+                   nt_fusion_history(fusion), array->name, array->name, nt_text_of_extent(job, array, 1));
 }
 
 nt_code *nt_stencil_for_openmp(nt_program *program, const nt_stencil *stencil) {
@@ -154,12 +133,19 @@ nt_code *nt_stencil_for_openmp(nt_program *program, const nt_stencil *stencil) {
   nt_code *code = nt_code_block(job, false);
   NT_ADD_LINE(job, code, "const %s nm_variables = {%s};", c.type, nt_join(job, c.names, ", "));
   NT_ADD_LINE(job, code, "const nm_sweep nm_sweeps[] = {");
-  for (int s = 0; s < stencil->sweeps.count; s++)
-    NT_ADD_LINE(job, code, "  {%s, %s, %s},", define_sweep(program, stencil, &c, loops.at[s]),
-                stencil->sweeps.at[s].region, slope_of(stencil, s));
+  const nt_slope *slopes = nt_stencil_slopes(stencil);
+  for (int first = 0; first < stencil->sweeps.count;) {
+    const nt_fusion fusion = nt_fusion_from(stencil, slopes, first);
+    for (int s = first; s < first + fusion.count; s++) {
+      const char *name = define_loops(program, stencil, &c, "sweep", loops.at[s]);
+      NT_ADD_LINE(job, code, "  {%s, %s, %s, %s},", name, stencil->sweeps.at[s].region, slope_text(job, &slopes[s]),
+                  s == first ? define_fusion(program, &c, &fusion) : "{0}");
+    }
+    first += fusion.count;
+  }
   NT_ADD_LINE(job, code, "};");
   NT_ADD_LINE(job, code, "const nm_stencil nm_step = {&nm_variables, nm_sweeps, %d, %d, %s};", stencil->sweeps.count,
-              place_bytes, slope_of(stencil, stencil->sweeps.count));
+              place_bytes, slope_text(job, &slopes[stencil->sweeps.count]));
   NT_ADD_LINE(job, code, "nm_run_stencil(nm_env, &nm_step, %s, %s);", stencil->first_step, stencil->end_step);
   return code;
 }

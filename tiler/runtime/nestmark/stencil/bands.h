@@ -6,18 +6,7 @@
 #pragma once
 
 #include "../openmp.h"
-#include "row.h"
-
-// How far a sweep has to stay behind the start of its step, along each axis: at a piece's end, and at its beginning.
-typedef struct nm_slope {
-  int end[NM_AXES], begin[NM_AXES];
-} nm_slope;
-
-typedef struct nm_sweep {
-  void (*run)(const void *variables, int64_t step, const nm_region *region);
-  nm_region region;
-  nm_slope slope;
-} nm_sweep;
+#include "sweep.h"
 
 typedef struct nm_stencil {
   const void *variables;
@@ -79,7 +68,7 @@ static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stenc
   } else if (NM_ROW_VECTOR_BYTES == 64) {
     nm_bands_set_block(bands, nm_max(FEW_ROWS, near / short_row - FEW_ROWS), 1, short_row);
   } else {
-    nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, far / long_row), MANY_ROWS / 2)), 1, long_row);
+    nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, 2 * far / long_row), MANY_ROWS)), 1, long_row);
   }
   bands->height = nm_max(2, slide / nm_max(2, slope));
 }
@@ -117,21 +106,27 @@ static inline nm_region nm_piece_region(const nm_piece *piece, const int64_t *at
   return region;
 }
 
+// Where a sweep runs in one step of a block.
+static inline nm_region nm_block_region(const nm_stencil *stencil, const nm_piece *piece, nm_region block, int64_t step,
+                                        const nm_sweep *sweep) {
+  int64_t at_begin[NM_AXES], at_end[NM_AXES];
+  for (int axis = 0; axis < NM_AXES; axis++) {
+    at_begin[axis] = step * stencil->slope.begin[axis] + sweep->slope.begin[axis];
+    at_end[axis] = step * stencil->slope.end[axis] + sweep->slope.end[axis];
+    block.begin[axis] -= at_end[axis], block.end[axis] -= at_end[axis];
+  }
+  return nm_region_common(nm_region_common(block, sweep->region), nm_piece_region(piece, at_begin, at_end));
+}
+
 static inline void nm_run_block(const nm_stencil *stencil, const nm_piece *piece, nm_region block, int64_t first_step,
                                 int64_t steps) {
+  const nm_sweep *const end = stencil->sweeps + stencil->sweep_count;
   for (int64_t step = 0; step < steps; step++)
-    for (const nm_sweep *sweep = stencil->sweeps; sweep < stencil->sweeps + stencil->sweep_count; sweep++) {
-      int64_t at_begin[NM_AXES], at_end[NM_AXES];
-      nm_region slid;
-      for (int axis = 0; axis < NM_AXES; axis++) {
-        at_begin[axis] = step * stencil->slope.begin[axis] + sweep->slope.begin[axis];
-        at_end[axis] = step * stencil->slope.end[axis] + sweep->slope.end[axis];
-        slid.begin[axis] = block.begin[axis] - at_end[axis], slid.end[axis] = block.end[axis] - at_end[axis];
-      }
-      const nm_region region =
-          nm_region_common(nm_region_common(slid, sweep->region), nm_piece_region(piece, at_begin, at_end));
-      if (!nm_region_is_empty(region))
-        sweep->run(stencil->variables, first_step + step, &region);
+    for (const nm_sweep *sweeps = stencil->sweeps; sweeps < end; sweeps += sweeps->fusion.count) {
+      nm_region regions[NM_MOST_FUSED];
+      for (int s = 0; s < sweeps->fusion.count; s++)
+        regions[s] = nm_block_region(stencil, piece, block, step, &sweeps[s]);
+      nm_run_sweeps(sweeps, regions, stencil->variables, first_step + step);
     }
 }
 

@@ -1,6 +1,7 @@
 // The loops of a stencil's sweep on the CPU.
 #pragma once
 
+#include "groups.h"
 #include "region.h"
 
 #if defined(__AVX512F__)
@@ -11,9 +12,6 @@ enum { NM_ROW_VECTOR_BYTES = 32 };
 enum { NM_ROW_VECTOR_BYTES = 16 };
 #endif
 
-// For sweeps that read along Z. With more, their addresses and vectors outgrow the registers.
-enum { NM_ROWS_TOGETHER = 3 };
-
 // How far the second vector of a row steps back to be aligned. In a short row that is not worth one vector more, so
 // the first and the last never overlap across a third.
 static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t element_bytes) {
@@ -22,9 +20,16 @@ static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t ele
   return skew <= spare ? (int64_t)skew : 0;
 }
 
+#define NM_DECLARE_VECTOR(type)                                                                                        \
+  typedef type nm_vector __attribute__((vector_size(NM_ROW_VECTOR_BYTES), aligned(sizeof(type)), may_alias));          \
+  enum { nm_lanes = sizeof(nm_vector) / sizeof(type) }
+
+#define NM_UNROLLED(counter, first, end)                                                                               \
+  _Pragma("GCC unroll 64") for (int counter = (first); counter < (end); counter++)
+
 // Runs `statement` in each of `count` rows, with z set and nm_r as the row's number.
 #define NM_EACH_ROW(count, z, statement)                                                                               \
-  _Pragma("GCC unroll 8") for (int nm_r = 0; nm_r < (count); nm_r++) {                                                 \
+  NM_UNROLLED(nm_r, 0, count) {                                                                                        \
     const int64_t z = nm_z + nm_r;                                                                                     \
     (void)z;                                                                                                           \
     statement;                                                                                                         \
@@ -49,8 +54,7 @@ static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t ele
 // for a store a multiple of 4 KiB away.
 #define NM_ROWS(count, type, row, z, x, region, value)                                                                 \
   do {                                                                                                                 \
-    typedef type nm_vector __attribute__((vector_size(NM_ROW_VECTOR_BYTES), aligned(sizeof(type)), may_alias));        \
-    enum { nm_lanes = sizeof(nm_vector) / sizeof(type) };                                                              \
+    NM_DECLARE_VECTOR(type);                                                                                           \
     type *nm_row[count];                                                                                               \
     NM_EACH_ROW(count, z, nm_row[nm_r] = (row))                                                                        \
     const int64_t nm_last = (region).end[NM_X] - nm_lanes;                                                             \
