@@ -5,7 +5,8 @@
 #include "backends/openmp/vector.h"
 #include "suite/reshuffle/reshuffle.h"
 
-enum { AOS_ROWS = 8 };
+// With AVX-512, longer bursts of loads and of stores leave memory idle in between.
+enum { AOS_ROWS = NM_VECTOR_BYTES == 64 ? 4 : 8 };
 
 #if defined(__AVX2__) && !defined(__AVX512F__)
 
