@@ -29,15 +29,28 @@ static const char *element_text(const nt_leaves *leaves, const nt_access *access
   return nt_text_of_element(job, access->variable, nt_text_of_point(job, point, NULL));
 }
 
+// On the CPU a neighbour in another row costs an unaligned load. Two strands halve those, but shorten the loops.
+static int strands_of(const nt_relaxation *nest) {
+  enum { MANY_UNALIGNED = 6 };
+  int unaligned = 0;
+  for (int n = 0; n < nest->neighbours.count; n++)
+    unaligned += nest->neighbours.at[n].offset[NT_ROWS] != 0;
+  return unaligned >= MANY_UNALIGNED ? 2 : 1;
+}
+
 static const char *access_text(const nt_leaves *leaves, const nt_access *access) {
   const writer *w = leaves->context;
   nt_job *job = w->program->job;
   const nt_relaxation *nest = w->nest;
   for (const nt_neighbour *n = nest->neighbours.at; n < nest->neighbours.at + nest->neighbours.count; n++) {
     const int down = n->offset[NT_ROWS], right = n->offset[NT_COLUMNS];
-    if (n->access == access)
-      return w->on_gpu ? nt_format(job, "nm_near(%d, %d, %d)", n->field, down, right)
-                       : nt_format(job, "nm_cell[nm_near(%d, %d, %d, %d)]", n->field, down, right, nest->skew);
+    if (n->access != access)
+      continue;
+    if (w->on_gpu)
+      return nt_format(job, "nm_near(%d, %d, %d)", n->field, down, right);
+    return n->field || down || right ? nt_format(job, "nm_cell[nm_near(%d, %d, %d, %d, %d, nm_strand)]", n->field, down,
+                                                 right, nest->skew, strands_of(nest))
+                                     : "nm_centre";
   }
   if (nt_statements_write(nest->statements, access->variable))
     return scalar_name(job, access->variable);
@@ -102,45 +115,49 @@ static const char *define_shape(const writer *w, const char *steps) {
   return nt_format(job, "%s(%s%s)", name, steps, arguments);
 }
 
+// A call that gives a point's new value, in the counters of NM_FRONTS.
+static const char *define_point(const writer *w) {
+  nt_job *job = w->program->job;
+  nt_code *point = nt_code_block(job, false);
+  NT_ADD_LINE(job, point,
+              "const %s *const nm_cell = (const %s *)nm_pass->cells + nm_pass_cell(nm_pass, %d, nm_front, nm_along);",
+              w->type, w->type, strands_of(w->nest));
+  NT_ADD_LINE(job, point, "%s nm_centre = nm_cell[nm_strand * NM_STRAND_CELLS];", w->type);
+  nt_code_add(job, point,
+              nt_code_constant(job, "const int64_t", "nm_row",
+                               nt_format(job, "nm_pass->top + %d * nm_along + nm_strand", strands_of(w->nest))));
+  const char *column = nt_format(job, "(nm_front - %d * nm_row)", w->nest->skew);
+  add_point(w, point, (const char *[]){"nm_pass->step", "nm_row", column});
+  NT_ADD_LINE(job, point, "return nm_centre;");
+  const char *arguments,
+      *name = define(w->program, nt_format(job, "NM_POINT %s", w->type), "point",
+                     "const nm_tile_pass *nm_pass, int64_t nm_front, int64_t nm_along, int64_t nm_strand", point, point,
+                     &arguments);
+  return nt_format(job, "%s(&nm_pass, nm_front, nm_along, nm_strand%s)", name, arguments);
+}
+
 static nt_code *run_on_cpu(const writer *w, const char *shape) {
   nt_program *program = w->program;
   nt_job *job = program->job;
-  nt_code *point = nt_code_block(job, true), *front = nt_code_block(job, true);
-  nt_code_add(
-      job, point,
-      nt_code_constant(job, nt_format(job, "%s *const", w->type), "nm_cell",
-                       nt_format(job, "(%s *)nm_pass.cells + nm_pass_cell(&nm_pass, nm_front, nm_row)", w->type)));
-  const char *column = nt_format(job, "(nm_front - %d * nm_row)", w->nest->skew);
-  add_point(w, point, (const char *[]){"nm_pass.step", "nm_row", column});
-  nt_code_add(
-      job, front,
-      nt_code_constant(job, "const nm_span", "nm_rows",
-                       nt_format(job, "nm_front_rows(nm_front, %d, nm_pass.rows, nm_pass.columns)", w->nest->skew)));
-  const nt_code rows = {.type = "int64_t",
-                        .name = "nm_row",
-                        .first = "nm_rows.begin",
-                        .limit = "nm_rows.end",
-                        .step = 1,
-                        .pragma = "omp simd"};
-  const nt_code fronts = {
-      .type = "int64_t", .name = "nm_front", .first = "nm_pass.fronts.begin", .limit = "nm_pass.fronts.end", .step = 1};
-  nt_code_add(job, front, nt_code_for(job, rows, point));
-  nt_code *body = nt_code_for(job, fronts, front);
+  const int strands = strands_of(w->nest);
+  nt_code *body = nt_code_line(job, nt_format(job, "NM_FRONTS(%s, nm_pass, %d, %d, nm_front, nm_along, nm_strand, %s);",
+                                              w->type, w->nest->skew, strands, define_point(w)));
   const char *arguments,
       *pass = define(program, "static void", "pass", "const nm_tile_pass nm_pass", body, body, &arguments);
 
-  const char *relay = nt_program_add_scratch(program, "relay", "nm_counter",
-                                             nt_format(job, "nm_relaxation_relay_length(nm_env, %s)", shape));
+  const char *relay = nt_program_add_scratch(
+      program, "relay", "nm_counter", nt_format(job, "nm_relaxation_relay_length(nm_env, %s, %d)", shape, strands));
   const char *buffers = nt_program_add_scratch(
-      program, "buffers", w->type, nt_format(job, "nm_relaxation_buffers_length(nm_env, %d)", w->nest->fields.count));
+      program, "buffers", w->type,
+      nt_format(job, "nm_relaxation_buffers_length(nm_env, %d, %d)", w->nest->fields.count, strands));
   nt_code *team = nt_code_block(job, true), *region = nt_code_block(job, false);
-  nt_code_add(job, team,
-              nt_code_constant(job, "nm_worker", "nm_self",
-                               nt_format(job, "nm_worker_join(nm_env, &nm_nest, %s, %s)", relay, buffers)));
+  nt_code_add(
+      job, team,
+      nt_code_constant(job, "nm_worker", "nm_self",
+                       nt_format(job, "nm_worker_join(nm_env, &nm_nest, %d, %s, %s)", strands, relay, buffers)));
   NT_ADD_LINE(job, team, "while (nm_worker_next(&nm_self))");
   NT_ADD_LINE(job, team, "  %s(nm_self.pass%s);", pass, arguments);
-  nt_code_add(job, region,
-              nt_code_line(job, "#pragma omp parallel num_threads(nm_relaxation_threads(nm_env, &nm_nest))"));
+  NT_ADD_LINE(job, region, "#pragma omp parallel num_threads(nm_relaxation_threads(nm_env, &nm_nest, %d))", strands);
   nt_code_add(job, region, team);
   return region;
 }

@@ -55,27 +55,27 @@ static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t ele
 #define NM_ROWS(count, type, row, z, x, region, value)                                                                 \
   do {                                                                                                                 \
     NM_DECLARE_VECTOR(type);                                                                                           \
-    type *nm_row[count];                                                                                               \
-    NM_EACH_ROW(count, z, nm_row[nm_r] = (row))                                                                        \
+    type *nm_out[count];                                                                                               \
+    NM_EACH_ROW(count, z, nm_out[nm_r] = (row))                                                                        \
     const int64_t nm_last = (region).end[NM_X] - nm_lanes;                                                             \
     int64_t nm_held_at = (region).begin[NM_X];                                                                         \
     if (nm_last < nm_held_at) {                                                                                        \
       for (int64_t x = nm_held_at; x < nm_last + nm_lanes; x++)                                                        \
-        NM_EACH_ROW(count, z, nm_row[nm_r][x] = (type)(value))                                                         \
+        NM_EACH_ROW(count, z, nm_out[nm_r][x] = (type)(value))                                                         \
       break;                                                                                                           \
     }                                                                                                                  \
     nm_vector nm_held[count], nm_fresh[count];                                                                         \
     NM_COMPUTE_VECTORS(nm_held, count, type, z, x, nm_held_at, value);                                                 \
-    const int64_t nm_skew = nm_row_skew(nm_row[0] + nm_held_at, nm_last + nm_lanes - nm_held_at, sizeof(type));        \
+    const int64_t nm_skew = nm_row_skew(nm_out[0] + nm_held_at, nm_last + nm_lanes - nm_held_at, sizeof(type));        \
     _Pragma("GCC unroll 2") for (int64_t nm_at = nm_held_at + nm_lanes - nm_skew; nm_at < nm_last;                     \
                                  nm_at += nm_lanes) {                                                                  \
       NM_COMPUTE_VECTORS(nm_fresh, count, type, z, x, nm_at, value);                                                   \
-      NM_EACH_ROW(count, z, *(nm_vector *)(nm_row[nm_r] + nm_held_at) = nm_held[nm_r]; nm_held[nm_r] = nm_fresh[nm_r]) \
+      NM_EACH_ROW(count, z, *(nm_vector *)(nm_out[nm_r] + nm_held_at) = nm_held[nm_r]; nm_held[nm_r] = nm_fresh[nm_r]) \
       nm_held_at = nm_at;                                                                                              \
     }                                                                                                                  \
     NM_COMPUTE_VECTORS(nm_fresh, count, type, z, x, nm_last, value);                                                   \
-    NM_EACH_ROW(count, z, *(nm_vector *)(nm_row[nm_r] + nm_held_at) = nm_held[nm_r];                                   \
-                *(nm_vector *)(nm_row[nm_r] + nm_last) = nm_fresh[nm_r])                                               \
+    NM_EACH_ROW(count, z, *(nm_vector *)(nm_out[nm_r] + nm_held_at) = nm_held[nm_r];                                   \
+                *(nm_vector *)(nm_out[nm_r] + nm_last) = nm_fresh[nm_r])                                               \
   } while (0)
 
 // row[x] = value at each place of a region. `together` rows, neighbours along Z, run side by side and share their

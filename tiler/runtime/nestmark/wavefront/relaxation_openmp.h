@@ -3,19 +3,31 @@
 #pragma once
 
 #include "../openmp.h"
+#include "../stencil/row.h"
 #include "relaxation.h"
 
-// A buffer holds one field after another, each front by front. Its shape is fixed, so offsets in it are constants.
+// A buffer holds one field after another, each front by front. A front is one strand of cells, or two: its even rows
+// and its odd ones. The shape is fixed, so offsets in it are constants.
 enum {
-  NM_MOST_ROWS = 128,   // of a tile
-  NM_MOST_FRONTS = 256, // likewise
-  NM_MOST_SHIFT = 32,   // radius times a tile's steps
-  NM_FRONT_CELLS = NM_MOST_ROWS + NM_MOST_SHIFT + 8,
-  NM_FIELD_CELLS = (NM_MOST_FRONTS + 4 * NM_MOST_SHIFT + 16) * NM_FRONT_CELLS, // radius up to 2, skew up to 3
+  NM_MOST_ROWS = 128,                                     // of a tile, in each strand
+  NM_MOST_FRONTS = 256,                                   // of a tile, times its strands
+  NM_MOST_SHIFT = 32,                                     // radius times a tile's steps
+  NM_STRAND_CELLS = NM_MOST_ROWS + NM_MOST_SHIFT / 2 + 8, // of each of two
 };
 
-static inline int64_t nm_cell_offset(int field, int64_t fronts, int64_t rows) {
-  return (int64_t)field * NM_FIELD_CELLS + fronts * NM_FRONT_CELLS + rows;
+// An odd number of cache lines, so that fronts spread over all of a cache's sets.
+static inline int64_t nm_front_cells(int strands) {
+  return strands * NM_MOST_ROWS + NM_MOST_SHIFT + 16 * strands - 8;
+}
+
+// For a radius up to 2 and a skew up to 3.
+static inline int64_t nm_field_cells(int strands) {
+  return (NM_MOST_FRONTS / strands + 4 * NM_MOST_SHIFT + 16) * nm_front_cells(strands);
+}
+
+static inline int64_t nm_cell_offset(int field, int64_t fronts, int64_t rows, int strands) {
+  return field * nm_field_cells(strands) + fronts * nm_front_cells(strands) +
+         nm_floor_mod(rows, strands) * NM_STRAND_CELLS + nm_floor_div(rows, strands);
 }
 
 // One step of one tile.
@@ -26,18 +38,41 @@ typedef struct nm_tile_pass {
   int64_t left, top; // the front and the row of the first cell
 } nm_tile_pass;
 
-static inline int64_t nm_pass_cell(const nm_tile_pass *pass, int64_t front, int64_t row) {
-  return nm_cell_offset(0, front - pass->left, row - pass->top);
+// The cell so far along a front's first strand.
+static inline int64_t nm_pass_cell(const nm_tile_pass *pass, int strands, int64_t front, int64_t along) {
+  return (front - pass->left) * nm_front_cells(strands) + along;
 }
 
-// From a point's cell in the first field to a neighbour's.
-static inline int64_t nm_near(int field, int down, int right, int skew) {
-  return nm_cell_offset(field, right + skew * down, down);
+// From there to a neighbour of the point that lies level with it in `strand`.
+static inline int64_t nm_near(int field, int down, int right, int skew, int strands, int64_t strand) {
+  return nm_cell_offset(field, right + skew * down, strand + down, strands);
 }
+
+#define NM_POINT static inline __attribute__((always_inline))
+
+// Gives each point of a pass its new `value`. The points of a front are independent, so its strands run side by side as
+// the rows of a stencil do. With two, a point may be left over at either end.
+#define NM_FRONTS(type, pass, skew, strands, front, along, strand, value)                                              \
+  for (int64_t front = (pass).fronts.begin; front < (pass).fronts.end; front++) {                                      \
+    const nm_span nm_crossed = nm_front_rows(front, skew, (pass).rows, (pass).columns);                                \
+    const uint64_t nm_first = nm_crossed.begin - (pass).top, nm_end = nm_first + nm_span_length(nm_crossed);           \
+    type *const nm_start = (type *)(pass).cells + nm_pass_cell(&(pass), strands, front, 0);                            \
+    NM_UNROLLED(strand, 0, strands) {                                                                                  \
+      const uint64_t nm_edge = (strand) ? nm_first : nm_end;                                                           \
+      const int64_t along = nm_edge / (strands);                                                                       \
+      if (nm_edge % (strands) && nm_first < nm_end)                                                                    \
+        nm_start[(strand)*NM_STRAND_CELLS + (along)] = (value);                                                        \
+    }                                                                                                                  \
+    const nm_region nm_level = {{0, 0, (nm_first + (strands)-1) / (strands)}, {strands, 1, nm_end / (strands)}};       \
+    const int64_t nm_z = 0;                                                                                            \
+    NM_ROWS(strands, type, nm_start + (strand)*NM_STRAND_CELLS, strand, along, nm_level, value);                       \
+  }                                                                                                                    \
+  (void)0
 
 // A thread's way through the passes.
 typedef struct nm_worker {
   const nm_relaxation *nest;
+  int strands;
   nm_counter *relay;
   nm_round round;
   nm_task task;
@@ -55,16 +90,20 @@ static inline double nm_round_parallelism(const nm_relaxation *nest, const nm_ro
 }
 
 // The largest tiles that stay in a core's cache and leave work for all threads.
-static inline nm_round nm_first_round(const nm_tile_env *env, const nm_relaxation *nest) {
-  static const struct {
+static inline nm_round nm_first_round(const nm_tile_env *env, const nm_relaxation *nest, int strands) {
+  const struct {
     int shift, rows, fronts;
-  } shapes[] = {
-      {NM_MOST_SHIFT, NM_MOST_ROWS, NM_MOST_FRONTS}, {32, 128, 128}, {16, 128, 64}, {16, 64, 64}, {8, 64, 32}};
+  } shapes[] = {{NM_MOST_SHIFT, NM_MOST_ROWS * strands, NM_MOST_FRONTS / strands},
+                {32, 128, 128},
+                {16, 128, 64},
+                {16, 64, 64},
+                {8, 64, 32}};
   const int64_t cache = env->cache_bytes[1] ? env->cache_bytes[1] : 512 << 10;
   nm_round round;
   for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
     round = nm_round_at(nest, 0, shapes[s].shift / nest->radius, shapes[s].rows, shapes[s].fronts);
-    const int64_t cells = (int64_t)(shapes[s].fronts + (nest->skew + 1) * shapes[s].shift) * NM_FRONT_CELLS;
+    const int64_t cells =
+        (int64_t)(shapes[s].fronts + (nest->skew + 1) * shapes[s].shift) * (NM_MOST_ROWS * strands + NM_MOST_SHIFT);
     if (cells * nest->field_count * nest->element_bytes <= cache &&
         (env->units <= 1 || nm_round_parallelism(nest, &round) >= 1.5 * env->units))
       break;
@@ -72,18 +111,18 @@ static inline nm_round nm_first_round(const nm_tile_env *env, const nm_relaxatio
   return round;
 }
 
-static inline int nm_relaxation_threads(const nm_tile_env *env, const nm_relaxation *nest) {
-  const nm_round round = nm_first_round(env, nest);
+static inline int nm_relaxation_threads(const nm_tile_env *env, const nm_relaxation *nest, int strands) {
+  const nm_round round = nm_first_round(env, nest, strands);
   return env->units > 1 && nm_round_parallelism(nest, &round) >= 1.5 ? env->units : 1;
 }
 
-static inline int64_t nm_relaxation_relay_length(const nm_tile_env *env, nm_relaxation nest) {
-  const nm_round round = nm_first_round(env, &nest);
+static inline int64_t nm_relaxation_relay_length(const nm_tile_env *env, nm_relaxation nest, int strands) {
+  const nm_round round = nm_first_round(env, &nest, strands);
   return nm_round_relay_length(&round);
 }
 
-static inline int64_t nm_relaxation_buffers_length(const nm_tile_env *env, int fields) {
-  return nm_times(nm_max(env->units, 1), (int64_t)fields * NM_FIELD_CELLS);
+static inline int64_t nm_relaxation_buffers_length(const nm_tile_env *env, int fields, int strands) {
+  return nm_times(nm_max(env->units, 1), fields * nm_field_cells(strands));
 }
 
 // The whole team calls this.
@@ -96,10 +135,10 @@ static inline void nm_worker_begin_round(nm_worker *worker, int64_t first_step) 
 }
 
 // The whole team calls this, for a nest that is not empty.
-static inline nm_worker nm_worker_join(const nm_tile_env *env, const nm_relaxation *nest, nm_counter *relay,
-                                       void *buffers) {
-  nm_worker worker = {.nest = nest, .relay = relay, .round = nm_first_round(env, nest)};
-  const int64_t buffer_bytes = (int64_t)nest->field_count * NM_FIELD_CELLS * nest->element_bytes;
+static inline nm_worker nm_worker_join(const nm_tile_env *env, const nm_relaxation *nest, int strands,
+                                       nm_counter *relay, void *buffers) {
+  nm_worker worker = {.nest = nest, .strands = strands, .relay = relay, .round = nm_first_round(env, nest, strands)};
+  const int64_t buffer_bytes = nest->field_count * nm_field_cells(strands) * nest->element_bytes;
   worker.pass.cells = (char *)buffers + omp_get_thread_num() * buffer_bytes;
   nm_worker_begin_round(&worker, 0);
   return worker;
@@ -131,7 +170,8 @@ static inline void nm_tile_copy(const nm_worker *worker, int number, bool inward
   const nm_relaxation *nest = worker->nest;
   const nm_field *field = &nest->field[number];
   const int64_t bytes = nest->element_bytes, margin = inwards ? nest->radius : 0;
-  const int64_t in_array = field->columns.direction * field->columns.stride * bytes, in_buffer = NM_FRONT_CELLS * bytes;
+  const int64_t in_array = field->columns.direction * field->columns.stride * bytes,
+                in_buffer = nm_front_cells(worker->strands) * bytes;
   const nm_span written = nm_strip_rows(nest, &worker->round, worker->task.strip, worker->task.steps);
   const nm_span rows = nm_overlap((nm_span){written.begin - margin, written.end + margin}, nm_axis_span(field->rows));
   const nm_span allowed = inwards ? nm_axis_span(field->columns) : nm_span_of(0, nest->columns);
@@ -143,8 +183,9 @@ static inline void nm_tile_copy(const nm_worker *worker, int number, bool inward
       continue;
     char *element = (char *)field->data +
                     (nm_axis_offset(field->rows, row) + nm_axis_offset(field->columns, columns.begin)) * bytes;
-    char *cell = (char *)worker->pass.cells +
-                 nm_cell_offset(number, columns.begin + nest->skew * row - left, row - worker->pass.top) * bytes;
+    char *cell = (char *)worker->pass.cells + nm_cell_offset(number, columns.begin + nest->skew * row - left,
+                                                             row - worker->pass.top, worker->strands) *
+                                                  bytes;
     char *to = inwards ? cell : element, *from = inwards ? element : cell;
     const int64_t to_spacing = inwards ? in_buffer : in_array, from_spacing = inwards ? in_array : in_buffer;
     // A constant size makes each memcpy one move.
