@@ -144,6 +144,16 @@ static void input_language(void **state) {
   }
 }
 
+static void parameters_serve_as_work_space(void **state) {
+  (void)state;
+  nest n;
+  check_file(&n, "tests/tiler/nests/workspace.c", 70);
+  assert_non_null(strstr(n.code[NT_OPENMP], "nm_row_copies"));
+  assert_non_null(strstr(n.code[NT_OPENMP], "nm_sum_copies"));
+  assert_null(strstr(n.code[NT_OPENMP], "nm_carry_copies"));
+  nest_unload(&n);
+}
+
 static void sizes_that_overrun_are_refused_at_run_time(void **state) {
   (void)state;
   nest n;
@@ -171,6 +181,7 @@ int main(void) {
       cmocka_unit_test(example),
       cmocka_unit_test(other_kernels),
       cmocka_unit_test(input_language),
+      cmocka_unit_test(parameters_serve_as_work_space),
       cmocka_unit_test(sizes_that_overrun_are_refused_at_run_time),
       cmocka_unit_test(triangular_solve_is_parallel),
   };

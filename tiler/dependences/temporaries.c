@@ -1,12 +1,13 @@
 // Reusing a temporary orders loop trips that have nothing else to do with each other. Each web, that is each group of
 // statements that pass values through one temporary, gets a variable of its own, with a further dimension for every
 // loop that only the reuse keeps from being parallel. No value changes its reader, so this is always legal.
-#include "tiler/dependences/dependences.h"
+#include "tiler/dependences/workspace.h"
 #include "tiler/read/affine.h"
 
 typedef struct web {
   nt_variable *variable;
   nt_statements statements;
+  nt_statements final_copies; // those of them that give an array parameter back its last values
   int private_depth; // no value passes from one trip to another of this many outer loops, which all statements share
 } web;
 
@@ -17,6 +18,14 @@ static bool accesses(const nt_statement *statement, const nt_variable *variable)
     if (statement->accesses.at[a]->variable == variable)
       return true;
   return false;
+}
+
+static nt_statements users_of(const nt_scop *scop, const nt_variable *variable) {
+  nt_statements users = {0};
+  for (int s = 0; s < scop->statements.count; s++)
+    if (accesses(scop->statements.at[s], variable))
+      NT_PUSH(scop->job, users, scop->statements.at[s]);
+  return users;
 }
 
 // Whether some pair of the relation is in one trip of the loops outside `loop`, but in two of `loop` itself.
@@ -56,7 +65,7 @@ static void redirect(nt_job *job, const web *w, const nt_variable *from, int lev
     const nt_statement *statement = w->statements.at[s];
     for (int a = 0; a < statement->accesses.count; a++) {
       nt_access *access = statement->accesses.at[a];
-      if (access->variable != from)
+      if (access->variable != from || (access->is_write && nt_statements_find(w->final_copies, statement) >= 0))
         continue;
       isl_pw_multi_aff *index = isl_pw_multi_aff_copy(access->index);
       if (level >= 0) {
@@ -74,10 +83,7 @@ static void redirect(nt_job *job, const web *w, const nt_variable *from, int lev
 
 static void find_webs(nt_scop *scop, nt_variable *variable, webs *found) {
   nt_job *job = scop->job;
-  nt_statements users = {0};
-  for (int s = 0; s < scop->statements.count; s++)
-    if (accesses(scop->statements.at[s], variable))
-      NT_PUSH(job, users, scop->statements.at[s]);
+  const nt_statements users = users_of(scop, variable);
   if (!users.count)
     return;
   isl_union_map *flow =
@@ -87,7 +93,7 @@ static void find_webs(nt_scop *scop, nt_variable *variable, webs *found) {
       nt_find_components(job, users, nt_keep(job, isl_union_map_union(isl_union_map_copy(flow), back)));
   for (int i = 0; i < parts.count; i++) {
     const web w = {i ? nt_duplicate(job, variable, sizeof *variable) : variable, parts.at[i],
-                   private_depth(job, parts.at[i], flow)};
+                   .private_depth = private_depth(job, parts.at[i], flow)};
     if (i) {
       w.variable->name = nt_format(job, "nm_%s_use%d", variable->name, i + 1);
       redirect(job, &w, variable, -1, NULL);
@@ -104,9 +110,14 @@ static isl_union_map *conflicts(const nt_scop *scop, const nt_variable *variable
 }
 
 static bool parallel_once_expanded(const nt_scop *scop, webs all, const nt_syntax *loop, int level) {
-  for (int i = 0; i < scop->function.parameter_count; i++)
-    if (crosses_trips(scop->job, conflicts(scop, scop->function.variables.at[i]), loop, level))
+  for (int i = 0; i < scop->function.parameter_count; i++) {
+    const nt_variable *parameter = scop->function.variables.at[i];
+    bool is_web = false;
+    NT_EACH (const web, w, all)
+      is_web |= w->variable == parameter;
+    if (!is_web && crosses_trips(scop->job, conflicts(scop, parameter), loop, level))
       return false;
+  }
   for (int i = 0; i < all.count; i++)
     if (all.at[i].private_depth <= level && crosses_trips(scop->job, conflicts(scop, all.at[i].variable), loop, level))
       return false;
@@ -161,19 +172,59 @@ static void expand(nt_job *job, const web *w, int level) {
   redirect(job, w, w->variable, level, origin);
 }
 
+// Work space among the parameters is a web too, unless its copies would have a higher rank than any of the arrays.
+static void find_workspaces(const nt_scop *scop, webs *found) {
+  const nt_variables parameters = {scop->function.variables.at, scop->function.parameter_count};
+  int highest_rank = 0;
+  for (int i = 0; i < parameters.count; i++)
+    if (parameters.at[i]->extents.count > highest_rank)
+      highest_rank = parameters.at[i]->extents.count;
+  for (int i = 0; i < parameters.count; i++) {
+    isl_union_map *flow;
+    web w = {parameters.at[i], users_of(scop, parameters.at[i]), .private_depth = 0};
+    if (w.variable->extents.count < highest_rank && nt_is_workspace(scop, w.variable, &flow))
+      w.private_depth = private_depth(scop->job, w.statements, flow);
+    if (w.private_depth && w.private_depth + w.variable->extents.count <= highest_rank)
+      NT_PUSH(scop->job, *found, w);
+  }
+}
+
+// Gives a parameter's web a temporary, if that frees a loop.
+static bool replace_workspace(nt_scop *scop, webs all, web *w) {
+  nt_job *job = scop->job;
+  const nt_variable *parameter = w->variable;
+  bool frees = false;
+  for (int level = 0; level < w->private_depth; level++) {
+    const nt_syntax *loop = w->statements.at[0]->loop[level];
+    frees |=
+        crosses_trips(job, conflicts(scop, parameter), loop, level) && parallel_once_expanded(scop, all, loop, level);
+  }
+  if (!frees)
+    return false;
+  w->final_copies = nt_add_final_copies(scop, parameter);
+  w->statements = users_of(scop, parameter);
+  w->variable = nt_duplicate(job, parameter, sizeof *parameter);
+  w->variable->role = NT_TEMPORARY, w->variable->name = nt_format(job, "nm_%s_copies", parameter->name);
+  redirect(job, w, parameter, -1, NULL);
+  return true;
+}
+
 void nt_expand_temporaries(nt_scop *scop) {
   nt_job *job = scop->job;
   webs all = {0};
   for (int i = scop->function.parameter_count; i < scop->function.variables.count; i++)
     find_webs(scop, scop->function.variables.at[i], &all);
+  find_workspaces(scop, &all);
   for (int i = 0; i < all.count && !nt_job_failed(job); i++) {
-    const web *w = &all.at[i];
+    web *w = &all.at[i];
+    if (w->variable->role == NT_ARRAY && !replace_workspace(scop, all, w))
+      continue;
     const bool independent = sums_only_inputs(scop, w);
     for (int level = w->private_depth - 1; level >= 0; level--)
       if (independent || accumulates_in(job, w, level) ||
           parallel_once_expanded(scop, all, w->statements.at[0]->loop[level], level))
         expand(job, w, level);
-    w->variable->private_depth = w->private_depth;
+    w->variable->private_depth = w->final_copies.count ? 0 : w->private_depth;
     NT_PUSH(job, scop->temporaries, w->variable);
   }
 }
