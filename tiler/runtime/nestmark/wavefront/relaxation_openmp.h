@@ -164,9 +164,16 @@ static inline void nm_copy_spaced(char *to, int64_t to_spacing, const char *from
     memcpy(to + i * to_spacing, from + i * from_spacing, bytes);
 }
 
+// A tile's rows are too short for the processor to see them coming.
+static inline void nm_prefetch_spaced(const char *first, int64_t spacing, int64_t count) {
+  for (int64_t i = 0; i < count; i += 8)
+    __builtin_prefetch(first + i * spacing);
+}
+
 // Between the array and the buffer. Coming in, the margin may hold elements that another thread is writing; the
 // statement reads none of those.
 static inline void nm_tile_copy(const nm_worker *worker, int number, bool inwards) {
+  enum { ROWS_AHEAD = 4 };
   const nm_relaxation *nest = worker->nest;
   const nm_field *field = &nest->field[number];
   const int64_t bytes = nest->element_bytes, margin = inwards ? nest->radius : 0;
@@ -186,6 +193,9 @@ static inline void nm_tile_copy(const nm_worker *worker, int number, bool inward
     char *cell = (char *)worker->pass.cells + nm_cell_offset(number, columns.begin + nest->skew * row - left,
                                                              row - worker->pass.top, worker->strands) *
                                                   bytes;
+    if (inwards && row + ROWS_AHEAD < rows.end)
+      nm_prefetch_spaced(element + ROWS_AHEAD * field->rows.direction * field->rows.stride * bytes, in_array,
+                         columns.end - columns.begin);
     char *to = inwards ? cell : element, *from = inwards ? element : cell;
     const int64_t to_spacing = inwards ? in_buffer : in_array, from_spacing = inwards ? in_array : in_buffer;
     // A constant size makes each memcpy one move.
