@@ -72,10 +72,14 @@ static inline int64_t nm_even_piece(int64_t length, int64_t most, int64_t unit) 
   return length <= 0 ? unit : nm_pieces(nm_pieces(length, nm_pieces(length, most)), unit) * unit;
 }
 
-// A slab's depth, in bytes, at most: a panel of a then fills half the level 1 cache.
+// A slab's depth, in bytes, at most: a panel of a then fills half the level 1 cache. The kernel for 32-byte vectors can
+// also stream that panel from level 2. Where a thread's share of level 3 holds two thousand such lines, it takes deeper
+// slabs, and so passes over the result less often.
 static inline int64_t nm_line_bytes(const nm_tile_env *env) {
   const int64_t level1 = env->cache_bytes[0] ? env->cache_bytes[0] : 32 << 10;
-  return nm_min(nm_max(level1 / 2 / NM_KERNEL_ROWS, 64), 4096);
+  const int64_t streamed = nm_min(env->cache_bytes[1] / 64, env->cache_bytes[2] / nm_max(env->units, 1) / 2048);
+  return nm_max(nm_min(nm_max(level1 / 2 / NM_KERNEL_ROWS, 64), 4096),
+                NM_KERNEL_VECTOR_BYTES == 32 ? nm_min(streamed, 8192) : 0);
 }
 
 // A block fills at most half the level 2 cache. A crew has about the root of its size in blocks or more, so that each

@@ -6,7 +6,7 @@
 
 enum {
   NM_LU_GRAIN = 48, // whole panels of the product's kernels
-  NM_LU_MOST_TILE = 5 * NM_LU_GRAIN,
+  NM_LU_MOST_TILE = 7 * NM_LU_GRAIN,
   NM_LU_LEAF = 32,        // the largest square that plain loops factor
   NM_LU_TEAM_ORDER = 160, // a smaller matrix is one thread's
   // A triangular solve keeps this many lines of a strip in registers.
@@ -40,10 +40,18 @@ static inline int nm_lu_threads(const nm_tile_env *env, int64_t order) {
   return order >= NM_LU_TEAM_ORDER && env->units > 1 ? env->units : 1;
 }
 
+// For the products that one thread of the team runs on its own.
+static inline nm_tile_env nm_lu_alone(nm_tile_env env) {
+  env.cache_bytes[2] /= nm_max(env.units, 1);
+  env.units = 1;
+  return env;
+}
+
 // For a product, or for a solve's triangle and strip.
 static inline int64_t nm_lu_thread_bytes(const nm_tile_env *env, int64_t order) {
   const int64_t tile = nm_lu_tile(env, order), solve = tile * (tile * (int64_t)sizeof(double) + NM_STRIP_BYTES);
-  return (int64_t)nm_scratch_piece(nm_max(solve, nm_product_work_bytes(env, tile, tile, order, 1)), 1);
+  const nm_tile_env alone = nm_lu_alone(*env);
+  return (int64_t)nm_scratch_piece(nm_max(solve, nm_product_work_bytes(&alone, tile, tile, order, 1)), 1);
 }
 
 static inline int64_t nm_lu_work_bytes(const nm_tile_env *env, int64_t order) {

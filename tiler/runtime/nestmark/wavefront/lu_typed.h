@@ -149,8 +149,7 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
 static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch,
                                           nm_counter *relay, nm_lu_form form, char *work) {
   const int64_t tile = nm_lu_tile(env, order), tiles = nm_pieces(order, tile);
-  nm_lu_worker worker = {*env, pitch, form, work};
-  worker.alone.units = 1;
+  nm_lu_worker worker = {nm_lu_alone(*env), pitch, form, work};
   if (nm_lu_threads(env, order) == 1 && order <= NM_LU_MOST_TILE) {
     NM_TYPED(nm_lu_square)(&worker, matrix, order);
     return;
