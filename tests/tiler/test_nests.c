@@ -154,6 +154,19 @@ static void parameters_serve_as_work_space(void **state) {
   nest_unload(&n);
 }
 
+// The remainder of i must not be taken from j.
+static void a_remainder_guards_inner_loops(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int n, int m, double A[n][m], double B[m][m]) {\n#pragma scop\n"
+            "for (int i = 1; i < n; i++) if (i % 3 != 1) for (int j = 0; j < m; j++) if (j != 2) {\n"
+            "A[i][j] = 0; for (int k = 0; k < m; k++) A[i][j] += B[k][j]; }\n#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  assert_int_equal(nest_check(&n, 3, 12), 3);
+  nest_unload(&n);
+}
+
 static void sizes_that_overrun_are_refused_at_run_time(void **state) {
   (void)state;
   nest n;
@@ -182,6 +195,7 @@ int main(void) {
       cmocka_unit_test(other_kernels),
       cmocka_unit_test(input_language),
       cmocka_unit_test(parameters_serve_as_work_space),
+      cmocka_unit_test(a_remainder_guards_inner_loops),
       cmocka_unit_test(sizes_that_overrun_are_refused_at_run_time),
       cmocka_unit_test(triangular_solve_is_parallel),
   };

@@ -108,9 +108,10 @@ static nt_code *convert(nt_job *job, isl_ast_node *node, const char *name, nt_co
 }
 
 nt_code *nt_code_scan(nt_job *job, isl_set *values, isl_set *known, const char *name, nt_code *body) {
-  isl_set *trips = isl_set_set_tuple_name(isl_set_copy(values), "trip");
-  isl_map *order = isl_map_reset_tuple_id(isl_set_identity(trips), isl_dim_out);
   isl_ast_build *build = build_in(isl_set_get_space(values), known);
+  // With parameters in another order than the build's, isl 0.25 takes one for another in a remainder.
+  isl_set *trips = isl_set_align_params(isl_set_copy(values), isl_ast_build_get_schedule_space(build));
+  isl_map *order = isl_map_reset_tuple_id(isl_set_identity(isl_set_set_tuple_name(trips, "trip")), isl_dim_out);
   build = isl_ast_build_set_iterators(build, isl_id_list_from_id(isl_id_alloc(job->isl, name, NULL)));
   build = isl_ast_build_set_options(build, isl_union_map_read_from_str(job->isl, "{ [i] -> atomic[0] }"));
   isl_ast_node *node = isl_ast_build_node_from_schedule_map(build, isl_union_map_from_map(order));
