@@ -133,6 +133,33 @@ static void explanations(void **state) {
                                    "B_shared: 16 x 64 elements, padded, in bytes [0, 8320)", NULL});
 }
 
+// Of its one temporary; -1 if it has none.
+static int rank_of_copies(const char *loops) {
+  nt_job job;
+  nt_job_begin(&job, "f.c");
+  const char *text = nt_format(
+      &job, "void f(int steps, int n, int m, double A[m][n], double P[n][3], double w[n]) {\n#pragma scop\n%s\n%s",
+      loops, "#pragma endscop\n}");
+  const nt_scop *scop = nt_analyse(&job, (nt_source){text, strlen(text), "f.c"}, &(nt_hints){0});
+  assert_non_null(scop);
+  const int rank = scop->temporaries.count ? scop->temporaries.at[0]->extents.count : -1;
+  nt_job_end(&job);
+  return rank;
+}
+
+#define UP_TO(counter, end) "for (int " #counter " = 0; " #counter " < " #end "; " #counter "++) "
+#define THROUGH_W(from, to) "{" UP_TO(j, n) "w[j] = " from ";" UP_TO(j, n) to " += w[j]; }"
+#define SUM_OF_INPUTS "{ double s = 0; " UP_TO(k, 3) "s += P[j][k]; w[j] = w[j] * t + s; }"
+
+static void optional_copies_are_no_larger_than_a_parameter(void **state) {
+  (void)state;
+  assert_int_equal(rank_of_copies(UP_TO(i, m) THROUGH_W("A[i][j]", "A[i][0]")), 2);
+  assert_int_equal(rank_of_copies(UP_TO(i, n) THROUGH_W("P[j][0]", "P[i][1]")), -1);
+  assert_int_equal(rank_of_copies(UP_TO(i, m) "if (i % 3 != 1)" THROUGH_W("A[i][j]", "A[i][0]")), -1);
+  assert_int_equal(rank_of_copies(UP_TO(t, m) UP_TO(j, n) SUM_OF_INPUTS), 2);
+  assert_int_equal(rank_of_copies(UP_TO(t, steps) UP_TO(j, n) SUM_OF_INPUTS), 1);
+}
+
 static const char *decline(nt_program *program) {
   nt_code_add(program->job, program->body, nt_code_line(program->job, "half_done();"));
   return "it is too deep";
@@ -165,7 +192,9 @@ static void tuned_schedules_decline_or_take_over(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(dependences_are_exact),
                                      cmocka_unit_test(dependences_of_neighbouring_reads_are_exact),
-                                     cmocka_unit_test(illegal_plans_are_caught), cmocka_unit_test(explanations),
+                                     cmocka_unit_test(illegal_plans_are_caught),
+                                     cmocka_unit_test(explanations),
+                                     cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter),
                                      cmocka_unit_test(tuned_schedules_decline_or_take_over)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -131,8 +131,59 @@ static bool accumulates_in(nt_job *job, const web *w, int level) {
          nt_deepest_statements(job, w->statements).at[0]->depth > w->private_depth;
 }
 
-// Whether it is such a scalar, and its sums read nothing else that changes. With a copy for each they can all be made
-// beforehand, whatever else the loops do.
+// The values that a loop's counter takes in the web.
+static isl_set *trips_of(nt_job *job, const web *w, int level) {
+  isl_set *trips = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
+  for (int s = 0; s < w->statements.count; s++) {
+    isl_set *domain = w->statements.at[s]->domain;
+    trips =
+        isl_set_union(trips, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(nt_dimension_of(domain, level))));
+  }
+  return nt_keep(job, trips);
+}
+
+static bool is_at_most(const nt_scop *scop, isl_pw_aff *side, isl_pw_aff *extent) {
+  isl_set *longer = isl_pw_aff_gt_set(isl_pw_aff_copy(side), isl_pw_aff_copy(extent));
+  longer = isl_set_intersect(longer, isl_pw_aff_pos_set(isl_pw_aff_copy(extent)));
+  return isl_set_is_disjoint(nt_keep(scop->job, longer), scop->valid_sizes) == isl_bool_true;
+}
+
+// Whether each extent of `array` has one of `room` to itself that is never shorter.
+static bool fits_in(const nt_scop *scop, const nt_variable *array, const nt_variable *room) {
+  unsigned taken = 0;
+  NT_EACH (isl_pw_aff *const, side, array->extents) {
+    int d = 0;
+    while (d < room->extents.count && (taken >> d & 1 || !is_at_most(scop, *side, room->extents.at[d])))
+      d++;
+    if (d == room->extents.count)
+      return false;
+    taken |= 1u << d;
+  }
+  return true;
+}
+
+// Whether a copy for each trip of its private loops leaves the web no larger than an array that the caller has anyway.
+// Trips with gaps would bring divisions into every subscript, which can cost isl more than its limit.
+static bool copies_are_affordable(const nt_scop *scop, const web *w) {
+  nt_job *job = scop->job;
+  nt_variable copies = {0};
+  for (int level = 0; level < w->private_depth; level++) {
+    isl_set *trips = trips_of(job, w, level);
+    if (isl_set_is_subset(nt_keep(job, isl_set_remove_divs(isl_set_copy(trips))), trips) != isl_bool_true)
+      return false;
+    isl_pw_aff *span = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_set_dim_min(isl_set_copy(trips), 0));
+    NT_PUSH(job, copies.extents, nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl))));
+  }
+  NT_EACH (isl_pw_aff *const, extent, w->variable->extents)
+    NT_PUSH(job, copies.extents, *extent);
+  for (int i = 0; i < scop->function.parameter_count; i++)
+    if (fits_in(scop, &copies, scop->function.variables.at[i]))
+      return true;
+  return false;
+}
+
+// Whether it is a scalar that accumulates, and its sums read nothing else that changes. With a copy for each they can
+// all be made beforehand, whatever else the loops do.
 static bool sums_only_inputs(const nt_scop *scop, const web *w) {
   bool only = accumulates_in(scop->job, w, w->private_depth - 1);
   for (int s = 0; only && s < w->statements.count; s++) {
@@ -154,14 +205,9 @@ static isl_pw_aff *made_total(nt_job *job, __isl_take isl_pw_aff *value) {
 }
 
 static void expand(nt_job *job, const web *w, int level) {
-  isl_set *trips = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
-  for (int s = 0; s < w->statements.count; s++) {
-    isl_set *domain = w->statements.at[s]->domain;
-    trips =
-        isl_set_union(trips, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(nt_dimension_of(domain, level))));
-  }
+  isl_set *trips = trips_of(job, w, level);
   isl_pw_aff *origin = made_total(job, isl_set_dim_min(isl_set_copy(trips), 0));
-  isl_pw_aff *last = isl_pw_aff_sub(isl_set_dim_max(trips, 0), isl_pw_aff_copy(origin));
+  isl_pw_aff *last = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_pw_aff_copy(origin));
   isl_pw_aff *extent = made_total(job, isl_pw_aff_add_constant_val(last, isl_val_one(job->isl)));
 
   const nt_variable inner = *w->variable;
@@ -172,7 +218,7 @@ static void expand(nt_job *job, const web *w, int level) {
   redirect(job, w, w->variable, level, origin);
 }
 
-// Work space among the parameters is a web too, unless its copies would have a higher rank than any of the arrays.
+// Work space among the parameters is a web too, if its copies are affordable. An array of the highest rank never is.
 static void find_workspaces(const nt_scop *scop, webs *found) {
   const nt_variables parameters = {scop->function.variables.at, scop->function.parameter_count};
   int highest_rank = 0;
@@ -182,9 +228,9 @@ static void find_workspaces(const nt_scop *scop, webs *found) {
   for (int i = 0; i < parameters.count; i++) {
     isl_union_map *flow;
     web w = {parameters.at[i], users_of(scop, parameters.at[i]), .private_depth = 0};
-    if (w.variable->extents.count < highest_rank && nt_is_workspace(scop, w.variable, &flow))
+    if (w.statements.count && w.variable->extents.count < highest_rank && nt_is_workspace(scop, w.variable, &flow))
       w.private_depth = private_depth(scop->job, w.statements, flow);
-    if (w.private_depth && w.private_depth + w.variable->extents.count <= highest_rank)
+    if (w.private_depth && copies_are_affordable(scop, &w))
       NT_PUSH(scop->job, *found, w);
   }
 }
@@ -202,7 +248,8 @@ static bool replace_workspace(nt_scop *scop, webs all, web *w) {
   if (!frees)
     return false;
   w->final_copies = nt_add_final_copies(scop, parameter);
-  w->statements = users_of(scop, parameter);
+  NT_EACH (nt_statement *const, copy, w->final_copies)
+    NT_PUSH(job, w->statements, *copy);
   w->variable = nt_duplicate(job, parameter, sizeof *parameter);
   w->variable->role = NT_TEMPORARY, w->variable->name = nt_format(job, "nm_%s_copies", parameter->name);
   redirect(job, w, parameter, -1, NULL);
@@ -219,7 +266,7 @@ void nt_expand_temporaries(nt_scop *scop) {
     web *w = &all.at[i];
     if (w->variable->role == NT_ARRAY && !replace_workspace(scop, all, w))
       continue;
-    const bool independent = sums_only_inputs(scop, w);
+    const bool independent = sums_only_inputs(scop, w) && copies_are_affordable(scop, w);
     for (int level = w->private_depth - 1; level >= 0; level--)
       if (independent || accumulates_in(job, w, level) ||
           parallel_once_expanded(scop, all, w->statements.at[0]->loop[level], level))
