@@ -78,23 +78,21 @@ static double trial_error(const trial *t, int a) {
   return worst;
 }
 
-static double depth(const nm_tile_descriptor *nest, const nm_problem *problem) {
-  const nm_tile_counts counts = nest->count(problem->extent);
-  return counts.instances / counts.results;
-}
-
 // How much deeper the arithmetic is than in the trial. The mean over all outputs would let a large and shallow one hide
-// a small one's long sums, whose error it may inherit; so the deepest counts too, up to the growth of a single loop.
+// the long sums of a small one or of a temporary, whose error it may inherit; so the deepest counts too, up to the
+// growth of a single loop.
 static double growth_of(const nm_tile_descriptor *nest, const nm_problem *small, const nm_problem *problem) {
   double longest = 1;
   for (int e = 0; e < nest->size_count; e++)
     longest = fmax(longest, (double)problem->extent[e] / fmax(1, (double)small->extent[e]));
-  const double work = nest->count(problem->extent).instances / nest->count(small->extent).instances;
+  const nm_tile_counts real = nest->count(problem->extent), tried = nest->count(small->extent);
   double elements = INFINITY;
   for (int a = 0; a < problem->array_count; a++)
     if (problem->array[a].access != NM_IN && is_floating(&problem->array[a]))
       elements = fmin(elements, nm_array_bytes(&problem->array[a]) / nm_array_bytes(&small->array[a]));
-  return fmax(fmax(1, depth(nest, problem) / depth(nest, small)), fmin(longest, work / elements));
+  const double work = real.instances / tried.instances, mean = work / (real.results / tried.results);
+  const double deepest = fmax(work / elements, real.local_sum / fmax(1, tried.local_sum));
+  return fmax(fmax(1, mean), fmin(longest, deepest));
 }
 
 static int set_bounds(const trial *t, const nm_call *reference, nm_problem *problem, nm_error *error) {

@@ -55,6 +55,20 @@ static void bound_grows_with_depth_and_stays_tight(void **state) {
   release(&deep);
 }
 
+// Of its last array's bound, as the sizes grow twentyfold, if these were its counts.
+static double growth_of_atax(nm_tile_counts (*count)(const int64_t *sizes)) {
+  nm_benchmark benchmark = *named("poly.atax");
+  nm_tile_descriptor nest = *(const nm_tile_descriptor *)benchmark.context;
+  nest.count = count, benchmark.context = &nest;
+  workload shallow, deep;
+  run_reference(&shallow, &benchmark, 32);
+  run_reference(&deep, &benchmark, 640);
+  release(&shallow);
+  release(&deep);
+  const int last = deep.problem.array_count - 1;
+  return deep.problem.array[last].relative / shallow.problem.array[last].relative;
+}
+
 // As if atax rewrote its matrix too, as gemver does.
 static nm_tile_counts with_a_large_output(const int64_t *sizes) {
   nm_tile_counts counts = ((const nm_tile_descriptor *)named("poly.atax")->context)->count(sizes);
@@ -64,16 +78,17 @@ static nm_tile_counts with_a_large_output(const int64_t *sizes) {
 
 static void a_large_shallow_output_hides_no_long_sum(void **state) {
   (void)state;
-  nm_benchmark benchmark = *named("poly.atax");
-  nm_tile_descriptor nest = *(const nm_tile_descriptor *)benchmark.context;
-  nest.count = with_a_large_output, benchmark.context = &nest;
-  workload shallow, deep;
-  run_reference(&shallow, &benchmark, 32);
-  run_reference(&deep, &benchmark, 640);
-  const int last = deep.problem.array_count - 1;
-  assert_between(deep.problem.array[last].relative / shallow.problem.array[last].relative, 19, 20);
-  release(&shallow);
-  release(&deep);
+  assert_between(growth_of_atax(with_a_large_output), 19, 20);
+}
+
+// As if atax made no more than one pass over its results, after long sums in a temporary.
+static nm_tile_counts with_a_local_sum(const int64_t *sizes) {
+  return (nm_tile_counts){.instances = (double)sizes[0], .results = (double)sizes[0], .local_sum = (double)sizes[1]};
+}
+
+static void a_long_sum_in_a_temporary_counts(void **state) {
+  (void)state;
+  assert_between(growth_of_atax(with_a_local_sum), 19, 20);
 }
 
 static void only_matrix_products_are_set_against_tensor_cores(void **state) {
@@ -98,9 +113,9 @@ static void lu_needs_no_pivoting(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(bound_grows_with_depth_and_stays_tight),
-                                     cmocka_unit_test(a_large_shallow_output_hides_no_long_sum),
-                                     cmocka_unit_test(only_matrix_products_are_set_against_tensor_cores),
-                                     cmocka_unit_test(lu_needs_no_pivoting)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(bound_grows_with_depth_and_stays_tight),
+      cmocka_unit_test(a_large_shallow_output_hides_no_long_sum), cmocka_unit_test(a_long_sum_in_a_temporary_counts),
+      cmocka_unit_test(only_matrix_products_are_set_against_tensor_cores), cmocka_unit_test(lu_needs_no_pivoting)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -118,6 +118,31 @@ static int operations_of(const nt_scop *scop, nt_statement *statement, arithmeti
   return needed && needed < written ? needed : written;
 }
 
+// A sum is a run of writes to one element, each of which reads the one before it.
+static void count_sums(const nt_scop *scop, const nt_variable *temporary, nt_code *body) {
+  nt_job *job = scop->job;
+  isl_union_set *writers = isl_union_map_domain(isl_union_map_copy(nt_scop_accesses(scop, temporary, true)));
+  isl_union_map *links = isl_union_map_intersect_domain(isl_union_map_copy(scop->output), writers);
+  isl_union_set *continued =
+      nt_keep(job, isl_union_map_domain(isl_union_map_intersect(links, isl_union_map_copy(scop->flow))));
+  if (isl_union_set_is_empty(continued) != isl_bool_false)
+    return;
+  nt_code *block = nt_code_block(job, true);
+  NT_ADD_LINE(job, block, "double nm_terms = 0, nm_sums = 0;");
+  NT_EACH (nt_statement *const, statement, scop->statements) {
+    if ((*statement)->write->variable != temporary)
+      continue;
+    isl_set *all = (*statement)->domain;
+    nt_code_add(job, block, nt_code_count(job, all));
+    NT_ADD_LINE(job, block, "nm_terms += nm_points;");
+    isl_set *last = isl_set_subtract(isl_set_copy(all), isl_union_set_extract_set(continued, isl_set_get_space(all)));
+    nt_code_add(job, block, nt_code_count(job, nt_keep(job, last)));
+    NT_ADD_LINE(job, block, "nm_sums += nm_points;");
+  }
+  NT_ADD_LINE(job, block, "nm_counts.local_sum = fmax(nm_counts.local_sum, nm_terms / fmax(nm_sums, 1));");
+  nt_code_add(job, body, block);
+}
+
 static arithmetic emit_count(const describer *d) {
   nt_job *job = d->job;
   const nt_scop *scop = d->scop;
@@ -133,6 +158,9 @@ static arithmetic emit_count(const describer *d) {
     nt_code_add(job, body, nt_code_count(job, scop->named_values.at[i].domain));
     add_points(job, body, "operations", operations_in(scop->named_values.at[i].value, &seen.float_bytes));
   }
+  NT_EACH (nt_variable *const, temporary, scop->temporaries)
+    if ((*temporary)->type->floating)
+      count_sums(scop, *temporary, body);
   for (int i = 0; i < d->arrays.count; i++) {
     nt_variable *array = d->arrays.at[i];
     isl_set *written = elements_in(job, nt_scop_accesses(scop, array, true), array);
