@@ -52,6 +52,7 @@ static inline int64_t nm_whole_groups(int64_t rows) {
 // over near the core.
 static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stencil *stencil, nm_bands *bands) {
   enum { LONG_ROW = 2048, SHORT_ROW = 256, FEW_ROWS = 4, MANY_ROWS = 16, PLANES = 4, ROW_SLIDE = 32, PLANE_SLIDE = 8 };
+  enum { MOST_ROWS = 12 }; // of a plane's block
   const int64_t near = nm_max(1, (env->cache_bytes[0] ? env->cache_bytes[0] : 32 << 10) / stencil->place_bytes);
   const int64_t far = nm_max(1, (env->cache_bytes[1] ? env->cache_bytes[1] : 512 << 10) / 4 / stencil->place_bytes);
   const int64_t long_row = nm_min(nm_min(LONG_ROW, far), nm_max(1, nm_bands_extent(bands, NM_X)));
@@ -68,7 +69,7 @@ static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stenc
   } else if (NM_ROW_VECTOR_BYTES == 64) {
     nm_bands_set_block(bands, nm_max(FEW_ROWS, near / short_row - FEW_ROWS), 1, short_row);
   } else {
-    nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, 2 * far / long_row), MANY_ROWS)), 1, long_row);
+    nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, 2 * far / long_row), MOST_ROWS)), 1, long_row);
   }
   bands->height = nm_max(2, slide / nm_max(2, slope));
 }
