@@ -35,11 +35,12 @@ static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t ele
     statement;                                                                                                         \
   }
 
-// vectors[r] = `value` in row r, for the vector of places x that begins at `first`.
+// vectors[r] = `value` in row r, for the vector of places x that begins at `first`. Without simdlen, gcc
+// tuned for Intel would compute a 64-byte vector in halves and join them on the stack.
 #define NM_COMPUTE_VECTORS(vectors, count, type, z, x, first, value)                                                   \
   do {                                                                                                                 \
     type nm_cells[count][nm_lanes];                                                                                    \
-    _Pragma("omp simd") for (int nm_lane = 0; nm_lane < nm_lanes; nm_lane++) {                                         \
+    _Pragma("omp simd simdlen(nm_lanes)") for (int nm_lane = 0; nm_lane < nm_lanes; nm_lane++) {                       \
       const int64_t x = (first) + nm_lane;                                                                             \
       (void)x;                                                                                                         \
       NM_EACH_ROW(count, z, nm_cells[nm_r][nm_lane] = (type)(value))                                                   \
