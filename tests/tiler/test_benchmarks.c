@@ -81,7 +81,7 @@ static void a_large_shallow_output_hides_no_long_sum(void **state) {
   assert_between(growth_of_atax(with_a_large_output), 19, 20);
 }
 
-// As if atax made no more than one pass over its results, after long sums in a temporary.
+// As if only a temporary's sums grew longer.
 static nm_tile_counts with_a_local_sum(const int64_t *sizes) {
   return (nm_tile_counts){.instances = (double)sizes[0], .results = (double)sizes[0], .local_sum = (double)sizes[1]};
 }

@@ -44,7 +44,7 @@ typedef struct nm_tile_counts {
   double operations; // in floating point, as written; but two for each point of a matrix product
   double bytes;      // of the inputs that are read and the results that are written, each once
   double results;    // elements written
-  double local_sum;  // the mean length of a floating-point temporary's sums, in the one whose are longest; or 0
+  double local_sum;  // of the floating-point temporaries, the largest mean length of a sum in one; 0 without any
 } nm_tile_counts;
 
 typedef struct nm_tile_descriptor {
