@@ -66,7 +66,7 @@ static bool is_plain_arithmetic(const nt_expr *expr, const nt_type *type) {
 static bool can_be_member(const nt_fusion *fusion, int member) {
   const nt_sweep *sweep = &fusion->sweeps[member];
   bool reads_a_field = false;
-  for (const nt_tap *tap = sweep->taps.at; tap < sweep->taps.at + sweep->taps.count; tap++) {
+  NT_EACH (const nt_tap, tap, sweep->taps) {
     if (source_of(fusion, member, tap) >= 0 && abs(tap->offset[NT_X]) > MOST_SHIFT)
       return false;
     reads_a_field |= tap->field >= 0;

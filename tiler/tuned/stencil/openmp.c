@@ -20,7 +20,7 @@ int nt_sweep_rows_together(const nt_stencil *stencil, const nt_sweep *sweep) {
   enum { MOST_TAPS = 20 };
   if (sweep->taps.count > MOST_TAPS || nt_sweep_is_thin(stencil, sweep))
     return 1;
-  for (const nt_tap *a = sweep->taps.at; a < sweep->taps.at + sweep->taps.count; a++)
+  NT_EACH (const nt_tap, a, sweep->taps)
     for (const nt_tap *b = sweep->taps.at; b < a; b++)
       if (a->field >= 0 && a->field == b->field && a->offset[NT_Z] != b->offset[NT_Z] &&
           a->offset[NT_Y] == b->offset[NT_Y] && a->offset[NT_X] == b->offset[NT_X])

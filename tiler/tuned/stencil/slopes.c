@@ -6,7 +6,7 @@
 // How far along an axis, in the direction `sign`, `reader` reads what `writer` writes; INT_MIN if it does not.
 static int reach(const nt_sweep *reader, const nt_sweep *writer, nt_grid_axis axis, int sign) {
   int farthest = INT_MIN;
-  for (const nt_tap *tap = reader->taps.at; tap < reader->taps.at + reader->taps.count; tap++)
+  NT_EACH (const nt_tap, tap, reader->taps)
     if (tap->field == writer->field)
       nt_raise(&farthest, sign * tap->offset[axis]);
   return farthest;

@@ -42,7 +42,7 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
   const writer *w = leaves->context;
   nt_job *job = w->program->job;
   const nt_relaxation *nest = w->nest;
-  for (const nt_neighbour *n = nest->neighbours.at; n < nest->neighbours.at + nest->neighbours.count; n++) {
+  NT_EACH (const nt_neighbour, n, nest->neighbours) {
     const int down = n->offset[NT_ROWS], right = n->offset[NT_COLUMNS];
     if (n->access != access)
       continue;
@@ -101,7 +101,7 @@ static const char *define_shape(const writer *w, const char *steps) {
   nt_job *job = w->program->job;
   const nt_relaxation *nest = w->nest;
   nt_texts fields = {0};
-  for (const nt_tile_field *f = nest->fields.at; f < nest->fields.at + nest->fields.count; f++)
+  NT_EACH (const nt_tile_field, f, nest->fields)
     NT_PUSH(job, fields, nt_format(job, "{NULL, %s, %s}", axis_text(job, f, NT_ROWS), axis_text(job, f, NT_COLUMNS)));
   const char *value = nt_format(job, "{0, nm_steps, %s, %s, %d, %d, sizeof(%s), %d,\n      {%s}}",
                                 nt_text_of_value(job, nest->trips[nest->row_level].count, NULL),
