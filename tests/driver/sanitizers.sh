@@ -9,7 +9,7 @@ type -P compute-sanitizer >/dev/null || skip "compute-sanitizer is not on the PA
 declare -ra parts=(
   'reshuffle 33' 'reshuffle/*-tuned 17001' 'reduce 33' 'reduce 40009' 'for 4099' 'ceiling 33'
   'poly/plain 21' 'poly/tiled' 'poly/tiled-all-barriers 21' 'poly.gemm/tiled-full-grid 21'
-  'poly/tuned' 'poly.atax/tuned m=19,n=4111'
+  'poly/tuned' 'poly.atax/tuned m=19,n=4111' 'poly.syrk/tuned n=21,m=999'
   'poly.jacobi-2d/tuned tsteps=20,n=701' 'poly.fdtd-2d/tuned tmax=21,nx=301,ny=301'
 )
 export HWLOC_SYNTHETIC='core:1 pu:1' # or all would bind to the first core
