@@ -97,6 +97,10 @@ const char *nt_writer_close(nt_job *job, nt_writer *writer);
 #define NT_EACH(type, item, list) for (type *item = (list).at; (list).count && item < (list).at + (list).count; item++)
 void *nt_grow(nt_job *job, void *elements, int count, size_t size) __attribute__((returns_nonnull));
 
+static inline void nt_raise(int *value, int least) {
+  *value = *value < least ? least : *value;
+}
+
 typedef NT_LIST(const char *) nt_texts;
 const char *nt_join(nt_job *job, nt_texts texts, const char *separator);
 

@@ -13,21 +13,6 @@ typedef struct web {
 
 typedef NT_LIST(web) webs;
 
-static bool accesses(const nt_statement *statement, const nt_variable *variable) {
-  for (int a = 0; a < statement->accesses.count; a++)
-    if (statement->accesses.at[a]->variable == variable)
-      return true;
-  return false;
-}
-
-static nt_statements users_of(const nt_scop *scop, const nt_variable *variable) {
-  nt_statements users = {0};
-  for (int s = 0; s < scop->statements.count; s++)
-    if (accesses(scop->statements.at[s], variable))
-      NT_PUSH(scop->job, users, scop->statements.at[s]);
-  return users;
-}
-
 // Whether some pair of the relation is in one trip of the loops outside `loop`, but in two of `loop` itself.
 static bool crosses_trips(nt_job *job, isl_union_map *pairs, const nt_syntax *loop, int level) {
   const nt_maps maps = nt_maps_of(job, pairs);
@@ -83,7 +68,7 @@ static void redirect(nt_job *job, const web *w, const nt_variable *from, int lev
 
 static void find_webs(nt_scop *scop, nt_variable *variable, webs *found) {
   nt_job *job = scop->job;
-  const nt_statements users = users_of(scop, variable);
+  const nt_statements users = nt_statements_using(scop->job, scop->statements, variable);
   if (!users.count)
     return;
   isl_union_map *flow =
@@ -223,11 +208,10 @@ static void find_workspaces(const nt_scop *scop, webs *found) {
   const nt_variables parameters = {scop->function.variables.at, scop->function.parameter_count};
   int highest_rank = 0;
   for (int i = 0; i < parameters.count; i++)
-    if (parameters.at[i]->extents.count > highest_rank)
-      highest_rank = parameters.at[i]->extents.count;
+    nt_raise(&highest_rank, parameters.at[i]->extents.count);
   for (int i = 0; i < parameters.count; i++) {
     isl_union_map *flow;
-    web w = {parameters.at[i], users_of(scop, parameters.at[i]), .private_depth = 0};
+    web w = {parameters.at[i], nt_statements_using(scop->job, scop->statements, parameters.at[i]), .private_depth = 0};
     if (w.statements.count && w.variable->extents.count < highest_rank && nt_is_workspace(scop, w.variable, &flow))
       w.private_depth = private_depth(scop->job, w.statements, flow);
     if (w.private_depth && copies_are_affordable(scop, &w))

@@ -101,7 +101,7 @@ static void add_reads(nt_scop *scop, nt_statement *statement, const nt_expr *exp
     add_access(scop, statement, expr, where, certain);
     return;
   }
-  const bool lazy = expr->kind == NT_CHOICE || (expr->kind == NT_BINARY && nt_is_one_of(expr->text, "&& ||"));
+  const bool lazy = nt_expr_is_lazy(expr);
   nt_affine affine = {.job = job, .where = where, .known_sizes = true};
   isl_set *holds = lazy ? nt_keep(job, nt_affine_condition(&affine, expr->operands.at[0])) : NULL;
   for (int i = 0; i < expr->operands.count; i++) {
@@ -384,6 +384,18 @@ bool nt_statements_write(nt_statements statements, const nt_variable *variable) 
     if (statements.at[s]->write->variable == variable)
       return true;
   return false;
+}
+
+nt_statements nt_statements_using(nt_job *job, nt_statements statements, const nt_variable *variable) {
+  nt_statements users = {0};
+  for (int s = 0; s < statements.count; s++) {
+    bool uses = false;
+    NT_EACH (nt_access *const, access, statements.at[s]->accesses)
+      uses |= (*access)->variable == variable;
+    if (uses)
+      NT_PUSH(job, users, statements.at[s]);
+  }
+  return users;
 }
 
 nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple) {

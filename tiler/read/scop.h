@@ -69,6 +69,9 @@ isl_union_map *nt_scop_accesses(const nt_scop *scop, const nt_variable *variable
 
 bool nt_statements_write(nt_statements statements, const nt_variable *variable);
 
+// Those that read or write it.
+nt_statements nt_statements_using(nt_job *job, nt_statements statements, const nt_variable *variable);
+
 // NULL once isl has failed.
 nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple);
 

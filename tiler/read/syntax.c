@@ -93,6 +93,10 @@ nt_expr *nt_expr_create(nt_job *job, nt_expr expr) {
   return nt_duplicate(job, &expr, sizeof expr);
 }
 
+bool nt_expr_is_lazy(const nt_expr *expr) {
+  return expr->kind == NT_CHOICE || (expr->kind == NT_BINARY && nt_is_one_of(expr->text, "&& ||"));
+}
+
 nt_expr *nt_expr_convert(nt_job *job, nt_expr *expr, const nt_type *type) {
   if (expr->type == type)
     return expr;

@@ -107,5 +107,8 @@ const nt_type *nt_math_function(const char *name, int *arity);
 // Completes an expression's size and, if unset, its type.
 nt_expr *nt_expr_create(nt_job *job, nt_expr expr);
 
+// Whether its first operand decides which of the others are evaluated.
+bool nt_expr_is_lazy(const nt_expr *expr);
+
 // `expr` itself if it has that type already.
 nt_expr *nt_expr_convert(nt_job *job, nt_expr *expr, const nt_type *type);

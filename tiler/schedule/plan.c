@@ -27,12 +27,14 @@ nt_level nt_level_only(nt_level level, nt_statements statements) {
   return level;
 }
 
-bool nt_level_carries(nt_level level, isl_union_pw_aff *value) {
-  isl_union_map *forward = isl_union_map_lex_lt_at_multi_union_pw_aff(isl_union_map_copy(level.open), as_tuple(value));
-  if (isl_union_map_is_empty(nt_keep(level.job, forward)) != isl_bool_true)
-    return true;
+bool nt_level_goes_back(nt_level level, isl_union_pw_aff *value) {
   isl_union_map *back = isl_union_map_lex_gt_at_multi_union_pw_aff(isl_union_map_copy(level.open), as_tuple(value));
   return isl_union_map_is_empty(nt_keep(level.job, back)) != isl_bool_true;
+}
+
+bool nt_level_carries(nt_level level, isl_union_pw_aff *value) {
+  isl_union_map *forward = isl_union_map_lex_lt_at_multi_union_pw_aff(isl_union_map_copy(level.open), as_tuple(value));
+  return isl_union_map_is_empty(nt_keep(level.job, forward)) != isl_bool_true || nt_level_goes_back(level, value);
 }
 
 isl_union_map *nt_values_map(nt_job *job, nt_values values, isl_union_set *instances) {

@@ -64,6 +64,9 @@ nt_level nt_level_top(const nt_scop *scop);
 nt_level nt_level_inside(nt_level level, isl_union_pw_aff *value);
 nt_level nt_level_only(nt_level level, nt_statements statements);
 
+// Whether an open dependence leads to a lower value.
+bool nt_level_goes_back(nt_level level, isl_union_pw_aff *value);
+
 // Whether an open dependence joins two different values.
 bool nt_level_carries(nt_level level, isl_union_pw_aff *value);
 

@@ -24,12 +24,12 @@ void nt_write_classic(nt_program *program, nt_statements statements) {
   nt_map_plan(program, plan);
 }
 
-nt_code *nt_plain_code(nt_program *program, nt_statements statements) {
-  nt_program plain = *program;
-  plain.options.schedule = NT_PLAIN, plain.body = nt_code_block(program->job, false), plain.notes = (nt_texts){0};
-  nt_write_classic(&plain, statements);
-  program->definitions = plain.definitions, program->scratch = plain.scratch;
-  return plain.body;
+nt_code *nt_classic_code(nt_program *program, nt_statements statements, nt_schedule_choice schedule) {
+  nt_program apart = *program;
+  apart.options.schedule = schedule, apart.body = nt_code_block(program->job, false), apart.notes = (nt_texts){0};
+  nt_write_classic(&apart, statements);
+  program->definitions = apart.definitions, program->scratch = apart.scratch;
+  return apart.body;
 }
 
 bool nt_write_tuned(nt_program *program, const nt_tuned_schedule *const *candidates) {

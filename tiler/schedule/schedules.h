@@ -25,5 +25,6 @@ void nt_write_program(nt_program *program, const nt_tuned_schedule *const *candi
 // schedule can so hand on what it has no better code for; it answers for their order against the other statements.
 void nt_write_classic(nt_program *program, nt_statements statements);
 
-// Returns `plain` code for the same, for sizes at which a tuned schedule would lose to it.
-nt_code *nt_plain_code(nt_program *program, nt_statements statements);
+// Returns such code in the given schedule, and explains none of it: for sizes at which a tuned schedule would lose to
+// `plain`, or statements between its own.
+nt_code *nt_classic_code(nt_program *program, nt_statements statements, nt_schedule_choice schedule);

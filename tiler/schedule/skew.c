@@ -3,12 +3,6 @@
 
 enum { MOST_SKEW = 64 };
 
-static bool goes_back(nt_level level, isl_union_pw_aff *value) {
-  isl_union_map *back = isl_union_map_lex_gt_at_multi_union_pw_aff(
-      isl_union_map_copy(level.open), isl_multi_union_pw_aff_from_union_pw_aff(isl_union_pw_aff_copy(value)));
-  return isl_union_map_is_empty(nt_keep(level.job, back)) != isl_bool_true;
-}
-
 // `value` plus the least multiples of the band's loops, from number `first` on, at which no open dependence goes
 // back. NULL if there are none.
 static isl_union_pw_aff *skewed(nt_level level, nt_plans band, int first, isl_union_pw_aff *value) {
@@ -16,7 +10,7 @@ static isl_union_pw_aff *skewed(nt_level level, nt_plans band, int first, isl_un
     return value;
   isl_union_pw_aff *around = band.at[first]->value;
   value = skewed(nt_level_inside(level, around), band, first + 1, value);
-  for (int factor = 0; value && goes_back(level, value); factor++)
+  for (int factor = 0; value && nt_level_goes_back(level, value); factor++)
     value = factor == MOST_SKEW
                 ? NULL
                 : nt_keep(level.job, isl_union_pw_aff_add(isl_union_pw_aff_copy(value), isl_union_pw_aff_copy(around)));

@@ -10,19 +10,12 @@ typedef struct step {
   nt_contraction *contraction;
 } step;
 
-static bool touches(nt_statements statements, const nt_variable *variable) {
-  for (int s = 0; s < statements.count; s++)
-    for (int a = 0; a < statements.at[s]->accesses.count; a++)
-      if (statements.at[s]->accesses.at[a]->variable == variable)
-        return true;
-  return false;
-}
-
 // A statement that touches only the result's array may be put off past any that do not touch it.
 static void absorb_start(step *first, step *product) {
+  const nt_contraction *c = product->contraction;
   step *before = product;
   while (before > first)
-    if (touches((--before)->statements, product->contraction->statement->write->variable)) {
+    if (nt_statements_using(c->job, (--before)->statements, c->statement->write->variable).count) {
       if (before->statements.count == 1 && nt_contraction_absorb(product->contraction, before->statements.at[0]))
         before->statements.count = 0;
       return;

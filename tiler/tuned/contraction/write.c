@@ -201,7 +201,7 @@ static nt_code *plain_loops(const nt_product_writer *w) {
   for (int s = 0; s < scop->statements.count; s++)
     if (scop->statements.at[s] == w->c->start || scop->statements.at[s] == w->c->statement)
       NT_PUSH(w->job, own, scop->statements.at[s]);
-  return nt_plain_code(w->program, own);
+  return nt_classic_code(w->program, own, NT_PLAIN);
 }
 
 const char *nt_contraction_write(nt_program *program, const nt_contraction *c) {

@@ -281,7 +281,7 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
   nt_job *job = program->job;
   writing w = {program, stencil, .shape = nt_choose_tile_shape(stencil)};
   const nt_pipeline *p = &w.shape.pipeline;
-  nt_code *plain = nt_plain_code(program, stencil->statements);
+  nt_code *plain = nt_classic_code(program, stencil->statements, NT_PLAIN);
   if (!p->steps || reads_by_chance(stencil)) {
     nt_program_note(program, "each sweep is a launch, since %s",
                     p->steps ? "data decide whether a table is read" : "the registers cannot hold a step");

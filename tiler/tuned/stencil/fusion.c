@@ -54,9 +54,7 @@ int nt_fusion_history(const nt_fusion *fusion) {
 
 // With conversions it is not memory that binds, and a condition may guard a tap that the loop would load regardless.
 static bool is_plain_arithmetic(const nt_expr *expr, const nt_type *type) {
-  const bool guards =
-      expr->kind == NT_CHOICE || (expr->kind == NT_BINARY && (!strcmp(expr->text, "&&") || !strcmp(expr->text, "||")));
-  bool plain = !guards && (expr->kind == NT_NUMBER || expr->type == type);
+  bool plain = !nt_expr_is_lazy(expr) && (expr->kind == NT_NUMBER || expr->type == type);
   for (int i = 0; i < expr->operands.count && expr->kind != NT_ACCESS; i++)
     plain &= is_plain_arithmetic(expr->operands.at[i], type);
   return plain;

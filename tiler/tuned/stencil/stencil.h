@@ -65,10 +65,6 @@ static inline bool nt_sweep_is_thin(const nt_stencil *stencil, const nt_sweep *s
   return sweep->statement->depth <= stencil->rank;
 }
 
-static inline void nt_raise(int *value, int least) {
-  *value = *value < least ? least : *value;
-}
-
 // An nm_region, from the bounds of each dimension. It is empty unless `exists`, which may be NULL, holds.
 const char *nt_stencil_text_of_region(const nt_stencil *stencil, const char *exists, nt_texts begins, nt_texts ends);
 

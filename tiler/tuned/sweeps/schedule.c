@@ -5,12 +5,9 @@
 
 #include <string.h>
 
-static nt_code *classic_code(nt_program *program, nt_statements statements, nt_schedule_choice schedule) {
-  const nt_program before = *program;
-  nt_code *code = program->body = nt_code_block(program->job, true);
-  program->options.schedule = schedule;
-  nt_write_classic(program, statements);
-  program->options = before.options, program->body = before.body, program->notes.count = before.notes.count;
+static nt_code *classic_block(nt_program *program, nt_statements statements, nt_schedule_choice schedule) {
+  nt_code *code = nt_classic_code(program, statements, schedule);
+  code->scoped = true;
   return code;
 }
 
@@ -52,14 +49,14 @@ static const char *write_sweeps(nt_program *program) {
     explain(program, pass);
     nt_code_add(job, fused,
                 pass->steps.count ? nt_sweeps_write_pass(program, pass, p)
-                                  : classic_code(program, pass->statements, NT_TILED));
+                                  : classic_block(program, pass->statements, NT_TILED));
     if (pass->steps.count) {
       add_once(job, &sizable, nt_format(job, "%s > 0", pass->rows.count));
       add_once(job, &sizable, nt_format(job, "%s > 0", pass->columns.count));
     }
   }
   // With an empty matrix the source touches fewer elements of the vectors than a pass would.
-  nt_code *plain = classic_code(program, program->scop->statements, NT_PLAIN);
+  nt_code *plain = classic_block(program, program->scop->statements, NT_PLAIN);
   nt_code_add(job, program->body, nt_code_if(job, nt_join(job, sizable, " && "), fused, plain));
   return NULL;
 }

@@ -50,12 +50,10 @@ void nt_program_add_unless_empty(nt_program *program, isl_set *work, nt_code *co
 }
 
 bool nt_is_used_outside(const nt_scop *scop, nt_statements group, const nt_variable *variable) {
-  for (int s = 0; s < scop->statements.count; s++) {
-    const nt_statement *statement = scop->statements.at[s];
-    for (int a = 0; a < statement->accesses.count; a++)
-      if (statement->accesses.at[a]->variable == variable && nt_statements_find(group, statement) < 0)
-        return true;
-  }
+  const nt_statements users = nt_statements_using(scop->job, scop->statements, variable);
+  NT_EACH (nt_statement *const, user, users)
+    if (nt_statements_find(group, *user) < 0)
+      return true;
   return false;
 }
 
