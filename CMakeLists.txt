@@ -15,7 +15,7 @@ include(cmake/InstructionSets.cmake)
 # What `make bench` needs; the default target adds the tests.
 add_custom_target(programs)
 
-foreach(part tiler reference backends suite driver)
+foreach(part runtime tiler reference backends suite driver)
   add_subdirectory(${part})
 endforeach()
 include(cmake/Install.cmake)

@@ -1,4 +1,5 @@
-file(GLOB stages CONFIGURE_DEPENDS read/*.c dependences/*.c schedule/*.c tuned/*.c tuned/*/*.c map/*.c emit/*.c)
+file(GLOB stages CONFIGURE_DEPENDS read/*.c analysis/*.c normalise/*.c schedule/*.c patterns/*.c patterns/*/*.c
+                                   targets/*.c targets/*/*.c emit/*.c)
 add_library(nm_tiler STATIC job.c tiler.c ${stages})
 target_link_libraries(nm_tiler PUBLIC deps::isl nm_error m)
 
@@ -10,11 +11,4 @@ target_compile_definitions(nestmark-tile PRIVATE NT_VERSION="${PROJECT_VERSION}"
 set_target_properties(nestmark-tile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(programs nestmark-tile)
 
-# What generated code includes. --cflags finds it beside the program.
-add_library(nm_tile_runtime INTERFACE)
-target_include_directories(nm_tile_runtime INTERFACE runtime)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/runtime/nestmark ${PROJECT_BINARY_DIR}/include/nestmark SYMBOLIC)
-
 install(TARGETS nestmark-tile)
-install(DIRECTORY runtime/nestmark TYPE INCLUDE)

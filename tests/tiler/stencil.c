@@ -1,8 +1,8 @@
 // The stencil schedule: what it takes leaves the source's very bits, on both targets; near misses are declined.
-#include "tiler/tuned/stencil/stencil.h"
+#include "tiler/patterns/stencil/stencil.h"
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
-#include "tiler/tuned/stencil/schedule.h"
+#include "tiler/patterns/stencil/schedule.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 // branch.
 #include "tests/testing.h"
 #include "tests/tiler/draw.h"
-#include "tiler/map/barriers.h"
+#include "tiler/targets/cuda/barriers.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The effective grid: its formula against enumeration, and the launches that generated code makes.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
-#include "tiler/map/grid.h"
+#include "tiler/targets/cuda/grid.h"
 
 #include <isl/point.h>
 #include <nestmark/tile.h>

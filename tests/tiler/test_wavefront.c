@@ -1,10 +1,10 @@
 // The wavefront schedules: what they take and decline, their geometry, and their results on both targets.
-#include <nestmark/wavefront/lu.h>
-#include <nestmark/wavefront/relaxation.h>
+#include <nestmark/recurrence/lu.h>
+#include <nestmark/recurrence/relaxation.h>
 
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
-#include "tiler/tuned/wavefront/wavefront.h"
+#include "tiler/patterns/recurrence/wavefront.h"
 
 typedef struct verdict {
   const char *loops;
@@ -170,7 +170,7 @@ static void check_nest(const char *path, const char *schedule, double tolerance,
   snprintf(whole, sizeof whole, "%s/%s", SOURCE_FOLDER, path);
   nest_load_file(&n, whole, (nt_options){.skip_tiled = true});
   for (int target = 0; target < NT_TARGET_COUNT; target++) {
-    assert_non_null(strstr(n.code[target], nt_format(&n.job, "wavefront/%s", schedule)));
+    assert_non_null(strstr(n.code[target], nt_format(&n.job, "recurrence/%s", schedule)));
     n.tolerance = target == NT_OPENMP ? tolerance : 0;
     for (size_t run = 0; run < 2 * count; run++) {
       const int64_t *sizes = trials[run / 2];

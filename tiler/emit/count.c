@@ -1,6 +1,6 @@
 // Code that counts the points of a set. isl has no closed form for that, so its loops are turned into sums.
 #include "tiler/emit/file.h"
-#include "tiler/map/walk.h"
+#include "tiler/targets/walk.h"
 
 enum { TRIP_BITS = 24 }; // one count runs at most 2^24 trips
 

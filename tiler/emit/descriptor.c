@@ -1,6 +1,6 @@
 // Writes the nm_tile_descriptor of runtime/nestmark/descriptor.h.
 #include "tiler/emit/file.h"
-#include "tiler/tuned/contraction/schedule.h"
+#include "tiler/patterns/contraction/schedule.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // A schedule tree with one loop per node, which also says how each loop is to be run.
 #pragma once
 
-#include "tiler/dependences/dependences.h"
+#include "tiler/analysis/dependences.h"
 
 // Functions of the statement instances, one per loop.
 typedef NT_LIST(isl_union_pw_aff *) nt_values;

@@ -1,12 +1,12 @@
 #include "tiler/schedule/schedules.h"
 
 #include "tiler/emit/explain.h"
-#include "tiler/map/walk.h"
+#include "tiler/patterns/contraction/schedule.h"
+#include "tiler/patterns/matvec/schedule.h"
+#include "tiler/patterns/recurrence/wavefront.h"
+#include "tiler/patterns/stencil/schedule.h"
 #include "tiler/schedule/classic.h"
-#include "tiler/tuned/contraction/schedule.h"
-#include "tiler/tuned/stencil/schedule.h"
-#include "tiler/tuned/sweeps/schedule.h"
-#include "tiler/tuned/wavefront/wavefront.h"
+#include "tiler/targets/walk.h"
 
 const nt_tuned_schedule *const nt_tuned_schedules[] = {
     &nt_relaxation_schedule, &nt_lu_schedule, &nt_contraction_schedule, &nt_stencil_schedule, &nt_sweeps_schedule, NULL,

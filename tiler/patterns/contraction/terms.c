@@ -1,0 +1,123 @@
+// Takes a statement's arithmetic and subscripts apart.
+#include "tiler/patterns/contraction/contraction.h"
+
+nt_loops nt_loops_of_access(const nt_access *access) {
+  nt_loops loops = 0;
+  for (int level = 0; level < access->statement->depth; level++)
+    loops |= (nt_loops)(isl_pw_multi_aff_involves_dims(access->index, isl_dim_in, level, 1) != isl_bool_false) << level;
+  return loops;
+}
+
+static nt_loops loops_of(const nt_expr *expr) {
+  if (expr->kind == NT_ACCESS)
+    return nt_loops_of_access(expr->access);
+  nt_loops loops = expr->kind == NT_COUNTER ? 1U << expr->level : 0;
+  for (int i = 0; i < expr->operands.count; i++)
+    loops |= loops_of(expr->operands.at[i]);
+  return loops;
+}
+
+nt_loops nt_loops_of_factors(nt_factors factors) {
+  nt_loops loops = 0;
+  for (int i = 0; i < factors.count; i++)
+    loops |= loops_of(factors.at[i].expr);
+  return loops;
+}
+
+static void add_reads(nt_job *job, const nt_expr *expr, nt_accesses *reads) {
+  if (expr->kind == NT_ACCESS)
+    NT_PUSH(job, *reads, expr->access);
+  for (int i = 0; expr->kind != NT_ACCESS && i < expr->operands.count; i++)
+    add_reads(job, expr->operands.at[i], reads);
+}
+
+nt_accesses nt_reads_of_factors(nt_job *job, nt_factors factors) {
+  nt_accesses reads = {0};
+  for (int i = 0; i < factors.count; i++)
+    add_reads(job, factors.at[i].expr, &reads);
+  return reads;
+}
+
+static bool is_scalar(const nt_expr *expr) {
+  bool scalar = expr->kind != NT_ACCESS && expr->kind != NT_COUNTER;
+  for (int i = 0; scalar && i < expr->operands.count; i++)
+    scalar = is_scalar(expr->operands.at[i]);
+  return scalar;
+}
+
+// Whether `expr` is one of the `symbols`, in arithmetic that may be regrouped: floating-point, or integer of the
+// result's width, which is exact modulo its range.
+static bool regroups(const nt_expr *expr, const nt_type *result, nt_expr_kind kind, const char *symbols) {
+  if (expr->kind != kind || !nt_is_one_of(expr->text, symbols) || expr->type->floating != result->floating)
+    return false;
+  return !is_scalar(expr) && (result->floating || (expr->type->bytes == result->bytes && expr->text[0] != '/'));
+}
+
+// Terms share their scalars, so the list is copied before it grows.
+static nt_factors with_factor(nt_job *job, nt_factors factors, nt_factor factor) {
+  nt_factors longer = {0};
+  for (int i = 0; i <= factors.count; i++)
+    NT_PUSH(job, longer, i < factors.count ? factors.at[i] : factor);
+  return longer;
+}
+
+static void add_factors(nt_job *job, const nt_type *result, nt_factor factor, nt_term *term) {
+  const nt_expr *expr = factor.expr;
+  if (regroups(expr, result, NT_UNARY, "+ -")) {
+    term->negative ^= expr->text[0] == '-';
+    add_factors(job, result, (nt_factor){expr->operands.at[0], factor.divides}, term);
+  } else if (!factor.divides && regroups(expr, result, NT_BINARY, "* /")) {
+    add_factors(job, result, (nt_factor){expr->operands.at[0], false}, term);
+    add_factors(job, result, (nt_factor){expr->operands.at[1], expr->text[0] == '/'}, term);
+  } else if (is_scalar(expr)) {
+    term->scalars = with_factor(job, term->scalars, factor);
+  } else {
+    NT_PUSH(job, term->factors, factor);
+  }
+}
+
+// Only scalars are multiplied into a sum: expanding (x - y) * (x - y) would cancel digits that the source keeps.
+static void add_terms(nt_job *job, const nt_type *result, const nt_expr *expr, nt_term term, nt_terms *terms) {
+  add_factors(job, result, (nt_factor){expr, false}, &term);
+  const nt_expr *sum = term.factors.count == 1 && !term.factors.at[0].divides ? term.factors.at[0].expr : NULL;
+  nt_term part = {.negative = term.negative, .scalars = term.scalars};
+  if (sum && regroups(sum, result, NT_BINARY, "+ -")) {
+    add_terms(job, result, sum->operands.at[0], part, terms);
+    part.negative ^= sum->text[0] == '-';
+    add_terms(job, result, sum->operands.at[1], part, terms);
+  } else if (sum && regroups(sum, result, NT_CALL, "fma fmaf")) {
+    add_terms(job, result, sum->operands.at[2], part, terms);
+    for (int i = 0; i < 2; i++)
+      add_factors(job, result, (nt_factor){sum->operands.at[i], false}, &part);
+    NT_PUSH(job, *terms, part);
+  } else {
+    NT_PUSH(job, *terms, term);
+  }
+}
+
+nt_terms nt_terms_of(nt_job *job, const nt_statement *statement) {
+  nt_terms terms = {0};
+  add_terms(job, statement->write->variable->type, statement->value, (nt_term){0}, &terms);
+  return terms;
+}
+
+bool nt_term_is_own_element(const nt_term *term) {
+  if (term->factors.count != 1 || term->factors.at[0].divides || term->factors.at[0].expr->kind != NT_ACCESS)
+    return false;
+  const nt_access *read = term->factors.at[0].expr->access, *write = read->statement->write;
+  return read->variable == write->variable && isl_map_is_equal(read->relation, write->relation) == isl_bool_true;
+}
+
+bool nt_access_is_linear(const nt_access *access) {
+  return isl_pw_multi_aff_isa_multi_aff(access->index) == isl_bool_true &&
+         isl_pw_multi_aff_involves_locals(access->index) == isl_bool_false;
+}
+
+long nt_subscript_step(const nt_access *access, int subscript, int level) {
+  isl_aff *value = isl_pw_aff_as_aff(isl_pw_multi_aff_get_pw_aff(access->index, subscript));
+  isl_val *coefficient = isl_aff_get_coefficient_val(value, isl_dim_in, level);
+  const long step = isl_val_get_num_si(coefficient);
+  isl_val_free(coefficient);
+  isl_aff_free(value);
+  return step;
+}

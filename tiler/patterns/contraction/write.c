@@ -1,0 +1,240 @@
+// Writes a contraction as calls of runtime/nestmark/contraction/. An operand that is no plain strided matrix is first
+// computed into scratch memory, which costs its area where the product costs its volume.
+#include "tiler/patterns/contraction/writer.h"
+#include "tiler/schedule/schedules.h"
+
+// One of a product's matrices.
+typedef struct matrix {
+  const char *at, *stride[NT_ROLE_COUNT];
+  bool row_major;
+} matrix;
+
+static const char *stride_text(const nt_product_writer *w, const nt_access *access, nt_levels levels) {
+  nt_texts parts = {0};
+  const char *pitch = "1";
+  for (int s = access->variable->extents.count - 1; s >= 0 && levels.count; s--) {
+    const long step = nt_subscript_step(access, s, levels.at[levels.count - 1]);
+    if (step)
+      NT_PUSH(w->job, parts, step == 1 ? pitch : nt_format(w->job, "%ldL * %s", step, nt_text_operand(w->job, pitch)));
+    pitch = nt_text_times(w->job, pitch, nt_text_of_extent(w->job, access->variable, s));
+  }
+  return parts.count ? nt_join(w->job, parts, " + ") : "0";
+}
+
+static bool runs_along(const nt_product_writer *w, const nt_access *access, nt_loop_role role) {
+  const nt_levels levels = w->c->levels[role];
+  return nt_access_is_linear(access) && nt_level_is_contiguous(access, levels.at[levels.count - 1]);
+}
+
+static matrix in_place(const nt_product_writer *w, const nt_access *access, nt_matrix_role role) {
+  const nt_leaves leaves = {.context = w};
+  matrix m = {.at = nt_format(w->job, "&%s", nt_product_access(&leaves, access)),
+              .row_major = runs_along(w, access, nt_matrix_axes[role][1])};
+  for (nt_loop_role r = 0; r < NT_ROLE_COUNT; r++)
+    m.stride[r] = stride_text(w, access, w->c->levels[r]);
+  return m;
+}
+
+// Whether the runtime can read an operand where it lies. It reads the whole box, so the source must do so too.
+static bool lies_ready(const nt_product_writer *w, nt_factors operand, nt_matrix_role role) {
+  const nt_contraction *c = w->c;
+  const nt_expr *expr = operand.at[0].expr;
+  if (operand.count > 1 || operand.at[0].divides || expr->kind != NT_ACCESS)
+    return false;
+  const nt_access *access = expr->access;
+  const nt_variable *result = c->statement->write->variable;
+  bool ready = access->variable != result && access->variable->type->bytes == result->type->bytes &&
+               access->variable->type->floating == result->type->floating &&
+               (runs_along(w, access, nt_matrix_axes[role][0]) || runs_along(w, access, nt_matrix_axes[role][1]));
+  for (nt_loop_role r = 0; r < NT_ROLE_COUNT; r++)
+    ready = ready && nt_levels_are_even(c, c->levels[r], access);
+  const nt_loops opposite = nt_loops_of_levels(c->levels[role == NT_LEFT ? NT_COLUMN : NT_ROW]);
+  return ready && isl_set_is_subset(c->box, nt_contraction_shadow(c, ~opposite)) == isl_bool_true;
+}
+
+// Adds the code that computes an operand into scratch memory, with zeros where the source multiplies nothing.
+static matrix computed(const nt_product_writer *w, nt_factors operand, nt_matrix_role role, nt_code *code) {
+  nt_job *job = w->job;
+  const nt_contraction *c = w->c;
+  const nt_accesses reads = nt_reads_of_factors(job, operand);
+  const nt_loop_role *axes = nt_matrix_axes[role];
+  // An image runs along both, and its rows are longer than a filter's.
+  const bool along_columns = role == NT_RIGHT && reads.count && runs_along(w, reads.at[0], axes[1]);
+  matrix m = {.row_major = along_columns || !reads.count || !runs_along(w, reads.at[0], axes[0])};
+  const nt_loop_role order[] = {NT_BATCH, axes[!m.row_major], axes[m.row_major]};
+  const bool batched = nt_loops_of_factors(operand) & nt_loops_of_levels(c->levels[NT_BATCH]);
+  nt_levels levels = {0};
+  for (int r = !batched; r < 3; r++)
+    for (int i = 0; i < c->levels[order[r]].count; i++)
+      NT_PUSH(job, levels, c->levels[order[r]].at[i]);
+  m.stride[order[2]] = "1", m.stride[order[1]] = nt_product_trips(w, c->levels[order[2]]);
+  m.stride[NT_BATCH] = batched ? nt_text_times(job, nt_product_trips(w, c->levels[order[1]]), m.stride[order[1]]) : "0";
+  m.at = nt_program_add_scratch(w->program, "operand", w->element, nt_product_trips(w, levels));
+
+  isl_set *used = nt_contraction_shadow(c, nt_loops_of_levels(levels) | nt_loops_of_levels(c->outer));
+  const char *value = nt_product_factors(w, operand, nt_type_named(w->element));
+  const char *is_used = nt_product_condition(w, used);
+  if (is_used)
+    value = nt_format(job, "%s ? %s : 0", is_used, value);
+  nt_code_add(job, code, nt_product_fill(w, m.at, levels, value));
+  return m;
+}
+
+static void add_matrix(const nt_product_writer *w, nt_code *code, matrix m, nt_matrix_role role) {
+  nt_job *job = w->job;
+  const nt_triangle triangle = w->c->triangle[role];
+  const char name = "abc"[role];
+  NT_ADD_LINE(job, code, "nm_call.%c = nm_matrix_at(%s, %s, %s);", name, m.at, m.stride[nt_matrix_axes[role][0]],
+              m.stride[nt_matrix_axes[role][1]]);
+  if (strcmp(m.stride[NT_BATCH], "0") != 0)
+    NT_ADD_LINE(job, code, "nm_call.%c.batch_stride = %s;", name, m.stride[NT_BATCH]);
+  if (triangle.part)
+    NT_ADD_LINE(job, code, "nm_call.%c.part = %s, nm_call.%c.diagonal = %s;", name, triangle.part, name,
+                nt_product_value(w, triangle.diagonal));
+}
+
+static const char *sizes_text(const nt_product_writer *w) {
+  const nt_levels *levels = w->c->levels;
+  return nt_format(w->job, "%s, %s, %s, %s", nt_product_trips(w, levels[NT_ROW]),
+                   nt_product_trips(w, levels[NT_COLUMN]), nt_product_trips(w, levels[NT_DEPTH]),
+                   nt_product_trips(w, levels[NT_BATCH]));
+}
+
+// The counters stand at the box's corner, so each matrix starts at the element that the source names.
+static nt_code *call(const nt_product_writer *w, int term, const matrix operand[2]) {
+  static const char *const layouts[] = {"NM_COLUMN_MAJOR", "NM_ROW_MAJOR"};
+  nt_job *job = w->job;
+  const nt_contraction *c = w->c;
+  nt_code *code = nt_code_block(job, true);
+  for (int level = 0; level < c->statement->depth; level++)
+    if (!(nt_loops_of_levels(c->outer) >> level & 1))
+      nt_code_add(
+          job, code,
+          nt_code_constant(job, "const int64_t", nt_product_counter(w, level), nt_product_value(w, c->first[level])));
+  NT_ADD_LINE(job, code, "nm_product nm_call = nm_product_sized(%s);", sizes_text(w));
+  for (nt_matrix_role role = 0; role < NT_MATRIX_COUNT; role++)
+    add_matrix(w, code, role == NT_RESULT ? in_place(w, c->statement->write, role) : operand[role], role);
+  NT_ADD_LINE(job, code, "nm_call.alpha = %s;",
+              nt_product_scalar(w, c->terms.at[term].negative, c->terms.at[term].scalars));
+  if (c->start && term == 0 && c->overwrites)
+    NT_ADD_LINE(job, code, "nm_call.overwrites = true;");
+  else if (c->start && term == 0)
+    NT_ADD_LINE(job, code, "nm_call.beta = %s;", nt_product_scalar(w, c->beta.negative, c->beta.scalars));
+  if (w->on_gpu)
+    NT_ADD_LINE(job, code, "NM_TRY((nm_multiply<%s, %s, %s>(nm_env, nm_call, nm_work)));", w->element,
+                layouts[operand[NT_LEFT].row_major], layouts[operand[NT_RIGHT].row_major]);
+  else
+    NT_ADD_LINE(job, code, "nm_multiply_%c%d(nm_env, nm_call, nm_work);", w->element[0] == 'u' ? 'u' : 'f',
+                8 * c->statement->write->variable->type->bytes);
+  return code;
+}
+
+static void explain(const nt_product_writer *w, int computed_operands) {
+  const nt_contraction *c = w->c;
+  const char *loops[NT_ROLE_COUNT];
+  for (nt_loop_role role = 0; role < NT_ROLE_COUNT; role++) {
+    nt_texts names = {0};
+    for (int i = 0; i < c->levels[role].count; i++)
+      NT_PUSH(w->job, names, nt_counter_name(c->statement, c->levels[role].at[i]));
+    loops[role] = names.count ? nt_join(w->job, names, " ") : "none";
+  }
+  nt_program_note(w->program, "%s is a contraction: rows %s, columns %s, depth %s, batches %s%s", c->statement->name,
+                  loops[NT_ROW], loops[NT_COLUMN], loops[NT_DEPTH], loops[NT_BATCH],
+                  c->triangle[NT_RESULT].part ? "; its result is a triangle" : "");
+  if (computed_operands)
+    nt_program_note(w->program, "  operands computed into scratch memory: %d of %d", computed_operands,
+                    2 * c->terms.count);
+  if (c->start)
+    nt_program_note(w->program, "  it takes over %s, which %s its result", c->start->name,
+                    c->overwrites ? "clears" : "scales");
+}
+
+// The sizes at which the product is faster than plain loops; NULL: all.
+static const char *repays_on_cpu(const nt_product_writer *w, const bool is_computed[2]) {
+  const nt_levels *levels = w->c->levels;
+  nt_texts conditions = {0};
+  for (nt_matrix_role role = NT_LEFT; role <= NT_RIGHT; role++)
+    if (is_computed[role])
+      NT_PUSH(w->job, conditions,
+              nt_format(w->job, "nm_operand_repays_its_copy(%s, %s)",
+                        nt_product_trips(w, levels[role == NT_LEFT ? NT_COLUMN : NT_ROW]),
+                        nt_product_trips(w, levels[NT_DEPTH])));
+  if (w->c->outer.count)
+    NT_PUSH(w->job, conditions, nt_format(w->job, "nm_product_repays_a_call(nm_env, %s)", sizes_text(w)));
+  return conditions.count ? nt_join(w->job, conditions, " && ") : NULL;
+}
+
+// What a thread that sums one element pays for each step. A load that strides across the lanes counts as several.
+static int loads_of_step(const nt_product_writer *w) {
+  enum { STRIDED_LOADS = 6 };
+  const nt_levels columns = w->c->levels[NT_COLUMN];
+  const nt_accesses accesses = w->c->statement->accesses;
+  int loads = 0;
+  for (int a = 0; a < accesses.count; a++) {
+    const bool strided = nt_loops_of_access(accesses.at[a]) >> columns.at[columns.count - 1] & 1 &&
+                         !runs_along(w, accesses.at[a], NT_COLUMN);
+    if (accesses.at[a]->variable != w->c->statement->write->variable && accesses.at[a]->variable->extents.count)
+      loads += strided ? STRIDED_LOADS : 1;
+  }
+  return loads;
+}
+
+// The sizes at which it is faster than a thread for each element; NULL: all. A lone launch decides that for itself.
+static const char *repays_on_gpu(const nt_product_writer *w, const nt_scratch *copies, int copy_count) {
+  const nt_contraction *c = w->c;
+  const int launches = copy_count + c->terms.count;
+  if ((launches == 1 && !c->outer.count) || c->reads_result_array)
+    return NULL;
+  nt_texts lengths = {0};
+  for (int i = 0; i < copy_count; i++)
+    NT_PUSH(w->job, lengths, copies[i].length);
+  return nt_format(w->job,
+                   "nm_products_repay(nm_env, nm_product_sized(%s), {/* rounds */ %s, /* terms */ %d, /* copies */ %d, "
+                   "/* copied */ %s, /* loads */ %d})",
+                   sizes_text(w), nt_product_trips(w, c->outer), c->terms.count, copy_count,
+                   copy_count ? nt_join(w->job, lengths, " + ") : "0", loads_of_step(w));
+}
+
+static nt_code *plain_loops(const nt_product_writer *w) {
+  const nt_scop *scop = w->program->scop;
+  nt_statements own = {0};
+  for (int s = 0; s < scop->statements.count; s++)
+    if (scop->statements.at[s] == w->c->start || scop->statements.at[s] == w->c->statement)
+      NT_PUSH(w->job, own, scop->statements.at[s]);
+  return nt_classic_code(w->program, own, NT_PLAIN);
+}
+
+const char *nt_contraction_write(nt_program *program, const nt_contraction *c) {
+  nt_job *job = program->job;
+  const nt_type *type = c->statement->write->variable->type;
+  const nt_product_writer w = {program, job, c, type->floating ? type->name : "unsigned",
+                               program->options.target == NT_CUDA};
+  const int pieces = program->scratch.count;
+  // All operands are computed before the first product changes the result's array.
+  nt_code *code = nt_code_block(job, false), *calls = nt_code_block(job, false);
+  bool is_computed[2] = {false, false};
+  for (int t = 0; t < c->terms.count; t++) {
+    matrix operand[2];
+    for (nt_matrix_role role = NT_LEFT; role <= NT_RIGHT; role++) {
+      const nt_factors factors = c->terms.at[t].operand[role];
+      const bool ready = lies_ready(&w, factors, role);
+      operand[role] = ready ? in_place(&w, factors.at[0].expr->access, role) : computed(&w, factors, role, code);
+      is_computed[role] |= !ready;
+    }
+    nt_code_add(job, calls, call(&w, t, operand));
+  }
+  nt_code_add(job, code, calls);
+  for (int i = c->outer.count - 1; i >= 0; i--)
+    code = nt_product_loop(&w, c->outer.at[i], code);
+  const int copies = program->scratch.count - pieces;
+  explain(&w, copies);
+  const char *repays = w.on_gpu ? repays_on_gpu(&w, copies ? program->scratch.at + pieces : NULL, copies)
+                                : repays_on_cpu(&w, is_computed);
+  if (repays) {
+    nt_program_note(program, "  at sizes too small to repay that, %s",
+                    w.on_gpu ? "a thread sums each element" : "it runs as plain loops");
+    code = nt_code_if(job, repays, code, w.on_gpu ? nt_product_by_threads(&w) : plain_loops(&w));
+  }
+  nt_code_add(job, program->body, nt_code_if(job, nt_text_of_condition(job, c->guard, NULL), code, NULL));
+  return nt_format(job, "nm_product_work_bytes(nm_env, %s)", sizes_text(&w));
+}

@@ -1,0 +1,36 @@
+// The source's arithmetic has been proved to be the runtime's, so a factorisation is one call.
+#include "tiler/patterns/recurrence/lu.h"
+
+static const struct {
+  const char *constant, *factors;
+} forms[] = {[NT_UNIT_LOWER] = {"NM_UNIT_LOWER", "L U, with ones on the diagonal of L"},
+             [NT_UNIT_UPPER] = {"NM_UNIT_UPPER", "L U, with ones on the diagonal of U"},
+             [NT_SYMMETRIC] = {"NM_SYMMETRIC", "L times its transpose"}};
+
+static void write_lu(nt_program *program, const void *match) {
+  nt_job *job = program->job;
+  const nt_lu *lu = match;
+  const bool on_gpu = program->options.target == NT_CUDA;
+  const char *first = nt_text_of_value(job, lu->first, NULL), *order = nt_text_of_value(job, lu->order, NULL);
+  const char *corner = nt_text_of_element(job, lu->matrix, (nt_texts){(const char *[]){first, first}, 2});
+  const char *form = forms[lu->form].constant;
+  const char *relay =
+      nt_program_add_scratch(program, "relay", "nm_counter", nt_format(job, "nm_lu_relay_length(nm_env, %s)", order));
+  const char *arguments =
+      nt_format(job, "nm_env, &%s, %s, %s, %s", corner, order, nt_text_of_extent(job, lu->matrix, 1), relay);
+  const char *call = on_gpu
+                         ? nt_format(job, "NM_TRY(nm_lu_factor<%s>(%s));", form, arguments)
+                         : nt_format(job, "nm_lu_factor_f%d(%s, %s, %s);", 8 * lu->matrix->type->bytes, arguments, form,
+                                     nt_program_add_scratch(program, "work", "char",
+                                                            nt_format(job, "nm_lu_work_bytes(nm_env, %s)", order)));
+  NT_PUSH(job, program->headers, on_gpu ? "recurrence/lu.cuh" : "recurrence/lu_openmp.h");
+  nt_program_add_unless_empty(program, lu->written, nt_code_line(job, call));
+  nt_program_note(program, "%s is factored into %s; each tile takes the factors of others as they are finished",
+                  lu->matrix->source_name, forms[lu->form].factors);
+}
+
+static const char *write_program(nt_program *program) {
+  return nt_write_cycles(program, (nt_cycle_structure){nt_match_lu, write_lu});
+}
+
+const nt_tuned_schedule nt_lu_schedule = {"lu", write_program};

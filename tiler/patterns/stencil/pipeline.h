@@ -1,0 +1,63 @@
+// How a GPU's block carries several steps in registers while it streams along Z, one layer of places per trip.
+//
+// Each sweep of each step makes a new version of its field. A version lags so many layers behind the trip that all it
+// reads has been made, and it is kept until its last reader has passed.
+#pragma once
+
+#include "tiler/patterns/stencil/stencil.h"
+
+// What a sweep reads of one layer of one field.
+typedef struct nt_slice {
+  int field, layer;
+  int before[NT_AXES], after[NT_AXES]; // how far it reaches along Y and X
+  bool corners;                        // some tap is off both of those axes
+} nt_slice;
+
+typedef NT_LIST(nt_slice) nt_slices;
+nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep);
+
+// Its place in the list, or -1.
+int nt_slice_find(nt_slices slices, const nt_tap *tap);
+
+typedef struct nt_version {
+  int field;
+  int step, sweep;                     // that make it; the sweep is -1 for a version that is loaded
+  int *sources;                        // the version of each field that the sweep sees
+  int lag, depth;                      // in layers
+  int before[NT_AXES], after[NT_AXES]; // how far around the block's own places it must be right
+} nt_version;
+
+typedef struct nt_pipeline {
+  int steps;
+  NT_LIST(nt_version) versions;        // the loaded ones come first, in the order of the fields
+  int *results;                        // the last version of each field
+  int before[NT_AXES], after[NT_AXES]; // the overlap of neighbouring blocks
+  int lag;                             // of the last result
+  int shared_rows;                     // that a warp shows to its neighbours at once
+} nt_pipeline;
+
+// Completes a pipeline that has only its steps.
+void nt_pipeline_build(const nt_stencil *stencil, nt_pipeline *pipeline);
+
+// A thread may have all the registers that it can address, so a multiprocessor holds this many warps.
+enum { NT_LANES = 32, NT_RESIDENT_WARPS = 8 };
+
+// A pipeline and the tile that runs it.
+typedef struct nt_tile_shape {
+  nt_pipeline pipeline;
+  int warps, cells[NT_AXES]; // a block's warps lie along Y; a thread has so many cells along Y and X
+  int ahead;                 // the trips from a layer's fetch to its use
+  int group;                 // the trips that are unrolled
+  double trip_cost;          // for a thread, in operations
+  double edge_trip_cost;     // the same at a boundary
+} nt_tile_shape;
+
+// The one that promises the most speed; its pipeline has no steps if the registers cannot hold even one.
+nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil);
+
+// Of a step in which each sweep goes through memory on its own.
+typedef struct nt_plain_cost {
+  int launches, place_bytes;
+} nt_plain_cost;
+
+nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil);

@@ -1,0 +1,99 @@
+// Where and when the sweeps run. An instance's place is the element that it writes, whatever the order and direction of
+// its loops. Its step is the time loop's counter, divided by that loop's stride.
+#include "tiler/patterns/stencil/stencil.h"
+#include "tiler/read/affine.h"
+
+#include <string.h>
+
+static bool is_taken(const nt_stencil *stencil, const char *name) {
+  bool taken = strcmp(name, stencil->time) == 0;
+  for (int axis = 0; axis < NT_AXES; axis++)
+    taken |= stencil->place[axis] && strcmp(name, stencil->place[axis]) == 0;
+  return taken;
+}
+
+// An axis is named after the first counter that runs along it.
+static const char *name_of_dimension(const nt_stencil *stencil, int d) {
+  for (int s = 0; s < stencil->sweeps.count; s++) {
+    const nt_statement *statement = stencil->sweeps.at[s].statement;
+    isl_pw_aff *subscript = nt_keep(stencil->job, isl_pw_multi_aff_get_pw_aff(statement->write->index, d));
+    for (int level = 1; level < statement->depth; level++) {
+      const char *name = statement->loop[level]->target->variable->name;
+      if (isl_pw_aff_involves_dims(subscript, isl_dim_in, level, 1) == isl_bool_true && !is_taken(stencil, name))
+        return name;
+    }
+  }
+  return nt_format(stencil->job, "nm_place%d", d);
+}
+
+// S[counters] -> [step, place]
+static isl_map *coordinates(nt_job *job, const nt_statement *statement, isl_val *stride) {
+  isl_pw_aff *step =
+      isl_pw_aff_floor(isl_pw_aff_scale_down_val(nt_dimension_of(statement->domain, 0), isl_val_copy(stride)));
+  return nt_keep(job, isl_map_flat_range_product(isl_map_from_pw_aff(step), isl_map_copy(statement->write->relation)));
+}
+
+static isl_set *projection(nt_job *job, isl_set *set, int d) {
+  return nt_keep(job, isl_set_apply(isl_set_copy(set), isl_map_from_pw_aff(nt_dimension_of(set, d))));
+}
+
+// The least interval around a set of one dimension; its bounds are appended as texts.
+static isl_set *enclose(nt_job *job, isl_set *values, nt_texts *begins, nt_texts *ends) {
+  isl_set *exists = nt_keep(job, isl_set_params(isl_set_copy(values)));
+  isl_pw_aff *first = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(values), 0)));
+  isl_pw_aff *end = isl_pw_aff_add_constant_val(isl_set_dim_max(isl_set_copy(values), 0), isl_val_one(job->isl));
+  NT_PUSH(job, *begins, nt_text_of_value(job, first, exists));
+  NT_PUSH(job, *ends, nt_text_of_value(job, nt_keep(job, isl_pw_aff_coalesce(end)), exists));
+  isl_set *above = isl_set_apply(isl_set_copy(values), isl_map_lex_le(isl_set_get_space(values)));
+  isl_set *below = isl_set_apply(isl_set_copy(values), isl_map_lex_ge(isl_set_get_space(values)));
+  return nt_keep(job, isl_set_intersect(above, below));
+}
+
+static const char *locate_sweep(const nt_stencil *stencil, nt_sweep *sweep, isl_map *where, isl_set *steps) {
+  nt_job *job = stencil->job;
+  if (isl_map_is_injective(where) != isl_bool_true)
+    return nt_format(job, "%s writes an element twice in one step", sweep->statement->name);
+  isl_set *points = nt_keep(job, isl_map_range(isl_map_copy(where))), *box = isl_set_copy(steps);
+  isl_map *named = isl_map_reverse(isl_map_copy(where));
+  named = isl_map_set_dim_id(named, isl_dim_in, 0, isl_id_alloc(job->isl, stencil->time, NULL));
+  nt_texts begins = {0}, ends = {0};
+  for (int d = 0; d < stencil->rank; d++) {
+    box = isl_set_flat_product(box, isl_set_copy(enclose(job, projection(job, points, d + 1), &begins, &ends)));
+    const char *name = stencil->place[nt_stencil_axis(stencil, d)];
+    named = isl_map_set_dim_id(named, isl_dim_in, d + 1, isl_id_alloc(job->isl, name, NULL));
+  }
+  named = isl_map_move_dims(named, isl_dim_param, 0, isl_dim_in, 0, stencil->rank + 1);
+  isl_set *instance = nt_keep(job, isl_map_range(named));
+  if (isl_set_is_equal(points, nt_keep(job, box)) != isl_bool_true)
+    return nt_format(job, "%s does not write the same box of elements in every step", sweep->statement->name);
+  instance = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(instance), isl_set_get_tuple_id(sweep->statement->domain)));
+  sweep->instances = nt_keep(job, isl_set_params(isl_set_copy(instance)));
+  sweep->counters = nt_keep(job, isl_set_lexmin_pw_multi_aff(isl_set_copy(instance)));
+  isl_set *exists = nt_keep(job, isl_set_params(isl_set_copy(points)));
+  isl_set *runs = nt_keep(job, isl_set_params(isl_set_copy(steps)));
+  sweep->region = nt_stencil_text_of_region(stencil, nt_text_of_condition(job, exists, runs), begins, ends);
+  return NULL;
+}
+
+const char *nt_stencil_locate(nt_stencil *stencil) {
+  nt_job *job = stencil->job;
+  for (int d = 0; d < stencil->rank; d++)
+    stencil->place[nt_stencil_axis(stencil, d)] = name_of_dimension(stencil, d);
+  isl_val *stride = isl_set_get_stride(stencil->sweeps.at[0].statement->domain, 0);
+  NT_LIST(isl_map *) where = {0};
+  isl_set *steps = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
+  for (int s = 0; s < stencil->sweeps.count; s++) {
+    NT_PUSH(job, where, coordinates(job, stencil->sweeps.at[s].statement, stride));
+    steps =
+        isl_set_union(steps, isl_set_copy(projection(job, nt_keep(job, isl_map_range(isl_map_copy(where.at[s]))), 0)));
+  }
+  isl_val_free(stride);
+  nt_texts first = {0}, end = {0};
+  steps = enclose(job, nt_keep(job, isl_set_coalesce(steps)), &first, &end);
+  stencil->first_step = first.at[0], stencil->end_step = end.at[0];
+  stencil->runs = nt_text_of_condition(job, nt_keep(job, isl_set_params(isl_set_copy(steps))), NULL);
+  const char *objection = NULL;
+  for (int s = 0; s < stencil->sweeps.count && !objection; s++)
+    objection = locate_sweep(stencil, &stencil->sweeps.at[s], where.at[s], steps);
+  return objection;
+}

@@ -1,0 +1,157 @@
+// Chooses how many steps a GPU's tile carries, and its shape. More steps save passes over memory; they also widen the
+// overlap, and leave registers only for a smaller tile.
+#include "tiler/patterns/stencil/pipeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+  MAX_KEPT_WORDS = 128, // of a thread's 255 registers; past this the rest spills
+  MAX_SHARED_BYTES = 48 << 10,
+  MAX_UNDEALT_BYTES = 24, // as in nm_writer
+  NARROW_BYTES = 40,      // that a thread fetches in a trip
+  MAX_STAGES = 40,        // these two bound the size of the code
+  MAX_UNROLLED_WORK = 1000,
+  LEAST_PLAIN_BYTES = 12,  // a thread for each place takes as long as these do
+  FREE_TAPS = 7,           // so many of its reads from the cache hide behind those from memory
+  CACHE_SPEED = 12,        // as a multiple of memory's
+  GUARD_COST = 9,          // of a cell's update or a table's read, where a boundary may be near
+  BYTE_COST = 5,           // of memory traffic, in operations on doubles
+  SLOW_OPERATION_COST = 10 // of a division or a function
+};
+
+static int bytes_of(const nt_stencil *stencil, int field) {
+  return stencil->fields.at[field].array->type->bytes;
+}
+
+static int words_of(const nt_stencil *stencil, int field) {
+  return (bytes_of(stencil, field) + 3) / 4;
+}
+
+static double arithmetic_of(const nt_expr *expr) {
+  if (expr->kind == NT_ACCESS)
+    return 0;
+  const bool slow = expr->kind == NT_CALL || (expr->kind == NT_BINARY && nt_is_one_of(expr->text, "/ %"));
+  double cost = (slow ? SLOW_OPERATION_COST : expr->operands.count > 1) * (expr->type->bytes > 4 ? 1 : 0.5);
+  for (int i = 0; i < expr->operands.count; i++)
+    cost += arithmetic_of(expr->operands.at[i]);
+  return cost;
+}
+
+// Of one step, for one thread. Each word that it trades with a neighbour counts as an operation.
+static double work_of(const nt_stencil *stencil, const nt_tile_shape *shape) {
+  const int rows = shape->cells[NT_Y], columns = shape->cells[NT_X];
+  double work = 0;
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
+    work += arithmetic_of(sweep->value) * rows * columns;
+    const nt_slices slices = nt_slices_of(stencil->job, sweep);
+    NT_EACH (const nt_slice, s, slices) {
+      const int more_rows = s->before[NT_Y] + s->after[NT_Y], more_columns = s->before[NT_X] + s->after[NT_X];
+      work += words_of(stencil, s->field) * (more_rows * columns + more_columns * (rows + s->corners * more_rows));
+    }
+  }
+  return work;
+}
+
+// The share of a tile that is not overlap.
+static double yield_of(const nt_tile_shape *shape) {
+  const nt_pipeline *p = &shape->pipeline;
+  const double height = shape->warps * shape->cells[NT_Y], width = NT_LANES * shape->cells[NT_X];
+  return fmax(0, 1 - (p->before[NT_Y] + p->after[NT_Y]) / height) *
+         fmax(0, 1 - (p->before[NT_X] + p->after[NT_X]) / width);
+}
+
+static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
+  const nt_pipeline *p = &shape->pipeline;
+  const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_LANES * shape->warps;
+  int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
+  NT_EACH (const nt_version, version, p->versions)
+    kept += (version->depth - 1) * words_of(stencil, version->field) * cells;
+  // Each field has a ring to be read through. One with long runs of cells may have a table to be written through.
+  for (int f = 0; f < stencil->fields.count; f++) {
+    const bool dealt = stencil->fields.at[f].written && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_UNDEALT_BYTES;
+    passing += 2 * words_of(stencil, f) * cells;
+    shared += ((shape->ahead ? shape->ahead : 1) + dealt) * bytes_of(stencil, f) * cells;
+  }
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    for (int i = 0; i < sweep->taps.count; i++)
+      if (abs(sweep->taps.at[i].offset[NT_Y]) > shape->cells[NT_Y])
+        return false;
+  return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && shared * threads <= MAX_SHARED_BYTES;
+}
+
+// Memory and arithmetic overlap, but not fully.
+static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
+  const nt_pipeline *p = &shape->pipeline;
+  int bytes = 0, depth = 1, guards = p->versions.count;
+  for (int f = 0; f < stencil->fields.count; f++)
+    bytes += stencil->fields.at[f].transient ? 0 : (1 + stencil->fields.at[f].written) * bytes_of(stencil, f);
+  for (int v = stencil->fields.count; v < p->versions.count; v++)
+    nt_raise(&depth, p->versions.at[v].depth);
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    NT_EACH (const nt_tap, tap, sweep->taps)
+      guards += tap->field < 0 ? p->steps : 0;
+  const double work = p->steps * work_of(stencil, shape);
+  shape->trip_cost = hypot(work, BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
+  shape->edge_trip_cost = shape->trip_cost + GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
+  shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
+}
+
+static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
+  int bytes = bytes_of(stencil, sweep->field);
+  for (int f = 0; f < stencil->fields.count; f++) {
+    bool read = false;
+    for (int i = 0; i < sweep->taps.count; i++)
+      read |= sweep->taps.at[i].field == f;
+    bytes += read * bytes_of(stencil, f);
+  }
+  if (sweep->taps.count > FREE_TAPS)
+    bytes += (sweep->taps.count - FREE_TAPS) * bytes_of(stencil, sweep->field) / CACHE_SPEED;
+  nt_raise(&bytes, LEAST_PLAIN_BYTES);
+  return stencil->rank == NT_AXES ? bytes * 3 / 2 : bytes; // the caches catch fewer of the neighbours
+}
+
+nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil) {
+  nt_plain_cost cost = {0};
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    if (!nt_sweep_is_thin(stencil, sweep))
+      cost.launches++, cost.place_bytes += plain_bytes_of(stencil, sweep);
+  return cost;
+}
+
+// Long runs of cells are odd, which avoids bank conflicts.
+static const struct form {
+  int rank, rows, columns;
+} forms[] = {{1, 1, 31}, {1, 1, 15}, {1, 1, 7}, {1, 1, 3}, {2, 1, 7}, {2, 1, 5}, {2, 1, 4}, {2, 1, 3}, {2, 1, 2},
+             {2, 1, 1},  {3, 4, 4},  {3, 6, 2}, {3, 4, 2}, {3, 3, 2}, {3, 2, 2}, {3, 4, 1}, {3, 3, 1}, {3, 2, 1}};
+
+// A fetch is under way for one trip less than it is ahead. Narrow rows need more of them in flight to keep memory busy.
+static int trips_ahead(const nt_stencil *stencil, const struct form *form) {
+  int bytes = 0;
+  for (int f = 0; f < stencil->fields.count; f++)
+    bytes += stencil->fields.at[f].transient ? 0 : bytes_of(stencil, f) * form->columns;
+  return form->rank == 2 ? (bytes <= NARROW_BYTES ? 4 : 2) : form->rank == 3;
+}
+
+nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
+  static const int warps[] = {[1] = 1, [2] = 1, [3] = NT_RESIDENT_WARPS};
+  const double least_yield = 0.4;
+  const double least_gain = 1.03; // of a further step, which makes for more code and a longer last pass
+  nt_tile_shape best = {0};
+  double best_speed = 0;
+  for (int steps = 1; steps * stencil->sweeps.count <= MAX_STAGES; steps++) {
+    nt_pipeline pipeline = {.steps = steps};
+    nt_pipeline_build(stencil, &pipeline);
+    for (const struct form *form = forms; form < forms + sizeof forms / sizeof *forms; form++) {
+      nt_tile_shape shape = {
+          pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = trips_ahead(stencil, form)};
+      if (form->rank != stencil->rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
+        continue;
+      set_costs(stencil, &shape);
+      const double speed = steps * form->rows * form->columns * yield_of(&shape) / shape.trip_cost;
+      if (speed > best_speed * (steps > best.pipeline.steps ? least_gain : 1))
+        best = shape, best_speed = speed;
+    }
+  }
+  return best;
+}
