@@ -13,6 +13,7 @@ typedef struct place {
   nt_scop *scop;
   int depth;
   const nt_syntax *loop[NT_MAX_DEPTH];
+  nt_loops descending;
   isl_set *domain; // the counters' values with which it is reached
   bool in_branch;
   const nt_syntax *block; // the innermost one
@@ -224,6 +225,7 @@ static isl_schedule *add_statement(const place *at, const nt_syntax *assignment)
       NT_NEW(job, nt_statement, .name = nt_format(job, "S%d", scop->statements.count), .number = scop->statements.count,
              .position = assignment->position, .depth = at->depth, .value = value, .compound = assignment->compound);
   memcpy(statement->loop, at->loop, sizeof at->loop);
+  statement->descending = at->descending;
   isl_id *id = isl_id_alloc(job->isl, statement->name, statement);
   statement->domain = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(at->domain), id));
   add_reads(scop, statement, value, statement->domain, true);
@@ -315,6 +317,7 @@ static isl_schedule *add_loop(const place *at, const nt_syntax *loop) {
   if (!step)
     return NULL;
   inside.domain = loop_domain(&inside, loop, step);
+  inside.descending |= (nt_loops)(step < 0) << at->depth;
 
   const int first = scop->statements.count;
   isl_schedule *body = add_syntax(&inside, loop->children.at[0]);

@@ -4,6 +4,9 @@
 
 #include "tiler/read/syntax.h"
 
+// A set of a statement's loops, one bit for each level.
+typedef unsigned nt_loops;
+
 typedef struct nt_statement nt_statement;
 typedef NT_LIST(nt_statement *) nt_statements;
 
@@ -26,6 +29,7 @@ struct nt_statement {
   nt_position position;
   int depth;
   const nt_syntax *loop[NT_MAX_DEPTH]; // outermost first
+  nt_loops descending;                 // those of them that count down
   isl_set *domain;                     // S[counters], in the sizes; the tuple's id points to this statement
   nt_access *write;
   nt_expr *value;

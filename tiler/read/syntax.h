@@ -35,6 +35,7 @@ typedef struct nt_variable {
   const nt_expr *definition;     // of an invariant; or, as parsed, of a scalar that only names an expression
   NT_LIST(isl_pw_aff *) extents; // in the sizes, outermost first; their number is the rank
   int private_depth;             // of a temporary: no value passes from one trip to another of this many outer loops
+  bool oversized;                // of a temporary: with a copy for each trip it would outgrow the function's own arrays
 } nt_variable;
 
 typedef NT_LIST(nt_variable *) nt_variables;

@@ -4,9 +4,6 @@
 
 #include "tiler/emit/program.h"
 
-// A set of a statement's loops, one bit for each level.
-typedef unsigned nt_loops;
-
 typedef struct nt_factor {
   const nt_expr *expr;
   bool divides;
