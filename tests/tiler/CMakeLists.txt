@@ -20,11 +20,11 @@ if(CMAKE_CXX_COMPILER)
   nm_add_test(tiler_nests SOURCES test_nests.c LIBRARIES nest)
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
-  nm_add_test(tiler_sweeps SOURCES test_sweeps.c LIBRARIES nest)
+  nm_add_test(tiler_matvec SOURCES test_matvec.c LIBRARIES nest)
   nm_add_test(tiler_wavefront SOURCES test_wavefront.c LIBRARIES nest)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
-  set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_sweeps tiler_wavefront
+  set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

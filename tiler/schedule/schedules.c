@@ -9,7 +9,7 @@
 #include "tiler/targets/walk.h"
 
 const nt_tuned_schedule *const nt_tuned_schedules[] = {
-    &nt_relaxation_schedule, &nt_lu_schedule, &nt_contraction_schedule, &nt_stencil_schedule, &nt_sweeps_schedule, NULL,
+    &nt_relaxation_schedule, &nt_lu_schedule, &nt_contraction_schedule, &nt_stencil_schedule, &nt_matvec_schedule, NULL,
 };
 
 void nt_write_classic(nt_program *program, nt_statements statements) {

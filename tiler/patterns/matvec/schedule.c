@@ -1,9 +1,7 @@
 // Runs the passes in order, and the statements between them as `tiled` does.
 #include "tiler/patterns/matvec/schedule.h"
 
-#include "tiler/patterns/matvec/sweeps.h"
-
-#include <string.h>
+#include "tiler/patterns/matvec/matvec.h"
 
 static nt_code *classic_block(nt_program *program, nt_statements statements, nt_schedule_choice schedule) {
   nt_code *code = nt_classic_code(program, statements, schedule);
@@ -11,54 +9,38 @@ static nt_code *classic_block(nt_program *program, nt_statements statements, nt_
   return code;
 }
 
-static void explain(nt_program *program, const nt_pass *pass) {
-  static const char *const stages[] = {[NT_FIRST_VISIT] = "at each element",
-                                       [NT_ROW_END] = "as each row ends",
-                                       [NT_SECOND_VISIT] = "at each element, after its row ends",
-                                       [NT_COLUMN_END] = "as each column ends"};
-  if (!pass->steps.count) {
-    nt_program_note(program, "%s is tiled on its own", pass->statements.at[0]->name);
-    return;
-  }
-  nt_program_note(program, "one pass over %s rows of %s columns", pass->rows.count, pass->columns.count);
-  NT_EACH (const nt_step, step, pass->steps) {
-    const nt_operand *target = nt_step_target(step);
-    const char *sum = target->kind == NT_PER_ROW ? ": a sum along the row" : ": a sum down the column";
-    nt_program_note(program, "  %s %s%s", step->statement->name, stages[step->stage], target->adds ? sum : "");
-  }
+// Whether the component may be left to `tiled`, between passes.
+static bool is_minor(nt_statements component) {
+  NT_EACH (nt_statement *const, statement, component)
+    if ((*statement)->depth > 2 || nt_matvec_total(*statement))
+      return false;
+  return true;
 }
 
-static void add_once(nt_job *job, nt_texts *texts, const char *text) {
-  for (int i = 0; i < texts->count; i++)
-    if (strcmp(texts->at[i], text) == 0)
-      return;
-  NT_PUSH(job, *texts, text);
-}
-
-static const char *write_sweeps(nt_program *program) {
+static const char *write_passes(nt_program *program) {
   nt_job *job = program->job;
-  nt_passes passes = {0};
-  const char *objection = nt_sweeps_plan(program, &passes);
-  if (objection)
-    return objection;
-  NT_PUSH(job, program->headers, program->options.target == NT_CUDA ? "matvec/cuda.cuh" : "matvec/openmp.h");
-  nt_code *fused = nt_code_block(job, false);
-  nt_texts sizable = {0};
-  for (int p = 0; p < passes.count; p++) {
-    const nt_pass *pass = &passes.at[p];
-    explain(program, pass);
-    nt_code_add(job, fused,
-                pass->steps.count ? nt_sweeps_write_pass(program, pass, p)
-                                  : classic_block(program, pass->statements, NT_TILED));
-    if (pass->steps.count) {
-      add_once(job, &sizable, nt_format(job, "%s > 0", pass->rows.count));
-      add_once(job, &sizable, nt_format(job, "%s > 0", pass->columns.count));
-    }
+  const nt_scop *scop = program->scop;
+  const nt_components all = nt_find_components(job, scop->statements, scop->dependences);
+  nt_pass *passes = nt_allocate(job, all.count * sizeof *passes); // by first component
+  const char *objection = NULL;
+  bool served = false;
+  for (int c = 0; c < all.count; c += objection ? 1 : passes[c].component_count) {
+    objection = nt_matvec_match(scop, (nt_components){all.at + c, all.count - c}, &passes[c]);
+    if (objection && !is_minor(all.at[c]))
+      return objection;
+    served |= !objection;
   }
-  // With an empty matrix the source touches fewer elements of the vectors than a pass would.
-  nt_code *plain = classic_block(program, program->scop->statements, NT_PLAIN);
-  nt_code_add(job, program->body, nt_code_if(job, nt_join(job, sizable, " && "), fused, plain));
+  if (!served)
+    return objection;
+  for (int c = 0; c < all.count; c += passes[c].guard ? passes[c].component_count : 1) {
+    const nt_pass *pass = &passes[c];
+    const char *guard = pass->guard ? nt_text_of_condition(job, pass->guard, NULL) : NULL;
+    nt_code *code = pass->guard ? nt_matvec_write(program, pass) : classic_block(program, all.at[c], NT_TILED);
+    if (guard)
+      code = nt_code_if(job, guard, code, classic_block(program, pass->statements, NT_PLAIN));
+    nt_code_add(job, program->body, code);
+  }
   return NULL;
 }
 
-const nt_tuned_schedule nt_sweeps_schedule = {"sweeps", write_sweeps};
+const nt_tuned_schedule nt_matvec_schedule = {"matvec", write_passes};

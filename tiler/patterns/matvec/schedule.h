@@ -1,6 +1,6 @@
-// Loops that sweep over matrices and sum along their rows and columns: docs/tuned-sweeps.md.
+// Loops that sum along the rows and columns of matrices: docs/tuned-matvec.md.
 #pragma once
 
 #include "tiler/schedule/schedules.h"
 
-extern const nt_tuned_schedule nt_sweeps_schedule;
+extern const nt_tuned_schedule nt_matvec_schedule;

@@ -1,7 +1,12 @@
 // Writes a pass as the types and small functions that runtime/nestmark/matvec/ builds its loops from.
-#include "tiler/patterns/matvec/sweeps.h"
+#include "tiler/patterns/matvec/matvec.h"
 
 #include <string.h>
+
+// What the statements of a pass call the row and the column, whichever loops count them in the source.
+#define ROW_COUNTER "nm_i"
+#define COLUMN_COUNTER "nm_j"
+static const char *const counters[NT_MATRIX_AXES] = {ROW_COUNTER, COLUMN_COUNTER};
 
 typedef NT_LIST(nt_operand) operands;
 
@@ -10,15 +15,30 @@ typedef struct writer {
   const nt_pass *pass;
   const char *scope; // before each name: C has no nested ones
   const nt_type *real;
-  operands fields;              // each place that is held in a row, column or element, once
+  const char *first[NT_MATRIX_AXES], *count[NT_MATRIX_AXES];
+  operands fields;              // each element that is held in a row, column or element, once
   nt_texts declarations, names; // of the variables that the functions use
 } writer;
 
 static const char *const holders[] = {[NT_PER_ROW] = "row", [NT_PER_COLUMN] = "column", [NT_PER_ELEMENT] = "element"};
 
+// Where an operand is in memory.
+static const char *element_text(const writer *w, const nt_operand *operand) {
+  nt_job *job = w->program->job;
+  const nt_variable *variable = operand->access->variable;
+  if (nt_program_holds_by_value(w->program, variable))
+    return variable->name;
+  isl_multi_aff *named = isl_multi_aff_copy(operand->subscripts);
+  for (nt_matrix_axis axis = 0; axis < NT_MATRIX_AXES; axis++)
+    named = isl_multi_aff_set_dim_id(named, isl_dim_in, axis, isl_id_alloc(job->isl, counters[axis], NULL));
+  named = isl_multi_aff_move_dims(named, isl_dim_param, 0, isl_dim_in, 0, NT_MATRIX_AXES);
+  isl_pw_multi_aff *point = isl_pw_multi_aff_from_multi_aff(isl_multi_aff_project_domain_on_params(named));
+  return nt_text_of_element(job, variable, nt_text_of_point(job, nt_keep(job, point), NULL));
+}
+
 static int find_field(const writer *w, const nt_operand *operand) {
   for (int f = 0; f < w->fields.count; f++)
-    if (strcmp(w->fields.at[f].text, operand->text) == 0)
+    if (nt_operands_coincide(&w->fields.at[f], operand))
       return f;
   return -1;
 }
@@ -27,7 +47,7 @@ static int find_field(const writer *w, const nt_operand *operand) {
 static const char *field_name(const writer *w, const nt_operand *operand) {
   const nt_variable *variable = operand->access->variable;
   int earlier = 0;
-  for (int f = 0; f < w->fields.count && strcmp(w->fields.at[f].text, operand->text) != 0; f++)
+  for (int f = 0; f < w->fields.count && !nt_operands_coincide(&w->fields.at[f], operand); f++)
     earlier += w->fields.at[f].access->variable == variable && w->fields.at[f].kind == operand->kind;
   return earlier ? nt_format(w->program->job, "nm_%s_%d", variable->name, earlier + 1) : variable->name;
 }
@@ -37,8 +57,8 @@ static const char *field_text(const writer *w, const nt_operand *operand) {
 }
 
 // What ends a column works on memory itself.
-static const char *place_text(const writer *w, const nt_operand *operand) {
-  return operand->stage == NT_COLUMN_END ? operand->text : field_text(w, operand);
+static const char *operand_text(const writer *w, const nt_operand *operand) {
+  return operand->stage == NT_COLUMN_END ? element_text(w, operand) : field_text(w, operand);
 }
 
 // How many of the steps before `end` are sums that are added at a stage.
@@ -64,11 +84,11 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
   const nt_operand *operand = at->step->operands.at;
   while (operand->access != access)
     operand++;
-  return operand->adds ? sum_text(at->w, at->step) : place_text(at->w, operand);
+  return operand->adds ? sum_text(at->w, at->step) : operand_text(at->w, operand);
 }
 
 static const char *counter_text(const nt_leaves *leaves, int level) {
-  return ((const step_writer *)leaves->context)->step->counters[level];
+  return counters[((const step_writer *)leaves->context)->step->axis[level]];
 }
 
 // The statements of a stage. A sum's own statement adds to a partial sum, which its row's or column's end adds in.
@@ -82,10 +102,10 @@ static nt_code *stage_code(const writer *w, nt_stage stage) {
     if (step->stage == stage)
       NT_ADD_LINE(job, code, "%s", nt_text_of_statement(job, step->statement, &leaves));
     if (target->stage == stage && target->adds)
-      NT_ADD_LINE(job, code, "%s += %s%s;", place_text(w, target),
+      NT_ADD_LINE(job, code, "%s += %s%s;", operand_text(w, target),
                   type == w->real ? "" : nt_format(job, "(%s)", type->name), sum_text(w, step));
     if (target->stage == stage && target->kind == NT_PER_ELEMENT && !target->local)
-      NT_ADD_LINE(job, code, "%s = %s;", target->text, field_text(w, target));
+      NT_ADD_LINE(job, code, "%s = %s;", element_text(w, target), field_text(w, target));
   }
   return code;
 }
@@ -95,7 +115,7 @@ static nt_code *load_code(const writer *w, nt_operand_kind kind) {
   nt_code *code = nt_code_block(job, false);
   NT_EACH (const nt_operand, field, w->fields)
     if (field->kind == kind && !field->local)
-      NT_ADD_LINE(job, code, "%s = %s;", field_text(w, field), field->text);
+      NT_ADD_LINE(job, code, "%s = %s;", field_text(w, field), element_text(w, field));
   return code;
 }
 
@@ -108,7 +128,7 @@ static nt_code *store_row_code(const writer *w) {
     if (target->stage != NT_ROW_END || stored[find_field(w, target)])
       continue;
     stored[find_field(w, target)] = true;
-    NT_ADD_LINE(job, code, "%s = %s;", target->text, field_text(w, target));
+    NT_ADD_LINE(job, code, "%s = %s;", element_text(w, target), field_text(w, target));
   }
   return code;
 }
@@ -126,14 +146,13 @@ static nt_code *declare_fields(const writer *w, nt_operand_kind kind) {
 
 // Gives a function's body the names that it uses. Its counters arrive counted from 0.
 static nt_code *with_prologue(const writer *w, const char *parameters, nt_code *body) {
-  static const char *const all[] = {"nm_arguments", NT_ROW_COUNTER, NT_COLUMN_COUNTER, "nm_row",
-                                    "nm_column",    "nm_element",   "nm_row_sums",     "nm_column_sums"};
+  static const char *const all[] = {"nm_arguments", ROW_COUNTER,  COLUMN_COUNTER, "nm_row",
+                                    "nm_column",    "nm_element", "nm_row_sums",  "nm_column_sums"};
   nt_job *job = w->program->job;
   nt_code *code = nt_code_block(job, false), *whole = nt_code_block(job, false);
-  const char *const origins[][2] = {{NT_ROW_COUNTER, w->pass->rows.first}, {NT_COLUMN_COUNTER, w->pass->columns.first}};
-  for (int c = 0; c < 2; c++)
-    if (nt_code_mentions(body, origins[c][0]) && strcmp(origins[c][1], "0") != 0)
-      NT_ADD_LINE(job, code, "%s += %s;", origins[c][0], origins[c][1]);
+  for (nt_matrix_axis axis = 0; axis < NT_MATRIX_AXES; axis++)
+    if (nt_code_mentions(body, counters[axis]) && strcmp(w->first[axis], "0") != 0)
+      NT_ADD_LINE(job, code, "%s += %s;", counters[axis], w->first[axis]);
   nt_code_add(job, code, body);
   for (int v = 0; v < w->names.count; v++)
     if (nt_code_mentions(code, w->names.at[v]))
@@ -175,7 +194,7 @@ static void print_types(FILE *out, const writer *w) {
 static void find_arguments(writer *w, const function *functions, int count) {
   nt_job *job = w->program->job;
   nt_code *code = nt_code_block(job, false);
-  NT_ADD_LINE(job, code, "%s, %s", w->pass->rows.first, w->pass->columns.first);
+  NT_ADD_LINE(job, code, "%s, %s", w->first[NT_ROW_AXIS], w->first[NT_COLUMN_AXIS]);
   for (int f = 0; f < count; f++)
     nt_code_add(job, code, functions[f].body);
   nt_program_pass(w->program, code, w->pass->statements, NT_EXCHANGED, &w->declarations, &w->names);
@@ -183,7 +202,7 @@ static void find_arguments(writer *w, const function *functions, int count) {
 
 static const char *pass_text(writer *w) {
   nt_job *job = w->program->job;
-  const char *s = w->scope, *i = "int64_t " NT_ROW_COUNTER, *j = "int64_t " NT_COLUMN_COUNTER;
+  const char *s = w->scope, *i = "int64_t " ROW_COUNTER, *j = "int64_t " COLUMN_COUNTER;
   const char *visit = nt_format(job,
                                 "%s, %s, const %srow *nm_row,\n    const %scolumn *nm_column, %selement *nm_element, "
                                 "%sreal *nm_row_sums, %sreal *nm_column_sums",
@@ -220,11 +239,37 @@ static void find_fields(writer *w) {
     }
 }
 
-nt_code *nt_sweeps_write_pass(nt_program *program, const nt_pass *pass, int number) {
+static void explain(const writer *w) {
+  static const char *const stages[] = {[NT_FIRST_VISIT] = "at each element",
+                                       [NT_ROW_END] = "as each row ends",
+                                       [NT_SECOND_VISIT] = "at each element, after its row ends",
+                                       [NT_COLUMN_END] = "as each column ends"};
+  nt_program_note(w->program, "one pass over %s rows of %s columns", w->count[NT_ROW_AXIS], w->count[NT_COLUMN_AXIS]);
+  NT_EACH (const nt_step, step, w->pass->steps) {
+    const nt_operand *target = nt_step_target(step);
+    const char *sum = target->kind == NT_PER_ROW ? ": a sum along the row" : ": a sum down the column";
+    nt_program_note(w->program, "  %s %s%s", step->statement->name, stages[step->stage], target->adds ? sum : "");
+  }
+}
+
+static void include_once(nt_program *program, const char *header) {
+  NT_EACH (const char *const, known, program->headers)
+    if (strcmp(*known, header) == 0)
+      return;
+  NT_PUSH(program->job, program->headers, header);
+}
+
+nt_code *nt_matvec_write(nt_program *program, const nt_pass *pass) {
   nt_job *job = program->job;
   const bool on_gpu = program->options.target == NT_CUDA;
-  const char *name = nt_format(job, "%s_pass%d", program->prefix, number);
+  const char *name = nt_format(job, "%s_pass%d", program->prefix, program->definitions.count);
   writer w = {program, pass, on_gpu ? "" : nt_format(job, "%s_", name), nt_type_named("float"), .fields = {0}};
+  for (nt_matrix_axis axis = 0; axis < NT_MATRIX_AXES; axis++) {
+    w.first[axis] = nt_text_of_value(job, pass->sides[axis].first, pass->guard);
+    w.count[axis] = nt_text_of_value(job, pass->sides[axis].count, pass->guard);
+  }
+  explain(&w);
+  include_once(program, on_gpu ? "matvec/cuda.cuh" : "matvec/openmp.h");
   find_fields(&w);
   const char *text = pass_text(&w);
   if (on_gpu)
@@ -235,8 +280,8 @@ nt_code *nt_sweeps_write_pass(nt_program *program, const nt_pass *pass, int numb
                             "\n#include <nestmark/matvec/pass.h>"});
 
   const char *callee = on_gpu ? nt_format(job, "nm_sweep<%s>::", name) : w.scope;
-  const char *box = nt_format(job, "nm_env, %s, %s", pass->rows.count, pass->columns.count),
-             *arguments = nt_join(job, w.names, ", ");
+  const char *box = nt_format(job, "nm_env, %s, %s", w.count[NT_ROW_AXIS], w.count[NT_COLUMN_AXIS]);
+  const char *arguments = nt_join(job, w.names, ", ");
   const char *sums =
       nt_program_add_scratch(program, "sums", w.real->name, nt_format(job, "%sscratch_length(%s)", callee, box));
   return nt_code_line(

@@ -1,4 +1,4 @@
-// The schedule for sweeps: what it accepts gives the source's results on both targets, and near misses are declined.
+// The matvec pattern: what it accepts gives the source's results on both targets, and near misses are declined.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
 
@@ -38,21 +38,26 @@ static void check_file(const char *name, int passes, double tolerance) {
 
 static void independent_sums_share_a_pass(void **state) {
   (void)state;
-  check_file("tests/tiler/sweeps/bicg.c", 1, 1e-13);
-  check_file("tests/tiler/sweeps/gesummv.c", 1, 1e-13);
+  check_file("tests/tiler/matvec/bicg.c", 1, 1e-13);
+  check_file("tests/tiler/matvec/gesummv.c", 1, 1e-13);
 }
 
 static void a_row_is_used_again_once_its_sum_is_known(void **state) {
   (void)state;
   check_file("reference/polyhedral/atax.c", 1, 1e-13);
-  check_file("tests/tiler/sweeps/gradient.c", 1, 1e-4);
-  check_file("tests/tiler/sweeps/normalise.c", 1, 1e-13);
+  check_file("tests/tiler/matvec/gradient.c", 1, 1e-4);
+  check_file("tests/tiler/matvec/normalise.c", 1, 1e-13);
 }
 
 static void a_column_sum_ends_the_pass(void **state) {
   (void)state;
-  check_file("tests/tiler/sweeps/gemver.c", 2, 1e-13);
-  check_file("tests/tiler/sweeps/transposed.c", 2, 1e-13);
+  check_file("tests/tiler/matvec/gemver.c", 2, 1e-13);
+  check_file("tests/tiler/matvec/transposed.c", 2, 1e-13);
+}
+
+static void a_pass_runs_only_where_its_matrix_has_elements(void **state) {
+  (void)state;
+  check_file("tests/tiler/matvec/guarded.c", 1, 1e-13);
 }
 
 static const char *source_of(nt_job *job, const char *loops) {
@@ -83,23 +88,22 @@ static void near_misses_are_declined(void **state) {
       {IJ "k[i] += A[i][j] * x[j];", "is a floating-point sum"}, // it truncates at each step
       {IJ "if (j <= i) y[i] += A[i][j] * x[j];", "whole rectangle"},
       {IJ "if (j % 2) y[i] += A[i][j] * x[j];", "whole rectangle"},
-      {IJ "if (n > 5) y[i] += A[i][j] * x[j];", "whole rectangle"},
       {IJ "y[i] += A[i][j] * B[j][i];", "whole rectangle"},
       {IJ "y[i / 2] += A[i][j];", "whole rectangle"},
       {IJ "y[0] += A[i][j];", "whole rectangle"},
       {IJ "y[i] += x[j] > 9 ? A[i][j + 1] : 0;", "whole rectangle"},
-      {IJ "{ y[i] += A[i][j]; x[j] += y[i]; }", "earlier trip of S1 through y"},
+      {IJ "{ y[i] += A[i][j]; x[j] += y[i]; }", "earlier iteration of S1 through y"},
       {EACH(i) "{" EACH(j) "y[j] += A[i][j]; z[i] = y[0];" EACH(j) "y[j] += B[i][j]; }",
-       "earlier trip of S1 through y"},
-      {EACH(i) "{" EACH(j) "y[i] += A[i][j] * x[j]; x[i] = y[i]; }", "earlier trip of S1 through x"},
-      {"t = 0;" EACH(i) "{" EACH(j) "y[j] += t * A[i][j]; t = x[i]; }", "earlier trip of S2 through t"},
-      {EACH(i) "{ t = z[i] + y[0]; x[i] = t * t;" EACH(j) "y[j] += A[i][j]; }", "earlier trip"},
+       "earlier iteration of S1 through y"},
+      {EACH(i) "{" EACH(j) "y[i] += A[i][j] * x[j]; x[i] = y[i]; }", "earlier iteration of S1 through x"},
+      {"t = 0;" EACH(i) "{" EACH(j) "y[j] += t * A[i][j]; t = x[i]; }", "earlier iteration of S2 through t"},
+      {EACH(i) "{ t = z[i] + y[0]; x[i] = t * t;" EACH(j) "y[j] += A[i][j]; }", "earlier iteration"},
   };
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     nt_job job;
     nt_job_begin(&job, "f.c");
     const char *explanation = explanation_of(&job, source_of(&job, cases[i][0]));
-    if (!strstr(explanation, cases[i][1]) || strstr(explanation, "tuned (sweeps)"))
+    if (!strstr(explanation, cases[i][1]) || strstr(explanation, "tuned (matvec)"))
       fail_msg("%s\n%s", cases[i][0], explanation);
     nt_job_end(&job);
   }
@@ -136,7 +140,7 @@ static void random_nests_keep_their_results(void **state) {
     const char *loops = "";
     for (int l = 0; l < 3; l++)
       loops = nt_format(&job, "%s%s", loops, random_loop(&job, &seed));
-    if (strstr(explanation_of(&job, source_of(&job, loops)), "tuned (sweeps)")) {
+    if (strstr(explanation_of(&job, source_of(&job, loops)), "tuned (matvec)")) {
       nest n;
       nest_load(&n, source_of(&job, loops), (nt_options){.skip_tiled = true});
       n.tolerance = 1e-12;
@@ -151,9 +155,12 @@ static void random_nests_keep_their_results(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(independent_sums_share_a_pass),   cmocka_unit_test(a_row_is_used_again_once_its_sum_is_known),
-      cmocka_unit_test(a_column_sum_ends_the_pass),      cmocka_unit_test(near_misses_are_declined),
+      cmocka_unit_test(independent_sums_share_a_pass),
+      cmocka_unit_test(a_row_is_used_again_once_its_sum_is_known),
+      cmocka_unit_test(a_column_sum_ends_the_pass),
+      cmocka_unit_test(near_misses_are_declined),
       cmocka_unit_test(random_nests_keep_their_results),
+      cmocka_unit_test(a_pass_runs_only_where_its_matrix_has_elements),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,43 @@
+#include "tiler/analysis/box.h"
+
+#include "tiler/read/affine.h"
+
+nt_interval nt_interval_of(nt_job *job, isl_set *set, int dimension) {
+  isl_pw_aff *first = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(set), dimension)));
+  isl_pw_aff *last = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_max(isl_set_copy(set), dimension)));
+  isl_pw_aff *span = isl_pw_aff_sub(isl_pw_aff_copy(last), isl_pw_aff_copy(first));
+  isl_pw_aff *count = isl_pw_aff_coalesce(isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
+  return (nt_interval){first, last, nt_keep(job, count)};
+}
+
+static bool never_differ(nt_job *job, isl_pw_aff *a, isl_pw_aff *b) {
+  return isl_set_is_empty(nt_keep(job, isl_pw_aff_ne_set(isl_pw_aff_copy(a), isl_pw_aff_copy(b)))) == isl_bool_true;
+}
+
+bool nt_intervals_agree(nt_job *job, nt_interval a, nt_interval b) {
+  return never_differ(job, a.first, b.first) && never_differ(job, a.last, b.last);
+}
+
+isl_set *nt_clip(isl_set *set, int dimension, nt_interval interval) {
+  isl_set *from = isl_pw_aff_ge_set(nt_dimension_of(set, dimension), nt_on_space_of(set, interval.first));
+  isl_set *up_to = isl_pw_aff_le_set(nt_dimension_of(set, dimension), nt_on_space_of(set, interval.last));
+  return isl_set_intersect(set, isl_set_intersect(from, up_to));
+}
+
+bool nt_fills_box(nt_job *job, isl_set *set, nt_interval *sides) {
+  isl_set *box = isl_set_universe(isl_set_get_space(set));
+  box = isl_set_intersect_params(box, isl_set_copy(nt_sizes_with_points(job, set)));
+  for (int d = 0; d < isl_set_dim(set, isl_dim_set); d++) {
+    sides[d] = nt_interval_of(job, set, d);
+    box = nt_clip(box, d, sides[d]);
+  }
+  return isl_set_is_subset(nt_keep(job, box), set) == isl_bool_true;
+}
+
+isl_set *nt_sizes_with_points(nt_job *job, isl_set *set) {
+  return nt_keep(job, isl_set_params(isl_set_copy(set)));
+}
+
+isl_pw_aff *nt_on_space_of(isl_set *set, isl_pw_aff *value) {
+  return isl_pw_aff_insert_domain(isl_pw_aff_copy(value), isl_set_get_space(set));
+}
