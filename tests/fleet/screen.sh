@@ -19,7 +19,7 @@ cat >"$scratch/bin/scontrol" <<'SCONTROL'
 #!/usr/bin/env bash
 if [[ $2 == hostnames ]]; then tr , '\n' <<<"$3"; else echo "$3"; fi
 SCONTROL
-chmod +x "$scratch"/bin/*
+chmod +x "$scratch"/bin/{sbatch,scontrol}
 export PATH=$scratch/bin:$PATH NESTMARK=$nestmark
 declare -r folder="$scratch/a b; \$c"
 
