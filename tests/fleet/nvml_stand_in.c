@@ -5,26 +5,33 @@
 //   STAND_IN_NO_NVML                     the library does not start; at 2, it hangs instead
 #include "tests/fleet/stand_in.h"
 
-#define NVML_NO_UNVERSIONED_FUNC_DEFS
-#include <nvml.h>
+#include "backends/cuda/nvml_abi.h"
+
 #include <stdio.h>
 #include <unistd.h>
+
+enum { NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
 
 // In reverse, so that nothing agrees with CUDA's order by chance.
 static struct nvmlDevice_st { int place; } gpus[] = {{7}, {6}, {5}, {4}, {3}, {2}, {1}, {0}};
 
 static struct nvmlEventSet_st { bool has_xid; } events;
 
-static bool has(nvmlDevice_t gpu, const char *fault) {
+static bool has(nm_nvml_gpu gpu, const char *fault) {
   return setting(fault, -1) == gpu->place;
 }
 
-static nvmlReturn_t verdict(nvmlDevice_t gpu) {
-  return has(gpu, "STAND_IN_FORBIDDEN") ? NVML_ERROR_NO_PERMISSION : NVML_SUCCESS;
+static nm_nvml_status verdict(nm_nvml_gpu gpu) {
+  return has(gpu, "STAND_IN_FORBIDDEN") ? NO_PERMISSION : NM_NVML_SUCCESS;
 }
 
+// Starts a definition, which the compiler holds to the type that nestmark calls.
+#define DEFINE(name)                                                                                                   \
+  nm_##name name;                                                                                                      \
+  nm_nvml_status name
+
 #define ANSWER(name, value, ...)                                                                                       \
-  nvmlReturn_t nvmlDeviceGet##name(nvmlDevice_t device, __VA_ARGS__ *answer) {                                         \
+  DEFINE(nvmlDeviceGet##name)(nm_nvml_gpu device, __VA_ARGS__ * answer) {                                              \
     *answer = (value);                                                                                                 \
     return verdict(device);                                                                                            \
   }
@@ -35,81 +42,73 @@ static unsigned count(bool grows) {
   return 1000 + (grows ? ++readings : 0);
 }
 
-static unsigned temperature(nvmlDevice_t gpu) {
+static unsigned temperature(nm_nvml_gpu gpu) {
   while (has(gpu, "STAND_IN_MUTE"))
     pause();
   return has(gpu, "STAND_IN_HOT") ? 93 : 60 + gpu->place;
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 ANSWER(EnforcedPowerLimit, 700000, unsigned)
 ANSWER(PowerUsage, 650000, unsigned)
 ANSWER(TotalEnergyConsumption, count(true), unsigned long long)
-ANSWER(MaxClockInfo, 2000, nvmlClockType_t type, unsigned)
-ANSWER(ClockInfo, has(device, "STAND_IN_HOT") ? 700 : 1900, nvmlClockType_t type, unsigned)
-ANSWER(Temperature, temperature(device), nvmlTemperatureSensors_t sensorType, unsigned)
+ANSWER(MaxClockInfo, 2000, unsigned type, unsigned)
+ANSWER(ClockInfo, has(device, "STAND_IN_HOT") ? 700 : 1900, unsigned type, unsigned)
+ANSWER(Temperature, temperature(device), unsigned sensorType, unsigned)
 ANSWER(MaxPcieLinkWidth, 16, unsigned)
 ANSWER(MaxPcieLinkGeneration, 5, unsigned)
 ANSWER(CurrPcieLinkWidth, has(device, "STAND_IN_C2C") ? 1 : has(device, "STAND_IN_NARROW") ? 8 : 16, unsigned)
 ANSWER(CurrPcieLinkGeneration, 5, unsigned)
 ANSWER(PcieReplayCounter, count(has(device, "STAND_IN_NARROW")), unsigned)
-ANSWER(TotalEccErrors, count(has(device, "STAND_IN_ECC")), nvmlMemoryErrorType_t errorType,
-       nvmlEccCounterType_t counterType, unsigned long long)
+ANSWER(TotalEccErrors, count(has(device, "STAND_IN_ECC")), unsigned errorType, unsigned counterType, unsigned long long)
 // Under its older name alone. A sound GPU is at its power cap.
 ANSWER(CurrentClocksThrottleReasons, has(device, "STAND_IN_HOT") ? 0x48 : 0x4, unsigned long long)
-#ifdef nvmlC2cModeInfo_v1
-ANSWER(C2cModeInfoV, (nvmlC2cModeInfo_v1_t){has(device, "STAND_IN_C2C")}, nvmlC2cModeInfo_v1_t)
-#else
-ANSWER(C2cModeInfoV, has(device, "STAND_IN_C2C"), unsigned)
-#endif
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+ANSWER(C2cModeInfoV, (nm_nvml_c2c_mode){has(device, "STAND_IN_C2C")}, nm_nvml_c2c_mode)
 
-nvmlReturn_t nvmlInit_v2(void) {
+DEFINE(nvmlInit_v2)(void) {
   while (setting("STAND_IN_NO_NVML", 0) == 2)
     pause();
-  return getenv("STAND_IN_NO_NVML") ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
+  return getenv("STAND_IN_NO_NVML") ? DRIVER_NOT_LOADED : NM_NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
+DEFINE(nvmlDeviceGetHandleByUUID)(const char *uuid, nm_nvml_gpu *device) {
   *device = &gpus[7 - place_of(uuid)];
-  return NVML_SUCCESS;
+  return NM_NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char *serial, unsigned length) {
+DEFINE(nvmlDeviceGetSerial)(nm_nvml_gpu device, char *serial, unsigned length) {
   snprintf(serial, length, "SN%d", device->place);
   return verdict(device);
 }
 
-nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrRows, unsigned *uncRows, unsigned *isPending,
-                                       unsigned *failureOccurred) {
+DEFINE(nvmlDeviceGetRemappedRows)
+(nm_nvml_gpu device, unsigned *corrRows, unsigned *uncRows, unsigned *isPending, unsigned *failureOccurred) {
   *corrRows = *uncRows = *isPending = 0;
   *failureOccurred = has(device, "STAND_IN_REMAP");
-  return has(device, "STAND_IN_TURING") ? NVML_ERROR_NOT_SUPPORTED : verdict(device);
+  return has(device, "STAND_IN_TURING") ? NOT_SUPPORTED : verdict(device);
 }
 
 // The call succeeds even where its fields do not.
-nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount, nvmlFieldValue_t *values) {
-  for (nvmlFieldValue_t *field = values; field < values + valuesCount; field++) {
-    field->nvmlReturn = has(device, "STAND_IN_TURING") ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
-    field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
-    field->value.uiVal = field->fieldId == NVML_FI_DEV_RETIRED_SBE ? 4 : 1;
+DEFINE(nvmlDeviceGetFieldValues)(nm_nvml_gpu device, int valuesCount, nm_nvml_field *values) {
+  for (nm_nvml_field *field = values; field < values + valuesCount; field++) {
+    field->status = has(device, "STAND_IN_TURING") ? NM_NVML_SUCCESS : NOT_SUPPORTED;
+    field->value.count = field->id == NM_NVML_RETIRED_SBE ? 4 : 1;
   }
-  return NVML_SUCCESS;
+  return NM_NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t *set) {
+DEFINE(nvmlEventSetCreate)(nm_nvml_event_set *set) {
   *set = &events;
-  return NVML_SUCCESS;
+  return NM_NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long eventTypes, nvmlEventSet_t set) {
+DEFINE(nvmlDeviceRegisterEvents)(nm_nvml_gpu device, unsigned long long eventTypes, nm_nvml_event_set set) {
   set->has_xid = has(device, "STAND_IN_XID");
   return verdict(device);
 }
 
-nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set, nvmlEventData_t *data, unsigned timeoutms) {
+DEFINE(nvmlEventSetWait_v2)(nm_nvml_event_set set, nm_nvml_event *data, unsigned timeoutms) {
   const bool has_xid = set->has_xid;
   set->has_xid = false;
-  data->eventData = 79;
-  return has_xid ? NVML_SUCCESS : NVML_ERROR_TIMEOUT;
+  data->xid = 79;
+  return has_xid ? NM_NVML_SUCCESS : NM_NVML_TIMEOUT;
 }

@@ -51,9 +51,7 @@ static int list_gpus(int threads, nm_device_info *gpus, nm_error *error) {
                                    .memory_bytes = MEMORY,
                                    .gpu.numa_node = setting("STAND_IN_NUMA", -1)};
     snprintf(gpus[count].id, sizeof gpus->id, "GPU-%s-%d", host ? host : "here", place);
-#if NM_HAVE_CUDA
     nm_nvml_describe(&gpus[count]);
-#endif
     count++;
   }
   return count ? count : nm_fail(error, "the driver does not answer");
@@ -121,11 +119,9 @@ const nm_backend *__wrap_nm_backend_get(nm_backend_id id) {
   gpu->list = list_gpus;
   gpu->open = open_gpu;
   gpu->allocate = allocate;
-#if NM_HAVE_CUDA
   gpu->watch = nm_nvml_watch;
   gpu->collect = nm_nvml_collect;
   gpu->unwatch = nm_nvml_unwatch;
-#endif
   return &backends[id];
 }
 
