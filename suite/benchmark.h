@@ -43,6 +43,7 @@ typedef struct nm_problem {
   double flops;       // floating-point operations of one call
   double launches;    // kernels or parallel regions of one call, where those are the subject
   double local_bytes; // at most, of local arrays: on the reference's stack, and in a variant's scratch memory
+  double bound_bytes; // at most, of host memory that `bound` takes, with the bounds that it leaves
 } nm_problem;
 
 typedef struct nm_benchmark nm_benchmark;

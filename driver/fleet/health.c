@@ -32,7 +32,7 @@ static nm_grade grade_row(const nm_record_row *row) {
     return NM_GRADE_WRONG;
   if (row->flags & NM_FLAG_TIMED_OUT)
     return NM_GRADE_TIMEOUT;
-  return row->status == NM_STATUS_ERROR || row->flags & NM_FLAG_UNREACHED ? NM_GRADE_INCOMPLETE : NM_GRADE_PASS;
+  return row->status > NM_STATUS_PASS || row->flags & NM_FLAG_UNREACHED ? NM_GRADE_INCOMPLETE : NM_GRADE_PASS;
 }
 
 // One finding for each kind of failure, since a bad device may fail every window of a soak.

@@ -213,7 +213,12 @@ static bool send_reference(const worker_state *run, span rows, const nm_workload
                         .calls_per_sample = 1,
                         .sample_count = 1,
                         .samples = {workload->reference_seconds}};
-  if (nm_workload_check(workload, &outcome.reason) != 0) {
+  const nm_fitness fitness = nm_workload_check(workload, &outcome.reason);
+  if (fitness == NM_WORKLOAD_INCONCLUSIVE) {
+    send_all(run, rows, NM_STATUS_INCONCLUSIVE, outcome.reason.text);
+    return false;
+  }
+  if (fitness == NM_WORKLOAD_FAULTY) {
     nm_fail(&outcome.reason, "the reference itself fails: %s", outcome.reason.text);
     send_all(run, (span){rows.first, rows.first + 1}, NM_STATUS_WRONG, outcome.reason.text);
     send_all(run, rows, NM_STATUS_ERROR, outcome.reason.text);

@@ -172,8 +172,8 @@ static int record_unreached(supervision *run, nm_error *error) {
 static nm_exit_code judge(const supervision *run) {
   if (run->by_status[NM_STATUS_WRONG])
     return NM_EXIT_FAILED;
-  const bool incomplete = run->by_status[NM_STATUS_ERROR] || run->unreached || !run->variant_passed ||
-                          run->assignment.plan->hardware->gpu_failed;
+  const bool incomplete = run->by_status[NM_STATUS_ERROR] || run->by_status[NM_STATUS_INCONCLUSIVE] || run->unreached ||
+                          !run->variant_passed || run->assignment.plan->hardware->gpu_failed;
   return incomplete ? NM_EXIT_INCOMPLETE : NM_EXIT_PASSED;
 }
 

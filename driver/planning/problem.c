@@ -52,6 +52,7 @@ static need memory_needed(const nm_problem *problem, const nm_row *row) {
   const bool in_host_memory = row->device->backend == NM_OPENMP;
   need bytes = {.host = row->variant && !in_host_memory ? largest_array(problem) : 0};
   bytes.host += row->variant && in_host_memory ? problem->local_bytes : 0;
+  bytes.host += problem->bound_bytes;
   for (int a = 0; a < problem->array_count; a++) {
     const nm_array *array = &problem->array[a];
     const double size = nm_array_bytes(array);

@@ -12,7 +12,14 @@
 enum { NM_NEWEST_FORMAT = 1 };
 
 // In rising order of what decides a row that was run several times.
-typedef enum { NM_STATUS_SKIPPED, NM_STATUS_PASS, NM_STATUS_ERROR, NM_STATUS_WRONG, NM_STATUS_COUNT } nm_status;
+typedef enum {
+  NM_STATUS_SKIPPED,
+  NM_STATUS_PASS,
+  NM_STATUS_INCONCLUSIVE, // these inputs cannot tell a right result from a wrong one
+  NM_STATUS_ERROR,
+  NM_STATUS_WRONG,
+  NM_STATUS_COUNT
+} nm_status;
 typedef enum { NM_UNIT_BYTES, NM_UNIT_FLOPS, NM_UNIT_LAUNCHES, NM_UNIT_COUNT } nm_unit;
 enum {
   NM_FLAG_CACHED = 1,

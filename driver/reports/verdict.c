@@ -46,6 +46,7 @@ static const char *summarise(nm_pool *pool, const nm_record_set *set, const tall
     text = nm_pool_format(pool, "%s in %d records", text, set->count);
   text = add_count(pool, text, sum->status[NM_STATUS_WRONG], "wrong");
   text = add_count(pool, text, sum->status[NM_STATUS_ERROR], "in error");
+  text = add_count(pool, text, sum->status[NM_STATUS_INCONCLUSIVE], "inconclusive");
   text = add_count(pool, text, sum->unreached, "not reached");
   text = add_count(pool, text, sum->status[NM_STATUS_SKIPPED], "skipped as not applicable");
   if (sum->defective)
@@ -75,7 +76,7 @@ nm_verdict nm_judge_records(nm_pool *pool, const nm_record_set *set) {
     verdict.code = NM_EXIT_FAILED;
     verdict.word = "WRONG";
   } else if (set->refusal_count || sum.defective || sum.run_incomplete || sum.injected || sum.unreached ||
-             sum.status[NM_STATUS_ERROR] || !sum.status[NM_STATUS_PASS]) {
+             sum.status[NM_STATUS_ERROR] || sum.status[NM_STATUS_INCONCLUSIVE] || !sum.status[NM_STATUS_PASS]) {
     verdict.code = set->refusal_count ? NM_EXIT_USAGE : NM_EXIT_INCOMPLETE;
     verdict.word = "INCOMPLETE";
   }
@@ -86,6 +87,7 @@ nm_verdict nm_judge_records(nm_pool *pool, const nm_record_set *set) {
       nm_verdict_add(&verdict, pool, "%s", set->records[i].defect);
   list_rows(&verdict, pool, set, NM_STATUS_WRONG);
   list_rows(&verdict, pool, set, NM_STATUS_ERROR);
+  list_rows(&verdict, pool, set, NM_STATUS_INCONCLUSIVE);
   if (!verdict.finding_count && !sum.unreached && (sum.run_failed || sum.run_incomplete))
     nm_verdict_add(&verdict, pool, "a run did not end with exit code 0");
   if (10 * sum.scattered > sum.status[NM_STATUS_PASS])

@@ -82,7 +82,7 @@ void nm_workload_free(nm_workload *workload) {
   }
 }
 
-int nm_workload_check(const nm_workload *workload, nm_error *error) {
+nm_fitness nm_workload_check(const nm_workload *workload, nm_error *error) {
   bool in_place = false, changes = false;
   for (int a = 0; a < workload->problem.array_count; a++) {
     const nm_array *array = &workload->problem.array[a];
@@ -91,15 +91,15 @@ int nm_workload_check(const nm_workload *workload, nm_error *error) {
       continue;
     if (nm_buffer_check_guards(expected, array->name, error) != 0 ||
         nm_compare(array, expected->data, false, expected->data, error) != 0)
-      return 1;
+      return NM_WORKLOAD_FAULTY;
     in_place |= array->access == NM_IN_OUT;
     changes = changes || array->access == NM_OUT ||
               nm_compare(array, workload->input[a].data, false, expected->data, error) != 0;
   }
   if (!in_place || changes)
-    return 0;
+    return NM_WORKLOAD_FIT;
   nm_fail(error, "it leaves its inputs as they are, so a variant that did nothing would pass; it needs other inputs");
-  return 1;
+  return NM_WORKLOAD_INCONCLUSIVE;
 }
 
 int nm_workload_follow(nm_workload *workload, const nm_call *call, nm_error *error) {

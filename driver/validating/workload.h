@@ -22,8 +22,14 @@ void nm_workload_free(nm_workload *workload);
 // Makes the inputs and their guard zones again.
 int nm_workload_regenerate(const nm_workload *workload, nm_error *error);
 
-// 0 if the reference gave finite answers, changed something and stayed inside its arrays; otherwise 1, with the cause.
-int nm_workload_check(const nm_workload *workload, nm_error *error);
+typedef enum {
+  NM_WORKLOAD_FIT,
+  NM_WORKLOAD_INCONCLUSIVE, // with these inputs, a wrong result could not be told from a right one
+  NM_WORKLOAD_FAULTY,       // the reference itself is wrong
+} nm_fitness;
+
+// Whether the reference's answers can judge a variant, and if not, why.
+nm_fitness nm_workload_check(const nm_workload *workload, nm_error *error);
 
 // Runs the reference again for a variant's call, where the right answer depends on its shape.
 int nm_workload_follow(nm_workload *workload, const nm_call *call, nm_error *error);

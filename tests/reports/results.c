@@ -170,6 +170,7 @@ static void nothing_passes_by_omission(void **state) {
                {{.status = "skipped"}, NULL, 1, NM_EXIT_INCOMPLETE},
                {{.status = "skipped", .flag = "unreached"}, NULL, 2, NM_EXIT_INCOMPLETE},
                {{.status = "error"}, NULL, 2, NM_EXIT_INCOMPLETE},
+               {{.status = "inconclusive"}, NULL, 2, NM_EXIT_INCOMPLETE},
                {{.status = "wrong"}, NULL, 2, NM_EXIT_FAILED},
                {{0}, "nan", 2, NM_EXIT_INCOMPLETE},
                {{0}, NULL, 0, NM_EXIT_INCOMPLETE}};

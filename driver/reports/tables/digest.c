@@ -27,13 +27,17 @@ static const char *show_statuses(nm_pool *pool, const int counts[NM_STATUS_COUNT
   return text;
 }
 
+static bool any_failed(const int counts[NM_STATUS_COUNT]) {
+  return counts[NM_STATUS_WRONG] || counts[NM_STATUS_ERROR] || counts[NM_STATUS_INCONCLUSIVE];
+}
+
 // A row that ends in the counts, or NULL if nothing ran.
 static nm_table_row *add_counted_row(nm_table *table, const int counts[NM_STATUS_COUNT]) {
   const char *statuses = show_statuses(&table->pool, counts);
   if (!*statuses)
     return NULL;
   nm_table_row *row = nm_table_add_row(table);
-  row->style = counts[NM_STATUS_WRONG] || counts[NM_STATUS_ERROR] ? NM_ROW_FAILED : NM_ROW_PLAIN;
+  row->style = any_failed(counts) ? NM_ROW_FAILED : NM_ROW_PLAIN;
   const bool all_passed = !counts[NM_STATUS_SKIPPED] && row->style == NM_ROW_PLAIN;
   row->cell[table->column_count - 1] = all_passed ? nm_status_names[NM_STATUS_PASS] : statuses;
   return row;
@@ -196,7 +200,7 @@ nm_table nm_ceiling_table(const nm_machine *machine) {
       int counts[NM_STATUS_COUNT] = {0};
       count_statuses(topic, &machine->platforms[i], counts);
       counts[NM_STATUS_PASS] = 0;
-      const bool failed = counts[NM_STATUS_WRONG] || counts[NM_STATUS_ERROR];
+      const bool failed = any_failed(counts);
       row->style = failed ? NM_ROW_FAILED : row->style;
       row->cell[1 + 2 * i] = best ? nm_show_rate(pool, best) : "";
       row->cell[2 + 2 * i] = nm_text_join(pool, best ? nm_show_interval(pool, best->rate) : "", " ",
