@@ -3,7 +3,8 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/portable.h"
+
+#include <nestmark/indices.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -28,7 +28,7 @@ if(NESTMARK_CUDA)
   endif()
 endif()
 
-include_directories(${PROJECT_SOURCE_DIR})
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> NM_HAVE_CUDA=$<BOOL:${NESTMARK_HAVE_CUDA}>)
 
 set(c_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes

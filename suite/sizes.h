@@ -5,4 +5,4 @@
 #define NM_LADDER "2^23 2^24 2^25 2^26 2^27 2^28 2^29 2^30 2^31 2^32"
 
 // From the first-level cache to memory.
-#define NM_SWEEP "2^10 2^12 2^14 2^16 2^18 2^20 2^22 2^24 2^26 2^28"
+#define NM_EVERY_LEVEL "2^10 2^12 2^14 2^16 2^18 2^20 2^22 2^24 2^26 2^28"

@@ -1,4 +1,4 @@
-// The one place where kernels are queued.
+// Queuing a loop's kernel from C.
 #pragma once
 
 #include "backends/backend.h"
@@ -8,20 +8,18 @@
 extern "C" {
 #endif
 
-typedef enum { NM_IN_TURN, NM_OVERLAPPED } nm_launch_order;
-
 typedef struct nm_kernel_launch {
   const void *kernel;
   int64_t grid;
   int block;
   size_t shared_bytes;
   void **arguments;
-  nm_launch_order order;
+  bool overlapped;
 } nm_kernel_launch;
 
 // Kernels compiled for less than sm_90 cannot wait for the one before, so they are launched in turn.
 static inline bool nm_kernel_overlaps(const nm_device *device, const nm_kernel_launch *launch) {
-  return launch->order == NM_OVERLAPPED && device->info.gpu.kernel_capability >= 90;
+  return launch->overlapped && device->info.gpu.kernel_capability >= 90;
 }
 
 // Fails for a grid beyond CUDA's limit, which would otherwise wrap round.

@@ -44,7 +44,7 @@ nm_kernel_launch nm_cuda_loop_kernel(const nm_loop *loop, const nm_loop_launch *
       .block = (int)shape->block,
       .shared_bytes = launch->shared_bytes,
       .arguments = pointers,
-      .order = launch->overlapped ? NM_OVERLAPPED : NM_IN_TURN,
+      .overlapped = launch->overlapped,
   };
 }
 

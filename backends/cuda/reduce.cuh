@@ -6,7 +6,6 @@
 //   static constexpr nm_atomic atomic;    the hardware's atomic that does the same, if it has one
 #pragma once
 
-#include "backends/cuda/combine.cuh"
 #include "backends/cuda/fold.cuh"
 #include "backends/cuda/reproducible_sum.cuh"
 

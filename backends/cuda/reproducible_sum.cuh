@@ -1,9 +1,11 @@
 // The sum in the order that backends/reduce.h lays down. A warp takes a tile, with 16 bytes of each row per lane.
 #pragma once
 
-#include "backends/cuda/combine.cuh"
+#include "backends/cuda/launch.cuh"
+#include "backends/reduce.h"
 
 #include <inttypes.h>
+#include <nestmark/cuda/combine.cuh>
 
 template <class T> constexpr int64_t nm_tile_length = NM_TILE_ROWS *NM_TILE_ROW_BYTES / sizeof(T);
 

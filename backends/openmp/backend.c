@@ -1,10 +1,10 @@
 #include "backends/backend.h"
 
 #include "backends/openmp/quotas.h"
-#include "backends/openmp/team.h"
 #include "backends/openmp/topology.h"
 
 #include <errno.h>
+#include <nestmark/openmp/team.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -118,7 +118,7 @@ static int copy(const nm_device *device, void *to, const void *from, size_t byte
   (void)device, (void)error;
 #pragma omp parallel if (bytes >= PARALLEL_BYTES)
   {
-    const nm_range mine = nm_my_share((int64_t)bytes, PAGE);
+    const nm_span mine = nm_team_share_by(nm_team_of_region(), (int64_t)bytes, PAGE);
     memcpy((char *)to + mine.begin, (const char *)from + mine.begin, mine.end - mine.begin);
   }
   return 0;

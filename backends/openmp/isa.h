@@ -4,14 +4,13 @@
 
 #include "backends/error.h"
 
+#include <nestmark/portable.h>
+
 #if defined(__x86_64__)
 #define NM_EACH_ISA(X) X(generic) X(avx2) X(avx512)
 #else
 #define NM_EACH_ISA(X) X(generic)
 #endif
-
-#define NM_JOIN_EXPANDED(a, b) a##_##b
-#define NM_JOIN(a, b) NM_JOIN_EXPANDED(a, b)
 
 // This copy's name for an external symbol.
 #define NM_ISA_NAME(name) NM_JOIN(name, NM_ISA)

@@ -1,7 +1,8 @@
 #include "backends/openmp/loops.h"
 
 #include "backends/openmp/team.h"
-#include "backends/openmp/vector.h"
+
+#include <nestmark/openmp/vector.h>
 
 // Long enough for the prefetchers to get going, and to hide the cost of handing a block out.
 enum { LONGEST_BLOCK = 16384, BLOCKS_PER_THREAD = 8 };

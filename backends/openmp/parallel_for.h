@@ -2,8 +2,9 @@
 // name`. The arguments are copied to the stack, where the compiler can see that the body's stores leave them alone.
 #pragma once
 
-#include "backends/openmp/vector.h"
 #include "backends/parallel_for.h"
+
+#include <nestmark/openmp/vector.h>
 
 #define NM_OPENMP_LOOP(name, Arguments, body)                                                                          \
   static void name##_block(const void *given, const nm_loop_block *block) {                                            \

@@ -1,10 +1,9 @@
 #include "backends/openmp/quotas.h"
 
-#include "backends/portable.h"
-
 #include <ctype.h>
 #include <glob.h>
 #include <limits.h>
+#include <nestmark/indices.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

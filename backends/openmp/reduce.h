@@ -9,8 +9,9 @@
 //   NM_IS_REAL_SUM       1 to add the reproducible method
 #include "backends/openmp/isa.h"
 #include "backends/openmp/team.h"
-#include "backends/openmp/vector.h"
 #include "backends/reduce.h"
+
+#include <nestmark/openmp/vector.h>
 
 #define OWN(name) NM_JOIN(NM_REDUCER, name)
 #define T NM_ELEMENT
@@ -117,7 +118,7 @@ static int OWN(single_pass)(const nm_device *device, const nm_reduction *reducti
   int threads = 0;
 #pragma omp parallel
   {
-    const nm_range mine = nm_my_share(count, NM_LINE_BYTES);
+    const nm_span mine = nm_team_share_by(nm_team_of_region(), count, NM_LINE_BYTES);
     partials[omp_get_thread_num()] = OWN(range)(input + mine.begin, mine.end - mine.begin, from_memory);
     if (omp_get_thread_num() == 0)
       threads = omp_get_num_threads();

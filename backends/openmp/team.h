@@ -1,21 +1,9 @@
-// Dividing work among the OpenMP threads.
+// What a loop of a given size costs on the CPU.
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/portable.h"
 
-#include <omp.h>
-
-typedef struct nm_range {
-  int64_t begin, end;
-} nm_range;
-
-// The calling thread's part of [0, count), cut at multiples of `grain`. Memory is first touched in the same parts.
-NM_INLINE nm_range nm_my_share(int64_t count, int64_t grain) {
-  const int64_t grains = nm_ceil_div(count, grain), threads = omp_get_num_threads(), thread = omp_get_thread_num();
-  return (nm_range){nm_min(count, grains * thread / threads * grain),
-                    nm_min(count, grains * (thread + 1) / threads * grain)};
-}
+#include <nestmark/openmp/team.h>
 
 // Whether moving this many bytes repays waking the team. The choice is all threads or one: libgomp ends the threads
 // that a smaller team leaves out, and their replacements would not be bound.

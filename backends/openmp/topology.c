@@ -1,9 +1,9 @@
 #include "backends/openmp/topology.h"
 
 #include "backends/openmp/quotas.h"
-#include "backends/portable.h"
 
 #include <errno.h>
+#include <nestmark/indices.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "driver/fleet/screening.h"
 
-#include "backends/portable.h"
 #include "driver/support/memory.h"
 
 #include <math.h>
+#include <nestmark/indices.h>
 
 // Of a GPU's free memory; and of all its memory, so that the test does not shrink round another process.
 static const double FREE_SHARE = 0.93, LEAST_SHARE = 0.85;

@@ -1,9 +1,9 @@
 #include "driver/planning/plan.h"
 
-#include "backends/portable.h"
 #include "driver/support/memory.h"
 
 #include <math.h>
+#include <nestmark/indices.h>
 #include <stdlib.h>
 #include <string.h>
 

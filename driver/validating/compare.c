@@ -1,10 +1,9 @@
 #include "driver/validating/compare.h"
 
-#include "backends/portable.h"
-
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <nestmark/indices.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "driver/validating/placement.h"
 
-#include "backends/portable.h"
 #include "driver/support/statistics.h"
 #include "driver/validating/compare.h"
 
+#include <nestmark/indices.h>
 #include <string.h>
 
 enum { STAGING = NM_MAX_ARRAYS };

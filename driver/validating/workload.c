@@ -1,9 +1,10 @@
 #include "driver/validating/workload.h"
 
-#include "backends/openmp/team.h"
 #include "driver/validating/compare.h"
 #include "driver/validating/stack.h"
 #include "suite/inputs.h"
+
+#include <nestmark/openmp/team.h>
 
 enum { PARALLEL_ELEMENTS = 1 << 14 };
 
@@ -11,7 +12,7 @@ static void generate(const nm_array *array, uint64_t key, void *data) {
   const int64_t length = nm_array_length(array);
 #pragma omp parallel if (length >= PARALLEL_ELEMENTS)
   {
-    const nm_range mine = nm_my_share(length, 1);
+    const nm_span mine = nm_team_share(nm_team_of_region(), length);
     if (mine.begin < mine.end)
       array->fill(array, key, mine.begin, mine.end, data);
   }

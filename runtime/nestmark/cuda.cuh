@@ -1,6 +1,7 @@
 // Included by code for --target cuda.
 #pragma once
 
+#include "cuda/launch.cuh"
 #include "drop_in.h"
 #include "tile.h"
 
@@ -9,47 +10,14 @@
 #include <limits.h>
 #include <math.h>
 
-static inline const char *nm_status(cudaError_t status) {
-  return status == cudaSuccess ? NULL : cudaGetErrorString(status);
-}
-
-static inline dim3 nm_dim(int64_t x, int64_t y = 1, int64_t z = 1) {
-  return dim3((unsigned)x, (unsigned)y, (unsigned)z);
-}
-
 // Grows a grid until it holds the given block.
 static inline void nm_cover(dim3 *grid, int64_t x, int64_t y = 0, int64_t z = 0) {
   *grid = nm_dim(nm_max(grid->x, x + 1), nm_max(grid->y, y + 1), nm_max(grid->z, z + 1));
 }
 
-// A block's `shared_bytes`.
-extern __shared__ __align__(16) unsigned char nm_shared_memory[];
-
-// Only queues the kernel, so that a graph can capture it.
-template <typename... Parameters, typename... Arguments>
-static inline const char *nm_launch_shared(const nm_tile_env *env, void (*kernel)(Parameters...), dim3 grid, dim3 block,
-                                           int shared_bytes, Arguments... arguments) {
-  if (shared_bytes > 48 << 10) // a kernel has to ask for more
-    NM_TRY(nm_status(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes)));
-  cudaLaunchConfig_t launch = {};
-  launch.gridDim = grid, launch.blockDim = block, launch.stream = (cudaStream_t)env->stream;
-  launch.dynamicSmemBytes = shared_bytes;
-  return nm_status(cudaLaunchKernelEx(&launch, kernel, arguments...));
-}
-
-template <typename Kernel, typename... Arguments>
-static inline const char *nm_launch(const nm_tile_env *env, Kernel kernel, dim3 grid, dim3 block,
-                                    Arguments... arguments) {
-  return nm_launch_shared(env, kernel, grid, block, 0, arguments...);
-}
-
 // Tiles wrap over the requested grid: this is a block's first one from `low` on.
 static __device__ inline int64_t nm_first_tile(int64_t low, int64_t block, int64_t request) {
   return low + nm_floor_mod(block - low, request);
-}
-
-static __device__ inline int nm_thread() {
-  return (int)((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
 }
 
 // A box of an array's elements in shared memory, whose rows are `Pitch` elements apart. Its slots number the

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "drop_in.h"
+#include "openmp/machine.h"
+#include "openmp/team.h"
 #include "tile.h"
 
 #include <float.h>
@@ -13,22 +15,6 @@
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" // `omp simd` is a permission, not a demand
 #endif
-
-// The threads that share one piece of work.
-typedef struct nm_crew {
-  int member, size;
-} nm_crew;
-
-static inline void nm_crew_wait(nm_crew crew) {
-  if (crew.size > 1) {
-#pragma omp barrier
-  }
-}
-
-// A member's share of [0, count).
-static inline nm_span nm_crew_share(nm_crew crew, int64_t count) {
-  return (nm_span){count * crew.member / crew.size, count * (crew.member + 1) / crew.size};
-}
 
 // These three serve the drop-in wrapper.
 

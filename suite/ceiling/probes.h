@@ -1,8 +1,9 @@
 // What the CPU's and the GPU's probes agree on.
 #pragma once
 
-#include "backends/portable.h"
 #include "suite/benchmark.h"
+
+#include <nestmark/indices.h>
 
 // ceiling.copy and the links. The order is that of ceiling.triad: the output first.
 enum { COPY_OUT, COPY_IN };

@@ -1,15 +1,16 @@
 // ceiling.read: a wrapping sum of 32-bit words, the least that can be done with data and still be checked.
-#include "backends/openmp/team.h"
-#include "backends/openmp/vector.h"
 #include "reference/reference.h"
 #include "suite/ceiling/family.h"
 #include "suite/ceiling/probes.h"
 #include "suite/inputs.h"
 #include "suite/sizes.h"
 
+#include <nestmark/openmp/team.h>
+#include <nestmark/openmp/vector.h>
+
 typedef uint32_t words __attribute__((vector_size(NM_VECTOR_BYTES)));
 
-NM_INLINE uint32_t sum_range(const uint32_t *in, nm_range range, int streams, int ahead) {
+NM_INLINE uint32_t sum_range(const uint32_t *in, nm_span range, int streams, int ahead) {
   enum { VECTORS = 8 };
   const int64_t step = (int64_t)(VECTORS / streams) * NM_VECTOR_FLOATS;
   const int64_t part = (range.end - range.begin) / streams / step * step;
@@ -33,17 +34,17 @@ NM_INLINE uint32_t sum_range(const uint32_t *in, nm_range range, int streams, in
   return sum;
 }
 
-typedef uint32_t reader(const uint32_t *in, nm_range range);
+typedef uint32_t reader(const uint32_t *in, nm_span range);
 
-static uint32_t one_stream(const uint32_t *in, nm_range range) {
+static uint32_t one_stream(const uint32_t *in, nm_span range) {
   return sum_range(in, range, 1, 0);
 }
 
-static uint32_t four_streams(const uint32_t *in, nm_range range) {
+static uint32_t four_streams(const uint32_t *in, nm_span range) {
   return sum_range(in, range, 4, 0);
 }
 
-static uint32_t eight_streams(const uint32_t *in, nm_range range) {
+static uint32_t eight_streams(const uint32_t *in, nm_span range) {
   return sum_range(in, range, 8, NM_PREFETCH_BYTES);
 }
 
@@ -53,10 +54,10 @@ static int run(const nm_call *call, nm_error *error) {
   const int64_t n = call->problem->extent[0];
   uint32_t sum = 0;
   if (call->variant->serial) {
-    sum = read(call->array[0], (nm_range){0, n});
+    sum = read(call->array[0], (nm_span){0, n});
   } else {
 #pragma omp parallel reduction(+ : sum)
-    sum += read(call->array[0], nm_my_share(n, NM_LINE_FLOATS));
+    sum += read(call->array[0], nm_team_share_by(nm_team_of_region(), n, NM_LINE_FLOATS));
   }
   *(uint32_t *)call->array[1] = sum;
   return 0;
@@ -92,7 +93,7 @@ const nm_benchmark NM_ISA_NAME(nm_ceiling_read) = {
     .name = "ceiling.read",
     .summary = "read bandwidth",
     .extents = {"n"},
-    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_SWEEP},
+    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_EVERY_LEVEL},
     .describe = describe,
     .reference = reference,
     .variants = {openmp_probes, NM_IF_CUDA(nm_read_cuda)},

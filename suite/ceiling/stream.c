@@ -1,7 +1,5 @@
 // ceiling.copy and ceiling.triad: STREAM-style loops, which differ in their number of inputs. Also the copies over the
 // GPU's links, which have the same problem in other places.
-#include "backends/openmp/team.h"
-#include "backends/openmp/vector.h"
 #include "reference/reference.h"
 #include "suite/ceiling/family.h"
 #include "suite/ceiling/probes.h"
@@ -10,8 +8,11 @@
 #include "suite/parallel_for/triad.h"
 #include "suite/sizes.h"
 
+#include <nestmark/openmp/team.h>
+#include <nestmark/openmp/vector.h>
+
 // c is NULL for a copy.
-NM_INLINE void stream_range(float *a, const float *b, const float *c, nm_range range, int streams, int ahead,
+NM_INLINE void stream_range(float *a, const float *b, const float *c, nm_span range, int streams, int ahead,
                             bool streaming) {
   const int64_t part = (range.end - range.begin) / streams / NM_LINE_FLOATS * NM_LINE_FLOATS;
   for (int64_t step = range.begin; step < range.begin + part; step += NM_LINE_FLOATS) {
@@ -34,7 +35,7 @@ NM_INLINE void stream_range(float *a, const float *b, const float *c, nm_range r
 }
 
 // Compiles the loop once for a copy and once for a triad.
-NM_INLINE void stream(const nm_call *call, nm_range range, int streams, int ahead, bool streaming) {
+NM_INLINE void stream(const nm_call *call, nm_span range, int streams, int ahead, bool streaming) {
   const float *c = call->array[TRIAD_C];
   if (c)
     stream_range(call->array[TRIAD_A], call->array[TRIAD_B], c, range, streams, ahead, streaming);
@@ -42,21 +43,21 @@ NM_INLINE void stream(const nm_call *call, nm_range range, int streams, int ahea
     stream_range(call->array[COPY_OUT], call->array[COPY_IN], NULL, range, streams, ahead, streaming);
 }
 
-typedef void probe(const nm_call *call, nm_range range);
+typedef void probe(const nm_call *call, nm_span range);
 
-static void cached_stores(const nm_call *call, nm_range range) {
+static void cached_stores(const nm_call *call, nm_span range) {
   stream(call, range, 1, 0, false);
 }
 
-static void streaming_stores(const nm_call *call, nm_range range) {
+static void streaming_stores(const nm_call *call, nm_span range) {
   stream(call, range, 1, 0, true);
 }
 
-static void four_streams(const nm_call *call, nm_range range) {
+static void four_streams(const nm_call *call, nm_span range) {
   stream(call, range, NM_STREAMS, NM_PREFETCH_BYTES, true);
 }
 
-static void library_copy(const nm_call *call, nm_range range) {
+static void library_copy(const nm_call *call, nm_span range) {
   memcpy((float *)call->array[COPY_OUT] + range.begin, (const float *)call->array[COPY_IN] + range.begin,
          (range.end - range.begin) * sizeof(float));
 }
@@ -66,11 +67,11 @@ static int run(const nm_call *call, nm_error *error) {
   probe *move = (probe *)call->variant->context;
   const int64_t n = call->problem->extent[0];
   if (call->variant->serial) {
-    move(call, (nm_range){0, n});
+    move(call, (nm_span){0, n});
     return 0;
   }
 #pragma omp parallel
-  move(call, nm_my_share(n, NM_LINE_FLOATS));
+  move(call, nm_team_share_by(nm_team_of_region(), n, NM_LINE_FLOATS));
   return 0;
 }
 
@@ -111,7 +112,7 @@ const nm_benchmark NM_ISA_NAME(nm_ceiling_copy) = {
     .name = "ceiling.copy",
     .summary = "STREAM-style copy bandwidth",
     .extents = {"n"},
-    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_SWEEP},
+    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_EVERY_LEVEL},
     .describe = describe_copy,
     .reference = reference_copy,
     .variants = {openmp_probes, NM_IF_CUDA(nm_copy_cuda)},
@@ -121,7 +122,7 @@ const nm_benchmark NM_ISA_NAME(nm_ceiling_triad) = {
     .name = "ceiling.triad",
     .summary = "STREAM-style triad bandwidth",
     .extents = {"n"},
-    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_SWEEP},
+    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_EVERY_LEVEL},
     .describe = nm_triad_describe,
     .reference = nm_triad_reference,
     .variants = {openmp_probes + 1, NM_IF_CUDA(nm_triad_cuda)},

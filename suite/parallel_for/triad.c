@@ -21,7 +21,7 @@ const nm_benchmark NM_ISA_NAME(nm_for_triad) = {
     .name = "for.triad",
     .summary = "a = b + 3c in single precision: bound by memory",
     .extents = {"n"},
-    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_SWEEP, .shapes = "2^18 2^26"},
+    .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = NM_EVERY_LEVEL, .shapes = "2^18 2^26"},
     .baseline = "plain",
     .ceilings = {"ceiling.triad"},
     .describe = nm_triad_describe,

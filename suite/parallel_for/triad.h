@@ -1,8 +1,9 @@
 // The problem and the peer of `for.triad`, which `ceiling.triad` shares.
 #pragma once
 
-#include "backends/portable.h"
 #include "suite/benchmark.h"
+
+#include <nestmark/indices.h>
 
 enum { TRIAD_A, TRIAD_B, TRIAD_C };
 

@@ -31,7 +31,7 @@
       .name = "reduce." #op "." #type,                                                                                 \
       .summary = "the " #op " of n " #type " elements",                                                                \
       .extents = {"n"},                                                                                                \
-      .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = IS_REAL_SUM(OP, TYPE) ? NM_SWEEP : "2^20 2^28"},         \
+      .sizes = {.quick = "2^16", .ladder = NM_LADDER, .full = IS_REAL_SUM(OP, TYPE) ? NM_EVERY_LEVEL : "2^20 2^28"},   \
       .baseline = "plain",                                                                                             \
       .ceilings = {"ceiling.read"},                                                                                    \
       .context = &op##_##type##_kind,                                                                                  \

@@ -2,8 +2,9 @@
 // at.
 #pragma once
 
-#include "backends/openmp/vector.h"
 #include "suite/reshuffle/reshuffle.h"
+
+#include <nestmark/openmp/vector.h>
 
 // With AVX-512, longer bursts of loads and of stores leave memory idle in between.
 enum { AOS_ROWS = NM_VECTOR_BYTES == 64 ? 4 : 8 };

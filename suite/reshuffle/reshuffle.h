@@ -1,11 +1,11 @@
 // The loop body of `reshuffle`, for both backends.
 #pragma once
 
-#include "backends/portable.h"
 #include "reference/reshuffle_table.h"
 #include "suite/benchmark.h"
 
 #include <math.h>
+#include <nestmark/indices.h>
 
 enum { RESHUFFLE_IN, RESHUFFLE_OUT };
 enum { COLUMNS = 16, TERMS = 3, WARP = 32 };

@@ -2,10 +2,11 @@
 #include "suite/reshuffle/tuned.h"
 
 #include "backends/openmp/team.h"
-#include "backends/openmp/vector.h"
 #include "suite/reshuffle/aos_sums.h"
 #include "suite/reshuffle/reshuffle.h"
 #include "suite/reshuffle/vector_log.h"
+
+#include <nestmark/openmp/vector.h>
 
 // A row's logarithms take as long as moving this many bytes in the caches.
 enum { ROW_COST_BYTES = 1024 };
@@ -24,7 +25,7 @@ NM_INLINE void aos_batch(const float *in, float *out, int64_t first, bool stream
   nm_store_logs(out + first * COLUMNS, sums, BATCH_VECTORS, streaming);
 }
 
-NM_INLINE void aos_rows(const float *in, float *out, nm_range rows, bool streaming) {
+NM_INLINE void aos_rows(const float *in, float *out, nm_span rows, bool streaming) {
   const int64_t part = streaming ? (rows.end - rows.begin) / NM_STREAMS / BATCH_ROWS * BATCH_ROWS : 0;
   for (int64_t step = rows.begin; step < rows.begin + part; step += BATCH_ROWS)
     for (int64_t row = step; row < step + NM_STREAMS * part; row += part)
@@ -47,7 +48,7 @@ NM_INLINE void prefetch_next_strip(const float *strip, int64_t n, uint64_t done)
 }
 
 // One output column of a strip of rows.
-NM_INLINE void soa_column(const float *in, float *out, int64_t n, int output, nm_range rows, bool streaming) {
+NM_INLINE void soa_column(const float *in, float *out, int64_t n, int output, nm_span rows, bool streaming) {
   float *column = out + output * n;
   const float *term[TERMS];
   for (int t = 0; t < TERMS; t++)
@@ -75,18 +76,18 @@ NM_INLINE void soa_column(const float *in, float *out, int64_t n, int output, nm
 
 // A row at a time would keep 32 streams open, and for n a power of two they all fall into one set of the cache. So a
 // strip is done column by column. Each column's strips are cut where its own cache lines begin.
-NM_INLINE void soa_rows(const float *in, float *out, int64_t n, nm_range rows, bool streaming) {
+NM_INLINE void soa_rows(const float *in, float *out, int64_t n, nm_span rows, bool streaming) {
   for (int64_t strip = rows.begin; strip < rows.end; strip += STRIP_ROWS)
     for (int output = 0; output < COLUMNS; output++) {
       const int64_t shift = streaming ? (int64_t)(-(uintptr_t)(out + output * n) % NM_LINE_BYTES / sizeof *out) : 0;
-      const nm_range cut = {nm_min(n, strip + shift), nm_min(n, nm_min(rows.end, strip + STRIP_ROWS) + shift)};
+      const nm_span cut = {nm_min(n, strip + shift), nm_min(n, nm_min(rows.end, strip + STRIP_ROWS) + shift)};
       if (strip == 0 && shift)
-        soa_column(in, out, n, output, (nm_range){0, cut.begin}, false);
+        soa_column(in, out, n, output, (nm_span){0, cut.begin}, false);
       soa_column(in, out, n, output, cut, streaming);
     }
 }
 
-static void run_rows(const nm_call *call, nm_range rows, bool is_soa) {
+static void run_rows(const nm_call *call, nm_span rows, bool is_soa) {
   const float *in = call->array[RESHUFFLE_IN];
   float *out = call->array[RESHUFFLE_OUT];
   const int64_t n = call->problem->extent[0];
@@ -101,11 +102,11 @@ static void run_rows(const nm_call *call, nm_range rows, bool is_soa) {
 static int run(const nm_call *call, bool is_soa) {
   const int64_t n = call->problem->extent[0];
   if (!nm_worth_a_team(call->device, n * ROW_COST_BYTES)) {
-    run_rows(call, (nm_range){0, n}, is_soa);
+    run_rows(call, (nm_span){0, n}, is_soa);
     return 0;
   }
 #pragma omp parallel
-  run_rows(call, nm_my_share(n, NM_LINE_FLOATS), is_soa);
+  run_rows(call, nm_team_share_by(nm_team_of_region(), n, NM_LINE_FLOATS), is_soa);
   return 0;
 }
 

@@ -2,9 +2,8 @@
 // into libmvec do not.
 #pragma once
 
-#include "backends/openmp/vector.h"
-
 #include <math.h>
+#include <nestmark/openmp/vector.h>
 
 typedef uint32_t nm_words __attribute__((vector_size(NM_VECTOR_BYTES)));
 

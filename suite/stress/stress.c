@@ -1,8 +1,8 @@
 // The CPU's loads. Work is handed out in small pieces, since some cores also feed a GPU.
 #include "suite/stress/stress.h"
-#include "backends/openmp/vector.h"
 #include "suite/ceiling/family.h"
 
+#include <nestmark/openmp/vector.h>
 #include <sched.h>
 
 static void check(nm_tally *tally, int64_t index, uint64_t got, uint64_t expected) {

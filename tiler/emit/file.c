@@ -1,5 +1,7 @@
 #include "tiler/emit/file.h"
 
+#include "tiler/emit/drop_in.h"
+
 void nt_emit_heading(FILE *out, const nt_scop *scop, const char *what) {
   fprintf(out, "// Written by nestmark-tile from the function %s: %s.\n", scop->function.name, what);
 }
@@ -36,8 +38,7 @@ nt_code *nt_code_check_sizes(const nt_scop *scop) {
                     NULL);
 }
 
-// What follows the environment in an entry point's parameters, or in a call of it.
-static const char *after_env(const nt_program *program, bool sizes_only, bool declared) {
+const char *nt_after_env(const nt_program *program, bool sizes_only, bool declared) {
   const nt_variables parameters = parameters_of(program->scop);
   const char *text = "";
   for (int i = 0; i < parameters.count; i++) {
@@ -60,7 +61,7 @@ static const char *after_env(const nt_program *program, bool sizes_only, bool de
 static void emit_function(FILE *out, const nt_program *program, const char *head, bool sizes_only, nt_code *body) {
   const nt_variables parameters = parameters_of(program->scop);
   const char *text = nt_code_text(program->job, body);
-  fprintf(out, "\n%s(const nm_tile_env *nm_env%s) {\n", head, after_env(program, sizes_only, true));
+  fprintf(out, "\n%s(const nm_tile_env *nm_env%s) {\n", head, nt_after_env(program, sizes_only, true));
   for (int i = -1; i < parameters.count; i++) {
     const char *name = i < 0 ? "nm_env" : parameters.at[i]->name;
     if ((i < 0 || !sizes_only || parameters.at[i]->role == NT_SIZE) && !nt_code_mentions(body, name))
@@ -84,7 +85,7 @@ static nt_code *run_body(const nt_program *program) {
   nt_code_add(job, body, nt_code_check_sizes(scop));
   if (program->scratch.count) {
     const char *short_of = nt_format(job, "nm_env->scratch_bytes < %s_scratch_bytes(nm_env%s)", program->prefix,
-                                     after_env(program, true, false));
+                                     nt_after_env(program, true, false));
     nt_code_add(job, body, nt_code_if(job, short_of, nt_code_line(job, "return \"too little scratch memory\";"), NULL));
     nt_code_add(job, body, nt_code_constant(job, "char *", "nm_cursor", "(char *)nm_env->scratch"));
   }
@@ -124,38 +125,13 @@ static void emit_runtime_header(FILE *out, const nt_program *program) {
   fprintf(out, "#include <nestmark/%s>\n", program->options.target == NT_CUDA ? "cuda.cuh" : "openmp.h");
 }
 
-// C++ has no arrays of variable length; a pointer is passed in the same way.
-static const char *source_declaration(const nt_program *program, const nt_variable *parameter) {
-  nt_job *job = program->job;
-  const bool flat = parameter->extents.count && program->options.target == NT_CUDA;
-  const char *text = nt_format(job, "%s%s %s%s", parameter->is_const && parameter->extents.count ? "const " : "",
-                               parameter->type->name, flat ? "*" : "", parameter->name);
-  for (int d = 0; !flat && d < parameter->dimensions.count; d++)
-    text = nt_format(job, "%s[%s]", text, nt_text_of_extent(job, parameter, d));
-  return text;
-}
-
-static void emit_wrapper(FILE *out, const nt_program *program, const char *linkage) {
-  const char *name = program->scop->function.name;
-  const nt_variables parameters = parameters_of(program->scop);
-  nt_texts declarations = {0};
-  for (int i = 0; i < parameters.count; i++)
-    NT_PUSH(program->job, declarations, source_declaration(program, parameters.at[i]));
-  fprintf(out, "\n%svoid %s(%s) {\n  nm_tile_env nm_env;\n", linkage, name, nt_join(program->job, declarations, ", "));
-  fprintf(out, "  nm_abort_on(__func__, nm_env_open(&nm_env));\n");
-  fprintf(out, "  nm_abort_on(__func__, nm_env_reserve(&nm_env, %s_scratch_bytes(&nm_env%s)));\n", name,
-          after_env(program, true, false));
-  fprintf(out, "  nm_abort_on(__func__, %s_run(&nm_env%s));\n", name, after_env(program, false, false));
-  fprintf(out, "  nm_abort_on(__func__, nm_env_close(&nm_env));\n}\n");
-}
-
 void nt_emit_single(FILE *out, const nt_program *program) {
   const char *linkage = program->options.target == NT_CUDA ? "extern \"C\" " : "";
   nt_emit_heading(out, program->scop, nt_format(program->job, "the schedule is %s", program->schedule));
   emit_runtime_header(out, program);
   emit_program(out, program, linkage);
   if (!program->options.prefix)
-    emit_wrapper(out, program, linkage);
+    nt_emit_drop_in(out, program);
 }
 
 static void emit_unpacking(FILE *out, const nt_program *program, const nt_hints *hints) {

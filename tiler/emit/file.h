@@ -30,6 +30,9 @@ typedef enum { NT_ONLY_SIZES, NT_FLAT_ARRAYS, NT_UNTYPED_ARRAYS } nt_unpacking;
 // The function's arguments, from `nm_sizes`, `nm_arrays` and the scalars' values.
 const char *nt_unpacked_arguments(const nt_scop *scop, const nt_hints *hints, nt_unpacking how);
 
+// What follows the environment in an entry point's parameters, or in the drop-in's call of it.
+const char *nt_after_env(const nt_program *program, bool sizes_only, bool declared);
+
 // Returns why, if the sizes would take an access out of bounds.
 nt_code *nt_code_check_sizes(const nt_scop *scop);
 

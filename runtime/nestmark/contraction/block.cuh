@@ -15,7 +15,7 @@ template <typename T, nm_layout LayoutA, nm_layout LayoutB, int Rows, int Column
 struct nm_tiling {
   static constexpr int rows = Rows, columns = Columns, warp_rows = WarpRows, lane_rows = WarpRows / 8, stages = Stages;
   static constexpr int threads = 32 * (Rows / WarpRows) * (Columns / NM_WARP_COLUMNS), resident = Resident;
-  static constexpr int width = Aligned ? NM_WIDEST_COPY / sizeof(T) : 1;
+  static constexpr int width = Aligned ? NM_WIDEST_ACCESS / sizeof(T) : 1;
   using element = T;
   using slice_a = nm_slice<T, Rows, LayoutA == NM_ROW_MAJOR>;
   using slice_b = nm_slice<T, Columns, LayoutB == NM_COLUMN_MAJOR>;
@@ -78,7 +78,7 @@ static __device__ __forceinline__ void nm_sum_tile(const nm_product &p, nm_tile_
   nm_feed<T, typename Tiling::slice_b, Tiling::threads, Tiling::width> b(nm_transposed(p.b), tile.batch, tile.columns,
                                                                          depth.begin);
   int64_t uncopied = nm_span_length(depth);
-  const int64_t slices = nm_pieces(uncopied, NM_SLICE_DEPTH);
+  const int64_t slices = nm_ceil_div(uncopied, NM_SLICE_DEPTH);
   const auto copy = [&](int to, int part) {
     const int existing = (int)nm_min(uncopied, NM_SLICE_DEPTH);
     a.template copy<steps - 1>(stage[to].a, part, existing);

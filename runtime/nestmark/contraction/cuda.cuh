@@ -30,17 +30,17 @@ static __global__ void __launch_bounds__(Tiling::threads, Tiling::resident)
 
 template <typename Tiling>
 static inline const char *nm_launch_product(const nm_tile_env *env, const nm_product &p, int64_t share_depth) {
-  const int64_t down = nm_pieces(p.rows, Tiling::rows), across = nm_pieces(p.columns, Tiling::columns);
+  const int64_t down = nm_ceil_div(p.rows, Tiling::rows), across = nm_ceil_div(p.columns, Tiling::columns);
   const int64_t blocks = nm_times(nm_times(down, across), p.batches);
   if (blocks > INT_MAX)
     return "a product has more tiles than a grid has blocks";
   return nm_launch_shared(
-      env, nm_product_kernel<Tiling>, nm_dim(blocks, share_depth < p.depth ? nm_pieces(p.depth, share_depth) : 1),
+      env, nm_product_kernel<Tiling>, nm_dim(blocks, share_depth < p.depth ? nm_ceil_div(p.depth, share_depth) : 1),
       nm_dim(Tiling::threads), Tiling::shared_bytes, p, (unsigned)down, (unsigned)across, share_depth);
 }
 
 static inline int64_t nm_small_tiles(const nm_product &p) {
-  return nm_times(nm_times(nm_pieces(p.rows, NM_SMALL_TILE), nm_pieces(p.columns, NM_SMALL_TILE)), p.batches);
+  return nm_times(nm_times(nm_ceil_div(p.rows, NM_SMALL_TILE), nm_ceil_div(p.columns, NM_SMALL_TILE)), p.batches);
 }
 
 // Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks.
@@ -60,23 +60,24 @@ static inline int64_t nm_product_work_bytes(const nm_tile_env *env, int64_t rows
 template <typename Tiling>
 static inline const char *nm_multiply_in_shares(const nm_tile_env *env, const nm_product &p, void *work) {
   using T = typename Tiling::element;
-  const int64_t share_depth = nm_pieces(p.depth, nm_depth_shares(env, p) * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
+  const int64_t share_depth = nm_ceil_div(p.depth, nm_depth_shares(env, p) * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
   nm_product shared = p;
   shared.c.at = work, shared.c.row_stride = p.columns, shared.c.batch_stride = p.rows * p.columns;
   shared.alpha = 1, shared.overwrites = true;
   NM_TRY(nm_launch_product<Tiling>(env, shared, share_depth));
   return nm_launch_for_each(env, nm_add_shares_kernel<T>, p.rows * p.columns * p.batches, p, (const T *)work,
-                            nm_pieces(p.depth, share_depth));
+                            nm_ceil_div(p.depth, share_depth));
 }
 
 template <typename T> static inline bool nm_is_aligned(nm_matrix m, nm_layout layout) {
   const int64_t strides = (layout == NM_ROW_MAJOR ? m.row_stride : m.column_stride) | m.batch_stride;
-  return ((uintptr_t)m.at | (uintptr_t)strides * sizeof(T)) % NM_WIDEST_COPY == 0;
+  return ((uintptr_t)m.at | (uintptr_t)strides * sizeof(T)) % NM_WIDEST_ACCESS == 0;
 }
 
 // The elements that the busiest multiprocessor computes.
 template <typename Tiling> static inline double nm_busiest_load(const nm_tile_env *env, const nm_product &p) {
-  const double down = (double)nm_pieces(p.rows, Tiling::rows), across = (double)nm_pieces(p.columns, Tiling::columns);
+  const double down = (double)nm_ceil_div(p.rows, Tiling::rows),
+               across = (double)nm_ceil_div(p.columns, Tiling::columns);
   const double tiles = p.c.part == NM_WHOLE ? down * across : (down * across + fmax(down, across)) / 2;
   return ceil(tiles * (double)p.batches / fmax(env->units, 1)) * Tiling::rows * Tiling::columns;
 }

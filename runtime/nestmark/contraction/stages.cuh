@@ -2,44 +2,17 @@
 #pragma once
 
 #include "../cuda.cuh"
+#include "../cuda/copies.cuh"
 #include "product.h"
 
-enum { NM_SLICE_DEPTH = 16, NM_WIDEST_COPY = 16 };
-
-// Copies `valid` bytes, and fills the rest of `Bytes` with zeros.
-template <int Bytes, typename T> static __device__ inline void nm_copy_async(T *to, const T *from, int valid) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  const unsigned address = (unsigned)__cvta_generic_to_shared(to);
-  if constexpr (Bytes == NM_WIDEST_COPY)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(valid));
-  else
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from), "n"(Bytes), "r"(valid));
-#else
-#pragma unroll
-  for (int e = 0; e < Bytes / (int)sizeof(T); e++)
-    to[e] = e * (int)sizeof(T) < valid ? from[e] : T();
-#endif
-}
-
-// Waits until at most `Pending` of this thread's committed groups of copies are under way.
-template <int Pending> static __device__ inline void nm_await_copies() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-}
-
-static __device__ inline void nm_commit_copies() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
+enum { NM_SLICE_DEPTH = 16 };
 
 // A slice holds `Lines` rows of a, or columns of b, and keeps the layout that they have in global memory. With four
 // elements of padding, no read of a warp has a bank conflict.
 template <typename T, int Lines, bool AlongDepth> struct nm_slice {
   static constexpr bool along_depth = AlongDepth;
   static constexpr int outer = AlongDepth ? Lines : NM_SLICE_DEPTH, inner = AlongDepth ? NM_SLICE_DEPTH : Lines;
-  alignas(NM_WIDEST_COPY) T element[outer][inner + 4];
+  alignas(NM_WIDEST_ACCESS) T element[outer][inner + 4];
 
   __device__ const T &at(int line, int k) const {
     return AlongDepth ? element[line][k] : element[k][line];

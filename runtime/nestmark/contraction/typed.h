@@ -1,18 +1,18 @@
 // The CPU's product for elements of type NM_ELEMENT, under names made by NM_TYPED. It is included once for each type.
 
 typedef NM_ELEMENT NM_TYPED(nm_lanes)
-    __attribute__((vector_size(NM_KERNEL_VECTOR_BYTES), aligned(sizeof(NM_ELEMENT)), may_alias));
+    __attribute__((vector_size(NM_VECTOR_BYTES), aligned(sizeof(NM_ELEMENT)), may_alias));
 #define NM_LANES NM_TYPED(nm_lanes)
 #define NM_KERNEL_COLUMNS (NM_KERNEL_ROW_BYTES / (int)sizeof(NM_ELEMENT))
 
 // Packs a member's share of `lines` × `depth` of `m` into panels of `width` lines, the last filled up with zeros. A
 // panel holds its lines side by side, step after step.
-static inline __attribute__((always_inline)) void NM_TYPED(nm_pack)(nm_crew crew, nm_matrix m, int64_t batch,
+static inline __attribute__((always_inline)) void NM_TYPED(nm_pack)(nm_team team, nm_matrix m, int64_t batch,
                                                                     nm_span lines, nm_span depth, int width,
                                                                     NM_ELEMENT *restrict packed) {
   const NM_ELEMENT *restrict corner = (const NM_ELEMENT *)m.at + nm_offset(m, batch, lines.begin, depth.begin);
   const int64_t count = nm_span_length(lines), steps = nm_span_length(depth), whole = count / width;
-  const nm_span own_steps = nm_crew_share(crew, steps), own_panels = nm_crew_share(crew, whole);
+  const nm_span own_steps = nm_team_share(team, steps), own_panels = nm_team_share(team, whole);
   if (m.row_stride == 1) // a few steps at a time, so that memory is read along its rows
     for (int64_t first = own_steps.begin; first < own_steps.end; first += 8)
       for (int64_t panel = 0; panel < whole; panel++)
@@ -43,12 +43,12 @@ static __attribute__((noinline, unused)) void NM_TYPED(nm_kernel)(int64_t steps,
     for (int v = 0; v < NM_KERNEL_VECTORS; v++)
       sum[r][v] = (NM_LANES){0};
 #pragma GCC unroll 64
-    for (int at = 0; at < NM_KERNEL_ROW_BYTES + NM_PANEL_ALIGNMENT - 1; at += NM_PANEL_ALIGNMENT)
+    for (int at = 0; at < NM_KERNEL_ROW_BYTES + NM_LINE_BYTES - 1; at += NM_LINE_BYTES)
       __builtin_prefetch((char *)(c + r * stride) + nm_min(at, NM_KERNEL_ROW_BYTES - 1), 1);
   }
   for (int64_t k = 0; k < steps; k++, a += NM_KERNEL_ROWS, b += NM_KERNEL_VECTORS) {
 #pragma GCC unroll 64
-    for (int at = 0; at < NM_KERNEL_ROW_BYTES; at += NM_PANEL_ALIGNMENT)
+    for (int at = 0; at < NM_KERNEL_ROW_BYTES; at += NM_LINE_BYTES)
       __builtin_prefetch((const char *)b + NM_PREFETCH_AHEAD + at);
 #pragma GCC unroll 64
     for (int r = 0; r < NM_KERNEL_ROWS; r++)
@@ -93,20 +93,20 @@ static inline void NM_TYPED(nm_multiply_tile)(const nm_product *p, const nm_slab
 }
 
 // Members start in different blocks of b, take a's panels one at a time, and go on to help in the next block.
-static inline void NM_TYPED(nm_multiply_slab)(const nm_tile_env *env, nm_crew crew, const nm_product *p,
+static inline void NM_TYPED(nm_multiply_slab)(const nm_tile_env *env, nm_team team, const nm_product *p,
                                               const nm_slab *slab, nm_claims claims) {
-  const int64_t row_panels = nm_pieces(nm_span_length(slab->rows), NM_KERNEL_ROWS),
-                column_panels = nm_pieces(nm_span_length(slab->columns), NM_KERNEL_COLUMNS),
-                blocks = nm_block_count(env, crew, row_panels, column_panels, nm_span_length(slab->depth));
-  for (int64_t block = 0; block < blocks && crew.member == 0; block++)
+  const int64_t row_panels = nm_ceil_div(nm_span_length(slab->rows), NM_KERNEL_ROWS),
+                column_panels = nm_ceil_div(nm_span_length(slab->columns), NM_KERNEL_COLUMNS),
+                blocks = nm_block_count(env, team, row_panels, column_panels, nm_span_length(slab->depth));
+  for (int64_t block = 0; block < blocks && team.member == 0; block++)
     claims[block].taken = 0;
-  NM_TYPED(nm_pack)(crew, p->a, slab->batch, slab->rows, slab->depth, NM_KERNEL_ROWS, slab->a);
-  NM_TYPED(nm_pack)(crew, nm_transposed(p->b), slab->batch, slab->columns, slab->depth, NM_KERNEL_COLUMNS, slab->b);
-  nm_crew_wait(crew);
+  NM_TYPED(nm_pack)(team, p->a, slab->batch, slab->rows, slab->depth, NM_KERNEL_ROWS, slab->a);
+  NM_TYPED(nm_pack)(team, nm_transposed(p->b), slab->batch, slab->columns, slab->depth, NM_KERNEL_COLUMNS, slab->b);
+  nm_team_wait(team);
   for (int64_t turn = 0; turn < blocks; turn++) {
-    const int64_t block = (nm_crew_share(crew, blocks).begin + turn) % blocks;
-    const nm_span panels = nm_crew_share((nm_crew){(int)block, (int)blocks}, column_panels);
-    for (int64_t taken; (taken = nm_crew_claim(crew, &claims[block].taken)) < row_panels;) {
+    const int64_t block = (nm_team_share(team, blocks).begin + turn) % blocks;
+    const nm_span panels = nm_team_share((nm_team){(int)block, (int)blocks}, column_panels);
+    for (int64_t taken; (taken = nm_team_claim(team, &claims[block].taken)) < row_panels;) {
       const nm_span rows = nm_span_from(slab->rows.begin + taken * NM_KERNEL_ROWS, NM_KERNEL_ROWS, slab->rows.end);
       for (int64_t panel = panels.begin; panel < panels.end; panel++) {
         const nm_span columns =
@@ -118,7 +118,7 @@ static inline void NM_TYPED(nm_multiply_slab)(const nm_tile_env *env, nm_crew cr
   }
 }
 
-static inline void NM_TYPED(nm_multiply_batches)(const nm_tile_env *env, nm_crew crew, const nm_product *p,
+static inline void NM_TYPED(nm_multiply_batches)(const nm_tile_env *env, nm_team team, const nm_product *p,
                                                  nm_span batches, char *work) {
   const int64_t rows = nm_even_piece(p->rows, NM_SLAB_LINES, NM_KERNEL_ROWS),
                 columns = nm_even_piece(p->columns, NM_SLAB_LINES, NM_KERNEL_COLUMNS),
@@ -135,8 +135,8 @@ static inline void NM_TYPED(nm_multiply_batches)(const nm_tile_env *env, nm_crew
           if (!nm_span_length(nm_columns_in_part(p->c, slab.rows, slab.columns)))
             break;
           if (in_use)
-            nm_crew_wait(crew);
-          NM_TYPED(nm_multiply_slab)(env, crew, p, &slab, (void *)work);
+            nm_team_wait(team);
+          NM_TYPED(nm_multiply_slab)(env, team, p, &slab, (void *)work);
           in_use = true;
         }
 }
@@ -178,44 +178,44 @@ static inline void NM_TYPED(nm_multiply_row)(const nm_product *p, int64_t batch,
   }
 }
 
-static inline void NM_TYPED(nm_multiply_rows)(nm_crew team, const nm_product *p) {
-  const nm_span own = nm_crew_share(team, p->batches * p->rows);
+static inline void NM_TYPED(nm_multiply_rows)(nm_team team, const nm_product *p) {
+  const nm_span own = nm_team_share(team, p->batches * p->rows);
   for (int64_t batch = own.begin / p->rows, first = batch * p->rows; first < own.end; batch++, first += p->rows)
     for (int64_t row = nm_max(own.begin - first, 0); row < nm_min(own.end - first, p->rows); row++)
       NM_TYPED(nm_multiply_row)(p, batch, row);
 }
 
-static inline void NM_TYPED(nm_multiply_share)(const nm_tile_env *env, nm_crew team, nm_product p, char *work) {
+static inline void NM_TYPED(nm_multiply_share)(const nm_tile_env *env, nm_team team, nm_product p, char *work) {
   if (nm_product_is_thin(&p)) {
     NM_TYPED(nm_multiply_rows)(team, &p);
     return;
   }
   const nm_patches patches = nm_patches_for(&p, team.size, NM_KERNEL_COLUMNS);
-  nm_crew crew = {0, 1};
+  nm_team sharers = nm_team_of_one();
   nm_span batches = {0, p.batches};
   if (nm_threads_take_batches(env, p.rows, p.columns, p.batches)) {
-    work += team.member * nm_crew_bytes(env, p.rows, p.columns, p.depth);
-    batches = nm_crew_share(team, p.batches);
+    work += team.member * nm_team_bytes(env, p.rows, p.columns, p.depth);
+    batches = nm_team_share(team, p.batches);
   } else if (nm_patches_serve(env, &p, patches)) {
-    work += team.member * nm_crew_bytes(env, patches.rows, patches.columns, p.depth);
+    work += team.member * nm_team_bytes(env, patches.rows, patches.columns, p.depth);
     p = nm_patch_of(p, patches, team.member, sizeof(NM_ELEMENT));
   } else {
-    crew = team;
+    sharers = team;
   }
-  NM_TYPED(nm_multiply_batches)(env, crew, &p, batches, work);
+  NM_TYPED(nm_multiply_batches)(env, sharers, &p, batches, work);
 }
 
 // The threads' results are added in their order, so a team of one size gives the same bits on every run.
-static inline void NM_TYPED(nm_multiply_by_depth)(const nm_tile_env *env, nm_crew team, const nm_product *p,
+static inline void NM_TYPED(nm_multiply_by_depth)(const nm_tile_env *env, nm_team team, const nm_product *p,
                                                   char *work) {
   const int64_t share_bytes = nm_depth_share_bytes(env, p->depth), bytes = sizeof(NM_ELEMENT);
-  const nm_span depth = nm_crew_share(team, p->depth), rows = nm_crew_share(team, p->rows);
+  const nm_span depth = nm_team_share(team, p->depth), rows = nm_team_share(team, p->rows);
   char *const own_work = work + team.member * share_bytes;
   nm_product own = *p;
   own.a = nm_matrix_from(p->a, 0, depth.begin, bytes), own.b = nm_matrix_from(p->b, depth.begin, 0, bytes);
   own.depth = nm_span_length(depth), own.c.at = own_work, own.c.row_stride = p->columns, own.overwrites = true;
-  NM_TYPED(nm_multiply_share)(env, (nm_crew){0, 1}, own, own_work + NM_SMALL_RESULT_BYTES);
-  nm_crew_wait(team);
+  NM_TYPED(nm_multiply_share)(env, nm_team_of_one(), own, own_work + NM_SMALL_RESULT_BYTES);
+  nm_team_wait(team);
   for (int64_t row = rows.begin; row < rows.end; row++) {
     const nm_span columns = nm_columns_in_part(p->c, (nm_span){row, row + 1}, (nm_span){0, p->columns});
     NM_ELEMENT *c = (NM_ELEMENT *)p->c.at + nm_offset(p->c, 0, row, 0);
@@ -231,13 +231,14 @@ static inline void NM_TYPED(nm_multiply_by_depth)(const nm_tile_env *env, nm_cre
 static inline void NM_TYPED(nm_multiply)(const nm_tile_env *env, nm_product p, void *work) {
   if (!nm_product_settle(&p))
     return;
-  if (nm_team_for(env, nm_times(nm_times(p.rows, p.columns), nm_times(p.depth + NM_ELEMENT_POINTS, p.batches))) == 1) {
-    NM_TYPED(nm_multiply_share)(env, (nm_crew){0, 1}, p, work);
+  if (nm_threads_for(env, nm_times(nm_times(p.rows, p.columns), nm_times(p.depth + NM_ELEMENT_POINTS, p.batches))) ==
+      1) {
+    NM_TYPED(nm_multiply_share)(env, nm_team_of_one(), p, work);
     return;
   }
 #pragma omp parallel num_threads(env->units)
   {
-    const nm_crew team = {omp_get_thread_num(), omp_get_num_threads()};
+    const nm_team team = nm_team_of_region();
     if (nm_threads_take_depth(&p, team.size))
       NM_TYPED(nm_multiply_by_depth)(env, team, &p, work);
     else

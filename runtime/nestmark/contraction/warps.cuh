@@ -33,7 +33,7 @@ template <typename T, int Rows, typename SliceA, typename SliceB> struct nm_scal
 
   template <typename Slice, int Lines>
   static __device__ void read(T (&to)[Lines][NM_STEP_DEPTH], const Slice &from, int first, int lane, int lanes, int k) {
-    struct alignas(NM_WIDEST_COPY) four {
+    struct alignas(NM_WIDEST_ACCESS) four {
       T at[4];
     };
 #pragma unroll

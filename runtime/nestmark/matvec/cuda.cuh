@@ -86,7 +86,7 @@ NM_SWEEP_STEP void nm_sweep_add_parts(Real (&sums)[Sums], const Real *parts, int
   for (int s = 0; s < Sums; s++) {
     Real sum = 0;
 #pragma unroll 8
-    for (int part = (int)threadIdx.x / NM_SWEEP_WARP; part < part_count; part += NM_SWEEP_WARPS)
+    for (int part = (int)threadIdx.x / NM_WARP; part < part_count; part += NM_SWEEP_WARPS)
       sum += parts[((int64_t)s * part_count + part) * length + nm_min(index, length - 1)];
     handed[s][threadIdx.x] = sum;
   }
@@ -94,7 +94,7 @@ NM_SWEEP_STEP void nm_sweep_add_parts(Real (&sums)[Sums], const Real *parts, int
   for (int warp = 0; warp < NM_SWEEP_WARPS; warp++)
 #pragma unroll
     for (int s = 0; s < Sums; s++)
-      sums[s] += handed[s][warp * NM_SWEEP_WARP + threadIdx.x % NM_SWEEP_WARP];
+      sums[s] += handed[s][warp * NM_WARP + threadIdx.x % NM_WARP];
 }
 
 // The first `row_blocks` blocks end a warp's worth of rows each, and the others as many columns.
@@ -102,13 +102,13 @@ template <typename Pass>
 static __global__ void nm_sweep_end_kernel(const typename Pass::arguments arguments,
                                            const nm_sweep_grid<typename Pass::real> grid, int64_t row_blocks) {
   const bool ends_rows = blockIdx.x < row_blocks;
-  const int64_t index = (blockIdx.x - (ends_rows ? 0 : row_blocks)) * NM_SWEEP_WARP + threadIdx.x;
-  const int64_t summed = index - threadIdx.x / NM_SWEEP_WARP * NM_SWEEP_WARP;
+  const int64_t index = (blockIdx.x - (ends_rows ? 0 : row_blocks)) * NM_WARP + threadIdx.x;
+  const int64_t summed = index - threadIdx.x / NM_WARP * NM_WARP;
   if (ends_rows) {
     typename Pass::real sums[nm_sweep_shape<Pass>::row_sums] = {};
     if (Pass::row_sums)
       nm_sweep_add_parts(sums, grid.row_parts, grid.strips, summed, grid.rows);
-    if (threadIdx.x < NM_SWEEP_WARP && index < grid.rows) {
+    if (threadIdx.x < NM_WARP && index < grid.rows) {
       typename Pass::row row;
       Pass::load_row(&arguments, index, &row);
       Pass::end_row(&arguments, index, &row, sums);
@@ -118,7 +118,7 @@ static __global__ void nm_sweep_end_kernel(const typename Pass::arguments argume
     typename Pass::real sums[nm_sweep_shape<Pass>::column_sums] = {};
     if (Pass::column_sums)
       nm_sweep_add_parts(sums, grid.column_parts, grid.groups, summed, grid.columns);
-    if (threadIdx.x < NM_SWEEP_WARP && index < grid.columns)
+    if (threadIdx.x < NM_WARP && index < grid.columns)
       Pass::end_column(&arguments, index, sums);
   }
 }
@@ -131,12 +131,11 @@ template <typename Pass> struct nm_sweep {
 
   static nm_sweep_grid<real> plan(const nm_tile_env *env, int64_t rows, int64_t columns) {
     nm_sweep_grid<real> grid = {nm_times(rows, 1), nm_max(nm_times(columns, 1), 1)};
-    grid.strips = (int)nm_min(nm_pieces(grid.columns, NM_SWEEP_THREADS * shape::columns), INT_MAX);
-    grid.width =
-        (int)nm_min(nm_pieces(nm_pieces(grid.columns, grid.strips), NM_SWEEP_WARP) * NM_SWEEP_WARP, grid.columns);
+    grid.strips = (int)nm_min(nm_ceil_div(grid.columns, NM_SWEEP_THREADS * shape::columns), INT_MAX);
+    grid.width = (int)nm_min(nm_ceil_div(nm_ceil_div(grid.columns, grid.strips), NM_WARP) * NM_WARP, grid.columns);
     for (grid.lanes = shape::line; grid.lanes < NM_SWEEP_THREADS && grid.lanes * shape::columns < grid.width;)
       grid.lanes *= 2;
-    const int64_t batches = nm_pieces(grid.rows, NM_SWEEP_THREADS / grid.lanes * shape::rows);
+    const int64_t batches = nm_ceil_div(grid.rows, NM_SWEEP_THREADS / grid.lanes * shape::rows);
     grid.groups = (int)nm_max(1, nm_min(NM_SWEEP_BLOCKS * env->units / grid.strips, batches));
     grid.visits = grid.revisits = true;
     return grid;
@@ -153,9 +152,9 @@ template <typename Pass> struct nm_sweep {
 
   static const char *end(const nm_tile_env *env, const arguments &given, const nm_sweep_grid<real> &grid, bool rows,
                          bool columns) {
-    const int64_t row_blocks = rows && Pass::ends_rows && grid.strips > 1 ? nm_pieces(grid.rows, NM_SWEEP_WARP) : 0;
+    const int64_t row_blocks = rows && Pass::ends_rows && grid.strips > 1 ? nm_ceil_div(grid.rows, NM_WARP) : 0;
     const bool columns_wait = columns && Pass::ends_columns && (grid.strips > 1 || grid.groups > 1);
-    const int64_t blocks = row_blocks + (columns_wait ? nm_pieces(grid.columns, NM_SWEEP_WARP) : 0);
+    const int64_t blocks = row_blocks + (columns_wait ? nm_ceil_div(grid.columns, NM_WARP) : 0);
     return blocks ? nm_launch(env, nm_sweep_end_kernel<Pass>, nm_dim(blocks), nm_dim(NM_SWEEP_THREADS), given, grid,
                               row_blocks)
                   : NULL;
@@ -182,14 +181,10 @@ template <typename Pass> struct nm_sweep {
 
   // Blocks that wait for each other need a cooperative launch, which runs all of them at once or fails.
   static const char *sweep_trailing(const nm_tile_env *env, const arguments &given, const nm_sweep_grid<real> &grid) {
-    cudaLaunchAttribute together = {};
-    together.id = cudaLaunchAttributeCooperative, together.val.cooperative = 1;
-    cudaLaunchConfig_t launch = {};
-    launch.gridDim = nm_dim((int64_t)grid.strips * grid.groups), launch.blockDim = nm_dim(NM_SWEEP_THREADS);
-    launch.dynamicSmemBytes = sizeof(nm_sweep_queue<Pass>);
-    launch.stream = (cudaStream_t)env->stream, launch.attrs = &together, launch.numAttrs = 1;
-    NM_TRY(nm_status(cudaMemsetAsync(grid.row_parts, 0xFF, row_parts_length(grid) * sizeof(real), launch.stream)));
-    return nm_status(cudaLaunchKernelEx(&launch, nm_sweep_trailing_kernel<Pass>, given, grid));
+    const cudaStream_t stream = (cudaStream_t)env->stream;
+    NM_TRY(nm_status(cudaMemsetAsync(grid.row_parts, 0xFF, row_parts_length(grid) * sizeof(real), stream)));
+    return nm_launch_as(env, NM_COOPERATIVE, nm_sweep_trailing_kernel<Pass>, nm_dim((int64_t)grid.strips * grid.groups),
+                        nm_dim(NM_SWEEP_THREADS), sizeof(nm_sweep_queue<Pass>), given, grid);
   }
 
   static const char *sweep_twice(const nm_tile_env *env, const arguments &given, nm_sweep_grid<real> grid) {

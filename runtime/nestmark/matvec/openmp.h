@@ -5,16 +5,10 @@
 
 #include <string.h>
 
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" // some terms cannot be vectorised
-#endif
-
 #define NM_SWEEP_STEP static inline __attribute__((always_inline))
 
 // A member of the pass that is being defined.
-#define NM_SWEEP_PASTE(pass, member) pass##_##member
-#define NM_SWEEP_MEMBER(pass, member) NM_SWEEP_PASTE(pass, member)
-#define NM_SWEEP(member) NM_SWEEP_MEMBER(NM_SWEEP_PASS, member)
+#define NM_PASS(member) NM_JOIN(NM_SWEEP_PASS, member)
 
 enum {
   NM_SWEEP_BAND = 4,     // rows that are swept together, and so share each access to a column's operands and sums
@@ -49,10 +43,4 @@ static inline nm_sweep_plan nm_sweep_divide(const nm_tile_env *env, int64_t rows
                          nm_sweep_pitch(columns),
                          .row_parts = by_columns ? threads : 0,
                          .column_parts = by_columns ? 1 : threads};
-}
-
-// A member's share of [0, count), cut at multiples of `grain`.
-static inline nm_span nm_sweep_share(nm_crew crew, int64_t count, int64_t grain) {
-  const nm_span grains = nm_crew_share(crew, nm_pieces(count, grain));
-  return (nm_span){nm_min(count, grains.begin * grain), nm_min(count, grains.end * grain)};
 }

@@ -10,9 +10,8 @@
 #define NM_SWEEP_METHOD __device__ __forceinline__
 
 enum {
-  NM_SWEEP_WARP = 32,
   NM_SWEEP_THREADS = 256,
-  NM_SWEEP_WARPS = NM_SWEEP_THREADS / NM_SWEEP_WARP,
+  NM_SWEEP_WARPS = NM_SWEEP_THREADS / NM_WARP,
   NM_SWEEP_BLOCKS = 2, // on a multiprocessor: one loads while the other adds up
   // Of the 128 registers that this leaves a thread, what its columns may take, and what they and a batch may.
   NM_SWEEP_COLUMN_BYTES = 128,
@@ -51,18 +50,18 @@ template <typename Pass> struct nm_sweep_shape {
 template <typename Real, int Count> NM_SWEEP_STEP void nm_sweep_total(Real (&values)[Count], int lanes, int *turn) {
   __shared__ Real totals[2][Count][NM_SWEEP_WARPS]; // calls take turns with these, so one barrier serves
 #pragma unroll
-  for (int distance = 1; distance < NM_SWEEP_WARP; distance *= 2)
+  for (int distance = 1; distance < NM_WARP; distance *= 2)
 #pragma unroll
     for (int v = 0; v < Count; v++)
-      if (distance < NM_SWEEP_WARP / 2 || lanes > distance) // a row has at least half a warp
+      if (distance < NM_WARP / 2 || lanes > distance) // a row has at least half a warp
         values[v] += __shfl_xor_sync(~0U, values[v], distance);
-  if (lanes <= NM_SWEEP_WARP)
+  if (lanes <= NM_WARP)
     return;
-  const int warp = (int)threadIdx.x / NM_SWEEP_WARP, warps = lanes / NM_SWEEP_WARP;
+  const int warp = (int)threadIdx.x / NM_WARP, warps = lanes / NM_WARP;
   *turn ^= 1;
 #pragma unroll
   for (int v = 0; v < Count; v++) {
-    if (threadIdx.x % NM_SWEEP_WARP == 0)
+    if (threadIdx.x % NM_WARP == 0)
       totals[*turn][v][warp] = values[v];
     values[v] = 0;
   }

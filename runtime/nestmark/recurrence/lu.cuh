@@ -164,7 +164,7 @@ template <nm_lu_form Form, typename T>
 static __global__ void __launch_bounds__(NM_LU_THREADS, 2)
     nm_lu_kernel(T *matrix, int64_t order, int64_t pitch, nm_counter *relay) {
   __shared__ nm_lu_slice<T> lower, upper;
-  const int64_t tiles = nm_pieces(order, NM_LU_TILE);
+  const int64_t tiles = nm_ceil_div(order, NM_LU_TILE);
   const nm_lu_task task = nm_lu_task_of_ticket(Form, relay, tiles, tiles > 1 ? nm_relay_draw(relay) : 0);
   const int y = threadIdx.x / NM_LU_SLICE, x = threadIdx.x % NM_LU_SLICE;
   if (!task.idle)
@@ -173,7 +173,7 @@ static __global__ void __launch_bounds__(NM_LU_THREADS, 2)
 }
 
 static inline int64_t nm_lu_relay_length(const nm_tile_env *, int64_t order) {
-  return nm_lu_relay_for(nm_pieces(order, NM_LU_TILE));
+  return nm_lu_relay_for(nm_ceil_div(order, NM_LU_TILE));
 }
 
 template <nm_lu_form Form, typename T>
@@ -181,7 +181,7 @@ static const char *nm_lu_factor(const nm_tile_env *env, T *matrix, int64_t order
   constexpr nm_layout layout = Form == NM_SYMMETRIC ? NM_COLUMN_MAJOR : NM_ROW_MAJOR;
   for (;; order -= NM_LU_PANEL, matrix += NM_LU_PANEL * (pitch + 1)) {
     const int64_t rest = order > NM_LU_ONE_LAUNCH ? order - NM_LU_PANEL : 0;
-    const int64_t tiles = nm_pieces(order, NM_LU_TILE), left_out = nm_pieces(rest, NM_LU_TILE);
+    const int64_t tiles = nm_ceil_div(order, NM_LU_TILE), left_out = nm_ceil_div(rest, NM_LU_TILE);
     if (tiles > 1) // a lone tile reads no counter
       NM_TRY(nm_relay_reset(env, relay, nm_lu_relay_length(env, order)));
     NM_TRY(nm_launch(env, nm_lu_kernel<Form, T>, nm_dim(tiles * tiles - left_out * left_out), nm_dim(NM_LU_THREADS),

@@ -12,7 +12,7 @@ enum {
   // A triangular solve keeps this many lines of a strip in registers.
   NM_SOLVE_LINES = 4,
   NM_SOLVE_VECTORS = 3,
-  NM_STRIP_BYTES = NM_SOLVE_VECTORS * NM_KERNEL_VECTOR_BYTES,
+  NM_STRIP_BYTES = NM_SOLVE_VECTORS * NM_VECTOR_BYTES,
 };
 
 // What one thread works with.
@@ -33,7 +33,7 @@ static inline int64_t nm_lu_tile(const nm_tile_env *env, int64_t order) {
 }
 
 static inline int64_t nm_lu_relay_length(const nm_tile_env *env, int64_t order) {
-  return nm_lu_relay_for(nm_pieces(order, nm_lu_tile(env, order)));
+  return nm_lu_relay_for(nm_ceil_div(order, nm_lu_tile(env, order)));
 }
 
 static inline int nm_lu_threads(const nm_tile_env *env, int64_t order) {

@@ -52,7 +52,7 @@ NM_TYPED(nm_copy_strip)(NM_ELEMENT *restrict to, int64_t to_line, int64_t to_col
 static inline void NM_TYPED(nm_lu_solve)(const nm_lu_worker *worker, const NM_ELEMENT *square, int64_t size, bool lower,
                                          NM_ELEMENT *block, int64_t length) {
   const int64_t down = lower ? 1 : worker->pitch, across = lower ? worker->pitch : 1;
-  const int64_t padded = nm_pieces(size, NM_SOLVE_LINES) * NM_SOLVE_LINES;
+  const int64_t padded = nm_ceil_div(size, NM_SOLVE_LINES) * NM_SOLVE_LINES;
   const bool transposes = lower && worker->form != NM_SYMMETRIC;
   const int64_t line_stride = transposes ? 1 : worker->pitch, weight_stride = transposes ? worker->pitch : 1;
   NM_ELEMENT *strip = worker->work, *triangle = strip + padded * NM_STRIP_COLUMNS;
@@ -111,7 +111,7 @@ static inline void NM_TYPED(nm_lu_square)(const nm_lu_worker *worker, NM_ELEMENT
       NM_TYPED(nm_lu_leaf)(square, size, worker->pitch, worker->form);
     return;
   }
-  const int64_t half = nm_pieces(size / 2, NM_LU_GRAIN / 2) * (NM_LU_GRAIN / 2);
+  const int64_t half = nm_ceil_div(size / 2, NM_LU_GRAIN / 2) * (NM_LU_GRAIN / 2);
   const nm_span rest = {half, size};
   NM_TYPED(nm_lu_square)(worker, square, half);
   if (worker->form != NM_SYMMETRIC)
@@ -148,7 +148,7 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
 // `relay` has nm_lu_relay_length, and `work` nm_lu_work_bytes.
 static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch,
                                           nm_counter *relay, nm_lu_form form, char *work) {
-  const int64_t tile = nm_lu_tile(env, order), tiles = nm_pieces(order, tile);
+  const int64_t tile = nm_lu_tile(env, order), tiles = nm_ceil_div(order, tile);
   nm_lu_worker worker = {nm_lu_alone(*env), pitch, form, work};
   if (nm_lu_threads(env, order) == 1 && order <= NM_LU_MOST_TILE) {
     NM_TYPED(nm_lu_square)(&worker, matrix, order);

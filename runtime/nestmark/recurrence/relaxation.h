@@ -78,8 +78,8 @@ NM_INLINE int nm_drift(int radius, int skew) {
 NM_INLINE nm_round nm_round_at(const nm_relaxation *nest, int64_t first_step, int tile_steps, int tile_rows,
                                int tile_fronts) {
   const int64_t steps = nm_min(nest->steps - first_step, NM_ROUND_STEPS);
-  const int64_t bands = nm_pieces(steps, tile_steps);
-  const int64_t strips = nm_pieces(nest->rows + nest->radius * (steps - 1), tile_rows);
+  const int64_t bands = nm_ceil_div(steps, tile_steps);
+  const int64_t strips = nm_ceil_div(nest->rows + nest->radius * (steps - 1), tile_rows);
   const nm_round round = {first_step, steps, tile_steps, tile_rows, tile_fronts, bands, strips};
   return round;
 }

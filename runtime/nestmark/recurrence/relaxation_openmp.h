@@ -98,7 +98,7 @@ static inline nm_round nm_first_round(const nm_tile_env *env, const nm_relaxatio
                 {16, 128, 64},
                 {16, 64, 64},
                 {8, 64, 32}};
-  const int64_t cache = env->cache_bytes[1] ? env->cache_bytes[1] : 512 << 10;
+  const int64_t cache = nm_level2_bytes(env);
   nm_round round;
   for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
     round = nm_round_at(nest, 0, shapes[s].shift / nest->radius, shapes[s].rows, shapes[s].fronts);

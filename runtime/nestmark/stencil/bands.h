@@ -44,7 +44,7 @@ static inline void nm_bands_set_block(nm_bands *bands, int64_t z, int64_t y, int
 }
 
 static inline int64_t nm_whole_groups(int64_t rows) {
-  return nm_pieces(rows, NM_ROWS_TOGETHER) * NM_ROWS_TOGETHER;
+  return nm_ceil_div(rows, NM_ROWS_TOGETHER) * NM_ROWS_TOGETHER;
 }
 
 // From one sweep to the next a block stays in a cache. Long rows count for more than the first cache does, except where
@@ -53,8 +53,8 @@ static inline int64_t nm_whole_groups(int64_t rows) {
 static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stencil *stencil, nm_bands *bands) {
   enum { LONG_ROW = 2048, SHORT_ROW = 256, FEW_ROWS = 4, MANY_ROWS = 16, PLANES = 4, ROW_SLIDE = 32, PLANE_SLIDE = 8 };
   enum { MOST_ROWS = 12 }; // of a plane's block
-  const int64_t near = nm_max(1, (env->cache_bytes[0] ? env->cache_bytes[0] : 32 << 10) / stencil->place_bytes);
-  const int64_t far = nm_max(1, (env->cache_bytes[1] ? env->cache_bytes[1] : 512 << 10) / 4 / stencil->place_bytes);
+  const int64_t near = nm_max(1, nm_level1_bytes(env) / stencil->place_bytes);
+  const int64_t far = nm_max(1, nm_level2_bytes(env) / 4 / stencil->place_bytes);
   const int64_t long_row = nm_min(nm_min(LONG_ROW, far), nm_max(1, nm_bands_extent(bands, NM_X)));
   const int64_t short_row = nm_max(SHORT_ROW, near / 3 / FEW_ROWS);
   int64_t slide = ROW_SLIDE, slope = stencil->slope.end[NM_Z];
@@ -64,9 +64,9 @@ static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stenc
                        long_row);
     slide = PLANE_SLIDE;
   } else if (nm_bands_extent(bands, NM_Z) <= 1) {
-    nm_bands_set_block(bands, 1, 1, nm_pieces(near, 2));
+    nm_bands_set_block(bands, 1, 1, nm_ceil_div(near, 2));
     slide = near / 8, slope = stencil->slope.end[NM_X];
-  } else if (NM_ROW_VECTOR_BYTES == 64) {
+  } else if (NM_VECTOR_BYTES == 64) {
     nm_bands_set_block(bands, nm_max(FEW_ROWS, near / short_row - FEW_ROWS), 1, short_row);
   } else {
     nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, 2 * far / long_row), MOST_ROWS)), 1, long_row);
@@ -141,8 +141,8 @@ static inline void nm_run_piece(const nm_stencil *stencil, const nm_bands *bands
     const int64_t end = piece->wedge[axis] ? piece->end[axis] + slide + steps * stencil->slope.begin[axis]
                                            : nm_min(piece->end[axis], bands->whole.end[axis] + slide);
     const int64_t length = nm_max(end - begin[axis], 1);
-    count[axis] = nm_max(1, nm_pieces(length - (axis == NM_X ? slide : 0), bands->block[axis]));
-    size[axis] = axis == NM_X ? nm_pieces(length, count[axis]) : bands->block[axis];
+    count[axis] = nm_max(1, nm_ceil_div(length - (axis == NM_X ? slide : 0), bands->block[axis]));
+    size[axis] = axis == NM_X ? nm_ceil_div(length, count[axis]) : bands->block[axis];
   }
   for (int64_t x = begin[NM_X]; x < begin[NM_X] + count[NM_X] * size[NM_X]; x += size[NM_X])
     for (int64_t y = begin[NM_Y]; y < begin[NM_Y] + count[NM_Y] * size[NM_Y]; y += size[NM_Y])
@@ -199,7 +199,7 @@ static inline void nm_run_stencil(const nm_tile_env *env, const nm_stencil *sten
   const bool team = env->units > 1 && updates >= LEAST_UPDATES_FOR_A_TEAM;
   nm_bands_choose_blocks(env, stencil, &bands);
   nm_bands_choose_parts(stencil, team ? env->units : 1, &bands);
-  const int64_t height = nm_pieces(steps, nm_pieces(steps, bands.height));
+  const int64_t height = nm_ceil_div(steps, nm_ceil_div(steps, bands.height));
 #pragma omp parallel if (team)
   for (int64_t step = first_step; step < end_step; step += height)
     nm_run_band(stencil, &bands, step, nm_min(height, end_step - step));

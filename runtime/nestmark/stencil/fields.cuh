@@ -10,7 +10,7 @@ template <typename Tile, typename T> union nm_table {
   // Aligned as far as its size allows, for the widest accesses.
   struct alignas((Tile::columns & -Tile::columns) * sizeof(T)) run {
     T cell[Tile::columns];
-  } runs[Tile::rows][NM_LANES];
+  } runs[Tile::rows][NM_WARP];
 };
 
 // A thread's cells of an array in memory.
@@ -30,7 +30,7 @@ template <typename Tile, typename T, bool Striped> struct nm_cursor {
     for (int i = 0; i < Tile::rows * Tile::columns; i++) {
       const int row = i / Tile::columns, column = i % Tile::columns;
       if (Tile::has(cells, row, column))
-        visit(row, column, (T *)(start + (int64_t)row * row_bytes) + column * (Striped ? NM_LANES : 1));
+        visit(row, column, (T *)(start + (int64_t)row * row_bytes) + column * (Striped ? NM_WARP : 1));
     }
   }
 };
@@ -79,9 +79,9 @@ private:
     const int layer = trip - lag;
     const unsigned cells = area.cells(layer, inner) & ~skipped.cells(layer, inner);
     cursor.each(layer, cells, [&](int row, int column, const T *element) {
-      T *const copy = &slot(trip).cell[row][column * NM_LANES + tile.lane];
+      T *const copy = &slot(trip).cell[row][column * NM_WARP + tile.lane];
       if constexpr (sizeof(T) >= 4)
-        __pipeline_memcpy_async(copy, element, sizeof(T));
+        nm_copy_async<sizeof(T)>(copy, element);
       else
         *copy = *element;
     });
@@ -125,6 +125,6 @@ private:
 #pragma unroll
     for (int i = 0; i < Tile::rows * Tile::columns; i++)
       cells(i / Tile::columns, i % Tile::columns) =
-          table.cell[i / Tile::columns][i % Tile::columns * NM_LANES + tile.lane];
+          table.cell[i / Tile::columns][i % Tile::columns * NM_WARP + tile.lane];
   }
 };

@@ -54,7 +54,7 @@ struct nm_stencil_plan {
 
   nm_stencil_plan(const nm_tile_env *env, const nm_stencil_pipeline &pipeline, const nm_region &whole,
                   int64_t first_step, int64_t end_step)
-      : shape(), steps(end_step - first_step), passes(nm_pieces(steps, pipeline.steps)), blocks(1),
+      : shape(), steps(end_step - first_step), passes(nm_ceil_div(steps, pipeline.steps)), blocks(1),
         slots(nm_max(env->units, 1) * pipeline.resident) {
     shape.pipeline = pipeline, shape.first_step = first_step;
     for (int axis = NM_X; axis >= NM_Z; axis--) {
@@ -62,7 +62,7 @@ struct nm_stencil_plan {
       const int overlap = axis == NM_Z ? 0 : pipeline.before[axis] + pipeline.after[axis];
       shape.extent[axis] = whole.end[axis];
       shape.stride[axis] = axis == NM_Z ? choose_layers() : pipeline.width[axis] - overlap;
-      const int64_t tiles = nm_max(1, nm_pieces(shape.extent[axis] - overlap, shape.stride[axis]));
+      const int64_t tiles = nm_max(1, nm_ceil_div(shape.extent[axis] - overlap, shape.stride[axis]));
       shape.tiles[axis] = (unsigned)tiles;
       // Helpers would only add work where most tiles are at a boundary, as in three dimensions.
       if (axis == NM_X && tiles >= 4 && whole.end[NM_Y] == 1 && whole.end[NM_Z] > 1)
@@ -115,7 +115,7 @@ private:
   // Tiles at a boundary are slower, so the last wave ends raggedly.
   double trips(int64_t tiles, int64_t layers) const {
     const double ragged_end = shape.helpers ? 0.3 : 0.6;
-    return ((double)nm_pieces(tiles, slots) + ragged_end) *
+    return ((double)nm_ceil_div(tiles, slots) + ragged_end) *
            (double)(layers + shape.pipeline.before[NM_Z] + shape.pipeline.lag);
   }
 
@@ -125,9 +125,9 @@ private:
     const double least_gain = 1.03; // a block's start has a cost of its own
     int64_t best = nm_min(extent, most_layers);
     for (int64_t waves = 1; waves <= most_waves; waves++) {
-      const int64_t layers = nm_min(nm_pieces(extent, nm_max(1, waves * slots / blocks)), most_layers);
-      if (least_gain * trips(blocks * nm_pieces(extent, layers), layers) <
-          trips(blocks * nm_pieces(extent, best), best))
+      const int64_t layers = nm_min(nm_ceil_div(extent, nm_max(1, waves * slots / blocks)), most_layers);
+      if (least_gain * trips(blocks * nm_ceil_div(extent, layers), layers) <
+          trips(blocks * nm_ceil_div(extent, best), best))
         best = layers;
     }
     return (int)best;

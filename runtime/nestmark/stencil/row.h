@@ -1,27 +1,20 @@
 // The loops of a stencil's sweep on the CPU.
 #pragma once
 
+#include "../openmp/machine.h"
 #include "groups.h"
 #include "region.h"
-
-#if defined(__AVX512F__)
-enum { NM_ROW_VECTOR_BYTES = 64 };
-#elif defined(__AVX__)
-enum { NM_ROW_VECTOR_BYTES = 32 };
-#else
-enum { NM_ROW_VECTOR_BYTES = 16 };
-#endif
 
 // How far the second vector of a row steps back to be aligned. In a short row that is not worth one vector more, so
 // the first and the last never overlap across a third.
 static inline int64_t nm_row_skew(const void *start, uint64_t length, size_t element_bytes) {
-  const uint64_t lanes = NM_ROW_VECTOR_BYTES / element_bytes, long_row = 24 * lanes;
+  const uint64_t lanes = NM_VECTOR_BYTES / element_bytes, long_row = 24 * lanes;
   const uint64_t skew = (uintptr_t)start / element_bytes % lanes, spare = length < long_row ? -length % lanes : lanes;
   return skew <= spare ? (int64_t)skew : 0;
 }
 
 #define NM_DECLARE_VECTOR(type)                                                                                        \
-  typedef type nm_vector __attribute__((vector_size(NM_ROW_VECTOR_BYTES), aligned(sizeof(type)), may_alias));          \
+  typedef type nm_vector __attribute__((vector_size(NM_VECTOR_BYTES), aligned(sizeof(type)), may_alias));              \
   enum { nm_lanes = sizeof(nm_vector) / sizeof(type) }
 
 #define NM_UNROLLED(counter, first, end)                                                                               \

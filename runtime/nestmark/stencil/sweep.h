@@ -31,7 +31,7 @@ static inline nm_fusion nm_fusion_of(int count, nm_loops *run, int history, cons
                                      int64_t pitch) {
   enum { PAGE = 4096, NEAR = 256 };
   const bool crowded = ((uint64_t)pitch * element_bytes + NEAR) % PAGE < 2 * (uint64_t)NEAR;
-  const size_t lanes = NM_ROW_VECTOR_BYTES / element_bytes;
+  const size_t lanes = NM_VECTOR_BYTES / element_bytes;
   return (nm_fusion){count, crowded ? NULL : run, history, (int64_t)lanes,
                      (int64_t)((uintptr_t)field / element_bytes % lanes)};
 }

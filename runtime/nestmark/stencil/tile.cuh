@@ -2,11 +2,8 @@
 // Neighbours along X come by shuffle, and those along Y through shared memory.
 #pragma once
 
+#include "../cuda/copies.cuh"
 #include "passes.cuh"
-
-#include <cuda_pipeline_primitives.h>
-
-enum { NM_LANES = 32 };
 
 // A truth value that is a type too, so that a generic lambda is compiled once for each.
 template <bool Value> struct nm_flag {
@@ -65,7 +62,7 @@ struct nm_area {
 // code of their own, which tests nothing.
 template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm_stencil_tile {
   template <typename T> using patch = nm_patch<T, Rows, Columns>;
-  static constexpr int warps = Warps, rows = Rows, columns = Columns, width = NM_LANES * Columns, ahead = Ahead;
+  static constexpr int warps = Warps, rows = Rows, columns = Columns, width = NM_WARP * Columns, ahead = Ahead;
   static constexpr int ring_layers = Ahead ? Ahead : 1;
   static_assert(Rows * Columns <= 32, "an area has one bit for each cell");
 
@@ -76,7 +73,7 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
   nm_region all, own; // the block's places, and those whose results it stores
 
   __device__ explicit nm_stencil_tile(const nm_stencil_pass &pass)
-      : lane(threadIdx.x % NM_LANES), warp(Warps > 1 ? threadIdx.x / NM_LANES : 0), lag(pass.pipeline.lag),
+      : lane(threadIdx.x % NM_WARP), warp(Warps > 1 ? threadIdx.x / NM_WARP : 0), lag(pass.pipeline.lag),
         first_step(pass.first_step) {
     own = pass.places_of(blockIdx.x);
 #pragma unroll
@@ -103,7 +100,7 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
     unsigned row_mask = 0, mask = 0;
 #pragma unroll
     for (int column = 0; column < Columns; column++) {
-      const int64_t place = first_x<Striped>() + column * (Striped ? NM_LANES : 1);
+      const int64_t place = first_x<Striped>() + column * (Striped ? NM_WARP : 1);
       row_mask |= (unsigned)(place >= region.begin[NM_X] && place < region.end[NM_X]) << column;
     }
 #pragma unroll
@@ -137,8 +134,8 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
   // Calls trip(number, inner) for each. Inner trips come in groups, so that the layers of a window that is as deep as
   // the group is long rotate by name, and no register is moved.
   template <int Group, typename Trip> __device__ void stream(Trip trip) const {
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
+    nm_commit_copies();
+    nm_await_copies<0>();
 #pragma unroll 1
     for (int number = 0; number < trips; number++) {
 #pragma unroll 1
@@ -183,14 +180,14 @@ private:
   }
 
   template <typename Trip, typename Inner> static __device__ void make_trip(Trip &trip, int number, Inner inner) {
-    __pipeline_wait_prior(ring_layers - 1);
+    nm_await_copies<ring_layers - 1>();
     trip(number, inner);
-    __pipeline_commit();
+    nm_commit_copies();
   }
 
   // Two boards take turns, so one barrier serves: a board is rewritten only after the barrier of the other.
   __device__ auto &next_board() {
-    __shared__ double boards[2][Warps][SharedRows][Columns][NM_LANES];
+    __shared__ double boards[2][Warps][SharedRows][Columns][NM_WARP];
     return boards[turn ^= 1];
   }
 

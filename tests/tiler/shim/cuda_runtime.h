@@ -36,12 +36,12 @@ enum cudaDeviceAttr {
 
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 
-enum cudaLaunchAttributeID { cudaLaunchAttributeCooperative };
+enum cudaLaunchAttributeID { cudaLaunchAttributeCooperative, cudaLaunchAttributeProgrammaticStreamSerialization };
 
 struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
   struct {
-    int cooperative;
+    int cooperative, programmaticStreamSerializationAllowed;
   } val;
 };
 
@@ -183,6 +183,19 @@ static cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *launch, void (*k
 
 template <typename Kernel> static cudaError_t cudaFuncSetAttribute(Kernel, cudaFuncAttribute, size_t bytes) {
   return bytes <= sizeof nm_shared_memory ? cudaSuccess : cudaErrorInvalidConfiguration;
+}
+
+struct cudaFuncAttributes {
+  int ptxVersion;
+};
+
+static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *) {
+  attributes->ptxVersion = 90;
+  return cudaSuccess;
+}
+
+static inline cudaError_t cudaGetLastError() {
+  return cudaSuccess;
 }
 
 static inline const char *cudaGetErrorString(cudaError_t status) {

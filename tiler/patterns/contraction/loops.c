@@ -28,8 +28,8 @@ static nt_code *fill_on_cpu(const nt_product_writer *w, const char *name, nt_lev
   nt_code *code = nt_code_line(job, nt_format(job, "%s[%s] = %s;", name, offset, value));
   for (int i = levels.count - 1; i >= 0; i--)
     code = nt_product_loop(w, levels.at[i], code);
-  code->pragma = nt_format(job, "omp parallel for collapse(%d) num_threads(nm_team_for(nm_env, %s))", levels.count - 1,
-                           nt_product_trips(w, levels));
+  code->pragma = nt_format(job, "omp parallel for collapse(%d) num_threads(nm_threads_for(nm_env, %s))",
+                           levels.count - 1, nt_product_trips(w, levels));
   return code;
 }
 

@@ -1,7 +1,8 @@
 // The widest vector of the instruction set being compiled for, and the stores that bypass the caches.
 #pragma once
 
-#include "backends/portable.h"
+#include "../indices.h"
+#include "machine.h"
 
 #include <string.h>
 
@@ -11,17 +12,7 @@
 #include <arm_neon.h>
 #endif
 
-#if defined(__AVX512F__)
-enum { NM_VECTOR_BYTES = 64 };
-#elif defined(__AVX2__)
-enum { NM_VECTOR_BYTES = 32 };
-#else
-enum { NM_VECTOR_BYTES = 16 };
-#endif
-
-enum { NM_LINE_BYTES = 64, NM_VECTOR_FLOATS = NM_VECTOR_BYTES / 4, NM_LINE_FLOATS = NM_LINE_BYTES / 4 };
-
-// The next loop's trips touch different data, so it may be vectorised without a check.
+// The next loop's iterations touch different data, so it may be vectorised without a check.
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" // it is a permission, not a demand
 #define NM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
@@ -37,7 +28,7 @@ typedef int32_t nm_integers __attribute__((vector_size(NM_VECTOR_BYTES)));
 NM_INLINE nm_floats nm_fma_floats(nm_floats x, float factor, float term) {
 #if defined(__AVX512F__)
   return _mm512_fmadd_ps(x, _mm512_set1_ps(factor), _mm512_set1_ps(term));
-#elif defined(__AVX2__)
+#elif defined(__FMA__)
   return _mm256_fmadd_ps(x, _mm256_set1_ps(factor), _mm256_set1_ps(term));
 #elif defined(__aarch64__)
   return vfmaq_n_f32(vdupq_n_f32(term), x, factor);
@@ -51,7 +42,7 @@ NM_INLINE nm_floats nm_fma_floats(nm_floats x, float factor, float term) {
 NM_INLINE nm_doubles nm_fma_doubles(nm_doubles x, double factor, double term) {
 #if defined(__AVX512F__)
   return _mm512_fmadd_pd(x, _mm512_set1_pd(factor), _mm512_set1_pd(term));
-#elif defined(__AVX2__)
+#elif defined(__FMA__)
   return _mm256_fmadd_pd(x, _mm256_set1_pd(factor), _mm256_set1_pd(term));
 #elif defined(__aarch64__)
   return vfmaq_n_f64(vdupq_n_f64(term), x, factor);
@@ -76,7 +67,7 @@ NM_INLINE void nm_store(void *to, nm_floats vector, bool streaming) {
   }
 #if defined(__AVX512F__)
   _mm512_stream_ps(to, vector);
-#elif defined(__AVX2__)
+#elif defined(__AVX__)
   _mm256_stream_ps(to, vector);
 #elif defined(__x86_64__)
   _mm_stream_ps(to, vector);
@@ -104,7 +95,3 @@ NM_INLINE void nm_prefetch(const void *from, int bytes, int ahead) {
   for (int at = 0; at < bytes; at += NM_LINE_BYTES)
     __builtin_prefetch((const char *)from + ahead + at, 0, 2);
 }
-
-// How a loop reads memory fastest. A core's prefetcher runs only so far ahead of each stream, so the loop advances
-// through several distant parts at once, and asks for lines this far ahead itself.
-enum { NM_STREAMS = 4, NM_PREFETCH_BYTES = 1024 };

@@ -1,13 +1,14 @@
 // Combining one value per thread across a warp, a block and a grid, within one kernel. Each level combines neighbours
-// in pairs, so the order depends on position alone. Op is described in backends/cuda/reduce.cuh.
+// in pairs, so the order depends on position alone. An Op is a struct with
+//
+//   using T = ...;
+//   static __device__ T identity();
+//   static __device__ T combine(T a, T b);
 #pragma once
 
-#include "backends/cuda/launch.cuh"
-#include "backends/reduce.h"
+#include "mailbox.cuh"
 
-#include <cuda/atomic>
-
-enum { NM_WARP = 32, NM_PARTIALS_PER_THREAD = 4 };
+enum { NM_PARTIALS_PER_THREAD = 4 };
 
 // Threads in a block. Each partial costs the collector time, so blocks are wide, and few, once there are many.
 enum { NM_NARROW = 256, NM_WIDE = 512, NM_WIDE_PER_UNIT = 2 };
@@ -42,37 +43,6 @@ template <class Op, int USE, class T> static __device__ __forceinline__ T nm_com
     return value;
   return nm_combine_pairwise<Op, most_warps>([&](int warp) { return warp < warps ? of_warp[warp] : Op::identity(); });
 }
-
-// A block posts its partial as 64-bit words of 32 bits of value and a flag. Value and flag arrive together, so neither
-// side needs a fence, and the partial crosses the GPU in one trip.
-template <class T> struct nm_mailbox {
-  static constexpr int words = sizeof(T) / 4;
-  static constexpr uint64_t posted = 1ULL << 32;
-  uint64_t word[words];
-
-  __device__ auto at(int w) {
-    return cuda::atomic_ref<uint64_t, cuda::thread_scope_device>(word[w]);
-  }
-
-  __device__ void post(T value) {
-    uint32_t bits[words];
-    memcpy(bits, &value, sizeof value);
-    for (int w = 0; w < words; w++)
-      at(w).store(posted | bits[w], cuda::memory_order_relaxed);
-  }
-
-  __device__ bool peek(T *value) {
-    uint32_t bits[words];
-    uint64_t flags = posted;
-    for (int w = 0; w < words; w++) {
-      const uint64_t seen = at(w).load(cuda::memory_order_relaxed);
-      bits[w] = (uint32_t)seen;
-      flags &= seen;
-    }
-    memcpy(value, bits, sizeof *value);
-    return flags;
-  }
-};
 
 // Waits for this thread's COUNT mailboxes, all at once, and empties them for the next launch.
 template <class Op, int COUNT, class T> static __device__ __forceinline__ T nm_collect(nm_mailbox<T> *mailboxes) {

@@ -1,0 +1,8 @@
+// What the GPU's code assumes of the machine.
+#pragma once
+
+enum {
+  NM_WARP = 32,
+  NM_WIDEST_ACCESS = 16,              // bytes that a thread loads, stores or copies at once
+  NM_DEFAULT_SHARED_BYTES = 48 << 10, // of a block; a kernel has to ask for more
+};
