@@ -175,6 +175,7 @@ static nt_syntax *parse_if(nt_parser *p) {
   NT_PUSH(p->job, branch->children, parse_statement(p));
   if (nt_accept(p, "else"))
     NT_PUSH(p->job, branch->children, parse_statement(p));
+  branch->end = p->next;
   return branch;
 }
 

@@ -2,6 +2,8 @@
 #include "tiler/read/scop.h"
 
 #include "tiler/read/affine.h"
+#include "tiler/read/if_conversion.h"
+#include "tiler/read/uses.h"
 
 #include <stdlib.h>
 
@@ -16,6 +18,7 @@ typedef struct place {
   nt_loops descending;
   isl_set *domain; // the counters' values with which it is reached
   bool in_branch;
+  const nt_guard *guard;  // the innermost `if` on data around it, or NULL
   const nt_syntax *block; // the innermost one
   int next;               // the number of the statement after this one in it
 } place;
@@ -41,7 +44,8 @@ static nt_expr *resolve(const place *at, const nt_expr *expr) {
   for (int i = 0; i < expr->operands.count; i++)
     NT_PUSH(job, copy.operands, resolve(at, expr->operands.at[i]));
   if (expr->kind == NT_VARIABLE && variable->is_counter) {
-    copy.kind = NT_COUNTER, copy.level = level_of(at, variable);
+    copy.kind = NT_COUNTER;
+    copy.level = level_of(at, variable);
     if (copy.level < 0)
       nt_fail(job, expr->position, "the counter '%s' is read outside its loop", variable->source_name);
   } else if (expr->kind == NT_VARIABLE && (variable->role == NT_ARRAY || variable->role == NT_TEMPORARY)) {
@@ -79,17 +83,26 @@ static void find_extents(nt_scop *scop, nt_variable *variable) {
   }
 }
 
+// [counters] -> A[subscripts], simplified for the points of `where`.
+static isl_pw_multi_aff *index_of(nt_scop *scop, const nt_expr *expr, isl_set *where) {
+  nt_job *job = scop->job;
+  nt_variable *variable = expr->access->variable;
+  find_extents(scop, variable);
+  isl_pw_multi_aff *index = isl_pw_multi_aff_zero(isl_space_from_domain(isl_set_get_space(where)));
+  for (int d = 0; d < expr->operands.count; d++) {
+    isl_pw_aff *subscript = value_on(job, where, expr->operands.at[d], "this subscript");
+    index = isl_pw_multi_aff_flat_range_product(index, isl_pw_multi_aff_from_pw_aff(subscript));
+  }
+  return isl_pw_multi_aff_set_tuple_id(index, isl_dim_out, isl_id_alloc(job->isl, variable->name, NULL));
+}
+
 static void add_access(nt_scop *scop, nt_statement *statement, const nt_expr *expr, isl_set *where, bool certain) {
   nt_job *job = scop->job;
   nt_access *access = expr->access;
-  find_extents(scop, access->variable);
-  isl_pw_multi_aff *index = isl_pw_multi_aff_zero(isl_space_from_domain(isl_set_get_space(where)));
-  for (int d = 0; d < expr->operands.count; d++) {
-    isl_pw_aff *subscript = value_on(job, statement->domain, expr->operands.at[d], "this subscript");
-    index = isl_pw_multi_aff_flat_range_product(index, isl_pw_multi_aff_from_pw_aff(subscript));
-  }
-  index = isl_pw_multi_aff_set_tuple_id(index, isl_dim_out, isl_id_alloc(job->isl, access->variable->name, NULL));
-  access->statement = statement, access->is_certain = certain, access->index = nt_keep(job, index);
+  isl_pw_multi_aff *index = index_of(scop, expr, statement->domain);
+  access->statement = statement;
+  access->is_certain = certain;
+  access->index = nt_keep(job, index);
   isl_map *relation = isl_map_from_pw_multi_aff(isl_pw_multi_aff_copy(index));
   access->relation = nt_keep(job, isl_map_intersect_domain(relation, isl_set_copy(where)));
   NT_PUSH(job, statement->accesses, access);
@@ -116,21 +129,6 @@ static void add_reads(nt_scop *scop, nt_statement *statement, const nt_expr *exp
   }
 }
 
-// Whether it reads `variable`, or with NULL any memory.
-static bool reads(const nt_expr *expr, const nt_variable *variable) {
-  for (int i = 0; i < expr->operands.count; i++)
-    if (reads(expr->operands.at[i], variable))
-      return true;
-  return expr->kind == NT_ACCESS && (!variable || expr->access->variable == variable);
-}
-
-static bool changes(const nt_syntax *syntax, const nt_expr *value) {
-  for (int i = 0; i < syntax->children.count; i++)
-    if (syntax->children.at[i] && changes(syntax->children.at[i], value))
-      return true;
-  return syntax->kind == NT_ASSIGNMENT && reads(value, syntax->target->variable);
-}
-
 // Whether computing it anew on each trip of a loop would cost little, should a compiler not hoist it again.
 static bool is_cheap(const nt_expr *expr) {
   bool cheap = expr->size <= MAX_CHEAP_NODES && expr->kind != NT_CALL &&
@@ -144,37 +142,21 @@ static bool is_cheap(const nt_expr *expr) {
 static bool stands_until_read(const place *at, const nt_variable *variable, const nt_expr *value) {
   for (int i = at->next; i < at->block->children.count; i++) {
     const nt_syntax *later = at->block->children.at[i];
-    if (later->kind != NT_ASSIGNMENT && (!is_cheap(value) || changes(later, value)))
+    if ((later->kind != NT_ASSIGNMENT && nt_syntax_changes(later, value)) ||
+        (nt_syntax_find_loop(later) && !is_cheap(value)))
       return false;
     if (later->end > variable->last_read)
       return true;
-    if (changes(later, value))
+    if (nt_syntax_changes(later, value))
       return false;
   }
   return false;
 }
 
-static bool mentions(const nt_expr *expr, const nt_variable *variable) {
-  bool found = expr && expr->variable == variable;
-  for (int i = 0; expr && i < expr->operands.count && !found; i++)
-    found = mentions(expr->operands.at[i], variable);
-  return found;
-}
-
-// Whether the scalar is only read after an assignment in the same block or one around it, which no other follows
-// there. So it is with an index that C89 declares once and several loops set.
-static bool each_block_sets_its_own(const nt_syntax *syntax, const nt_variable *variable, bool is_set) {
-  const nt_expr *parts[] = {syntax->target, syntax->value, syntax->condition, syntax->next};
-  const bool assigns = syntax->target && syntax->target->variable == variable;
-  bool sound = !(assigns && is_set);
-  for (size_t i = assigns; i < sizeof parts / sizeof(const nt_expr *); i++)
-    sound &= is_set || !mentions(parts[i], variable);
-  for (int i = 0; i < syntax->children.count && sound; i++) {
-    const nt_syntax *child = syntax->children.at[i];
-    sound = each_block_sets_its_own(child, variable, is_set);
-    is_set |= child->kind == NT_ASSIGNMENT && child->target->variable == variable;
-  }
-  return sound;
+// Whether all reads of a scalar follow this assignment to it, in the same block.
+static bool is_read_only_after(const place *at, const nt_syntax *assignment) {
+  const nt_variable *variable = assignment->target->variable;
+  return variable->first_read >= assignment->end && variable->last_read < at->block->end;
 }
 
 // A local scalar that is read only while the value of one assignment stands needs no memory.
@@ -184,59 +166,97 @@ static bool define_scalar(const place *at, const nt_syntax *assignment, nt_expr 
   if (variable->role != NT_TEMPORARY || variable->dimensions.count)
     return false;
   if (variable->assignments > 1) {
-    const bool names_index = !variable->type->floating && value->size <= MAX_NAMED_NODES && !reads(value, NULL) &&
-                             each_block_sets_its_own(scop->function.body, variable, false);
+    const bool names_index = !variable->type->floating && value->size <= MAX_NAMED_NODES &&
+                             !nt_expr_reads(value, NULL) && nt_each_block_sets_its_own(&scop->function, variable);
     variable->definition = names_index ? nt_expr_convert(scop->job, assignment->value, variable->type) : NULL;
     return names_index;
   }
-  if (variable->first_read < assignment->end || variable->last_read >= at->block->end)
+  if (!is_read_only_after(at, assignment))
     return false;
-  if (at->depth == 0 && !at->in_branch && !reads(value, NULL)) {
+  if (at->depth == 0 && !at->in_branch && !nt_expr_reads(value, NULL)) {
     variable->role = NT_INVARIANT;
     variable->definition = nt_expr_convert(scop->job, value, variable->type);
     NT_PUSH(scop->job, scop->invariants, variable);
     return true;
   }
-  if (value->size > MAX_NAMED_NODES || (reads(value, NULL) && !stands_until_read(at, variable, value)))
+  if (value->size > MAX_NAMED_NODES || (nt_expr_reads(value, NULL) && !stands_until_read(at, variable, value)))
     return false;
   variable->definition = nt_expr_convert(scop->job, assignment->value, variable->type);
   NT_PUSH(scop->job, scop->named_values, (nt_named_value){at->domain, value});
   return true;
 }
 
-static isl_schedule *add_statement(const place *at, const nt_syntax *assignment) {
+// Data may skip an assignment wherever its target is out of bounds, so the statement must not run there. If that is
+// everywhere, the check of bounds will say so.
+static isl_set *where_target_exists(const place *at, const nt_expr *target) {
+  nt_job *job = at->scop->job;
+  isl_pw_multi_aff *index = index_of(at->scop, target, at->domain);
+  isl_set *elements = isl_set_copy(nt_variable_elements(job, target->access->variable));
+  isl_set *inside = isl_set_intersect(isl_set_preimage_pw_multi_aff(elements, index), isl_set_copy(at->domain));
+  inside = nt_keep(job, isl_set_coalesce(inside));
+  const bool clips =
+      isl_set_is_empty(inside) == isl_bool_false && isl_set_is_subset(at->domain, inside) == isl_bool_false;
+  return clips ? inside : at->domain;
+}
+
+// `may_skip` says that the source does not write the target at every instance.
+static isl_schedule *add_statement(const place *at, const nt_syntax *assignment, nt_expr *value, bool may_skip) {
   nt_scop *scop = at->scop;
   nt_job *job = scop->job;
-  const nt_variable *variable = assignment->target->variable;
-  if (level_of(at, variable) >= 0 || variable->role == NT_SIZE || variable->role == NT_SCALAR)
-    nt_fail(job, assignment->position, "cannot assign to the %s '%s'",
-            variable->is_counter ? "loop counter" : "scalar parameter", variable->source_name);
-  if (variable->is_counter || (variable->role == NT_TEMPORARY && !variable->first_read))
-    return NULL;
-  nt_expr *value = resolve(at, assignment->value);
-  if (define_scalar(at, assignment, value) || isl_set_is_empty(at->domain))
+  if (isl_set_is_empty(at->domain))
     return NULL;
   if (scop->statements.count == NT_MAX_STATEMENTS)
     nt_fail(job, assignment->position, "the function passes the limit of %d statements", NT_MAX_STATEMENTS);
   if (job->failed)
     return NULL;
 
-  nt_statement *statement =
-      NT_NEW(job, nt_statement, .name = nt_format(job, "S%d", scop->statements.count), .number = scop->statements.count,
-             .position = assignment->position, .depth = at->depth, .value = value, .compound = assignment->compound);
+  nt_statement *statement = NT_NEW(job, nt_statement, .name = nt_format(job, "S%d", scop->statements.count),
+                                   .number = scop->statements.count, .position = assignment->position,
+                                   .depth = at->depth, .value = value, .compound = assignment->compound && !may_skip);
   memcpy(statement->loop, at->loop, sizeof at->loop);
   statement->descending = at->descending;
-  isl_id *id = isl_id_alloc(job->isl, statement->name, statement);
-  statement->domain = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(at->domain), id));
-  add_reads(scop, statement, value, statement->domain, true);
   const nt_expr *target = resolve(at, assignment->target);
   if (job->failed)
     return NULL;
+  isl_set *domain = may_skip ? where_target_exists(at, target) : at->domain;
+  isl_id *id = isl_id_alloc(job->isl, statement->name, statement);
+  statement->domain = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(domain), id));
+  add_reads(scop, statement, value, statement->domain, true);
   add_access(scop, statement, target, statement->domain, true);
   statement->write = target->access;
   statement->write->is_write = true;
   NT_PUSH(job, scop->statements, statement);
   return isl_schedule_from_domain(isl_union_set_from_set(isl_set_copy(statement->domain)));
+}
+
+// False if the assignment is an error, or has no effect.
+static bool needs_target(const place *at, const nt_syntax *assignment) {
+  const nt_variable *variable = assignment->target->variable;
+  if (level_of(at, variable) >= 0 || variable->role == NT_SIZE || variable->role == NT_SCALAR) {
+    nt_fail(at->scop->job, assignment->position, "cannot assign to the %s '%s'",
+            variable->is_counter ? "loop counter" : "scalar parameter", variable->source_name);
+    return false;
+  }
+  return !variable->is_counter && (variable->role != NT_TEMPORARY || variable->first_read);
+}
+
+static isl_schedule *add_guarded(const place *at, const nt_syntax *assignment, bool is_private) {
+  const nt_expr *value = nt_guarded_value(at->scop->job, assignment, at->guard, is_private);
+  return add_statement(at, assignment, resolve(at, value), true);
+}
+
+static isl_schedule *add_assignment(const place *at, const nt_syntax *assignment) {
+  if (!needs_target(at, assignment))
+    return NULL;
+  nt_expr *value = resolve(at, assignment->value);
+  if (define_scalar(at, assignment, value))
+    return NULL;
+  if (!at->guard)
+    return add_statement(at, assignment, value, false);
+  const nt_variable *variable = assignment->target->variable;
+  const bool is_private = !variable->dimensions.count && (is_read_only_after(at, assignment) ||
+                                                          nt_each_block_sets_its_own(&at->scop->function, variable));
+  return add_guarded(at, assignment, is_private);
 }
 
 // 0 after an error.
@@ -330,26 +350,95 @@ static isl_schedule *add_loop(const place *at, const nt_syntax *loop) {
   return isl_schedule_insert_partial_schedule(body, isl_multi_union_pw_aff_from_union_pw_aff(time));
 }
 
+// Either may be NULL.
+static isl_schedule *in_sequence(isl_schedule *first, isl_schedule *second) {
+  return first && second ? isl_schedule_sequence(first, second) : first ? first : second;
+}
+
+static isl_schedule *add_if_on_data(const place *at, const nt_syntax *branch) {
+  nt_scop *scop = at->scop;
+  nt_job *job = scop->job;
+  bool may_skip = false;
+  const nt_syntax *merged = nt_merge_arms(job, branch, &may_skip);
+  if (merged) {
+    if (!needs_target(at, merged))
+      return NULL;
+    merged->target->variable->definition = NULL; // it may have named an index in another block
+    return at->guard ? add_guarded(at, merged, false) : add_statement(at, merged, resolve(at, merged->value), may_skip);
+  }
+  nt_guard guard = {branch, .outer = at->guard};
+  isl_schedule *order = NULL;
+  const nt_expr *condition = resolve(at, branch->condition);
+  if (nt_changes_its_condition(branch, condition)) {
+    const nt_syntax *saving = nt_save_condition(job, &scop->function, branch);
+    order = add_guarded(at, saving, true);
+    guard.condition = saving->target;
+  } else {
+    // Each statement gets a copy, but its operations count once.
+    guard.condition = nt_duplicate(job, branch->condition, sizeof *branch->condition);
+    guard.condition->is_named = true;
+    NT_PUSH(job, scop->named_values, (nt_named_value){at->domain, condition});
+  }
+  place inside = *at;
+  inside.in_branch = true;
+  inside.guard = &guard;
+  for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
+    guard.is_else = arm == 1;
+    order = in_sequence(order, add_syntax(&inside, branch->children.at[arm]));
+  }
+  return order;
+}
+
+// Where the condition of an `if` holds. If it is not affine the result is NULL, and no parameter has become a size.
+static isl_set *try_condition(const place *at, const nt_expr *condition, const char **reason) {
+  const nt_function *function = &at->scop->function;
+  nt_role roles[NT_MAX_VARIABLES];
+  for (int i = 0; i < function->parameter_count; i++)
+    roles[i] = function->variables.at[i]->role;
+  nt_affine affine = {.job = at->scop->job, .where = at->domain};
+  isl_set *holds = nt_keep(affine.job, nt_affine_condition(&affine, resolve(at, condition)));
+  for (int i = 0; affine.culprit && i < function->parameter_count; i++)
+    function->variables.at[i]->role = roles[i];
+  *reason = affine.reason;
+  return holds;
+}
+
+static isl_schedule *add_if(const place *at, const nt_syntax *branch) {
+  nt_job *job = at->scop->job;
+  const char *reason;
+  isl_set *holds = try_condition(at, branch->condition, &reason);
+  const nt_syntax *loop = nt_syntax_find_loop(branch);
+  if (reason && loop)
+    nt_fail(job, loop->position,
+            "a loop cannot stand under the if of line %d, which is not affine: %s. Move the if inside the loop",
+            branch->position.line, reason);
+  else if (reason)
+    return add_if_on_data(at, branch);
+  isl_schedule *order = NULL;
+  for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
+    place inside = *at;
+    isl_set *taken = (arm == 0 ? isl_set_intersect : isl_set_subtract)(isl_set_copy(at->domain), isl_set_copy(holds));
+    inside.domain = nt_keep(job, isl_set_coalesce(taken));
+    inside.in_branch = true;
+    order = in_sequence(order, add_syntax(&inside, branch->children.at[arm]));
+  }
+  return order;
+}
+
 // The order of the statements in `syntax`; NULL if it has none.
 static isl_schedule *add_syntax(const place *at, const nt_syntax *syntax) {
-  nt_job *job = at->scop->job;
   if (syntax->kind == NT_ASSIGNMENT)
-    return add_statement(at, syntax);
+    return add_assignment(at, syntax);
   if (syntax->kind == NT_FOR)
     return add_loop(at, syntax);
-  isl_set *holds = syntax->kind == NT_IF ? condition_at(at, syntax->condition, "the condition of this if") : NULL;
+  if (syntax->kind == NT_IF)
+    return add_if(at, syntax);
   isl_schedule *order = NULL;
-  for (int i = 0; i < syntax->children.count && !nt_job_failed(job); i++) {
+  for (int i = 0; i < syntax->children.count && !nt_job_failed(at->scop->job); i++) {
     place inside = *at;
-    if (syntax->kind == NT_IF) {
-      isl_set *taken = (i == 0 ? isl_set_intersect : isl_set_subtract)(isl_set_copy(at->domain), isl_set_copy(holds));
-      inside.domain = nt_keep(job, isl_set_coalesce(taken));
-      inside.in_branch = true;
-    } else {
-      inside.block = syntax, inside.next = i + 1;
-    }
-    isl_schedule *next = add_syntax(&inside, syntax->children.at[i]);
-    order = order && next ? isl_schedule_sequence(order, next) : order ? order : next;
+    inside.block = syntax;
+    inside.next = i + 1;
+    order = in_sequence(order, add_syntax(&inside, syntax->children.at[i]));
   }
   return order;
 }
