@@ -2,12 +2,22 @@
 
 #include "tiler/read/affine.h"
 
+static isl_pw_aff *plus(nt_job *job, __isl_take isl_pw_aff *value, int number) {
+  return nt_keep(job, isl_pw_aff_coalesce(isl_pw_aff_add_constant_val(value, isl_val_int_from_si(job->isl, number))));
+}
+
 nt_interval nt_interval_of(nt_job *job, isl_set *set, int dimension) {
   isl_pw_aff *first = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(set), dimension)));
   isl_pw_aff *last = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_max(isl_set_copy(set), dimension)));
-  isl_pw_aff *span = isl_pw_aff_sub(isl_pw_aff_copy(last), isl_pw_aff_copy(first));
-  isl_pw_aff *count = isl_pw_aff_coalesce(isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
-  return (nt_interval){first, last, nt_keep(job, count)};
+  return (nt_interval){first, last, plus(job, isl_pw_aff_sub(isl_pw_aff_copy(last), isl_pw_aff_copy(first)), 1)};
+}
+
+nt_interval nt_interval_from(nt_job *job, isl_pw_aff *first, isl_pw_aff *count) {
+  return (nt_interval){first, plus(job, isl_pw_aff_add(isl_pw_aff_copy(first), isl_pw_aff_copy(count)), -1), count};
+}
+
+isl_pw_aff *nt_interval_end(nt_job *job, nt_interval interval) {
+  return plus(job, isl_pw_aff_copy(interval.last), 1);
 }
 
 static bool never_differ(nt_job *job, isl_pw_aff *a, isl_pw_aff *b) {

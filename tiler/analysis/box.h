@@ -11,6 +11,11 @@ typedef struct nt_interval {
 // The least interval that holds one dimension of a set.
 nt_interval nt_interval_of(nt_job *job, isl_set *set, int dimension);
 
+nt_interval nt_interval_from(nt_job *job, isl_pw_aff *first, isl_pw_aff *count);
+
+// The first integer after it.
+isl_pw_aff *nt_interval_end(nt_job *job, nt_interval interval);
+
 // Whether they are the same at all sizes at which both are defined.
 bool nt_intervals_agree(nt_job *job, nt_interval a, nt_interval b);
 

@@ -1,4 +1,5 @@
 // Guesses a box and triangles from a statement's constraints, and has isl prove that they hold just its instances.
+#include "tiler/analysis/box.h"
 #include "tiler/patterns/contraction/contraction.h"
 #include "tiler/read/affine.h"
 
@@ -6,48 +7,32 @@
 #include <isl/constraint.h>
 #include <stdlib.h>
 
-static isl_pw_aff *constant(nt_job *job, long value) {
-  return isl_pw_aff_val_on_domain(isl_set_universe(isl_space_params_alloc(job->isl, 0)),
-                                  isl_val_int_from_si(job->isl, value));
-}
-
 // `value`, and 0 where it has none.
-static isl_pw_aff *or_zero(nt_job *job, __isl_take isl_pw_aff *value) {
-  return nt_keep(job, isl_pw_aff_coalesce(isl_pw_aff_union_add(value, constant(job, 0))));
+static isl_pw_aff *or_zero(nt_job *job, isl_pw_aff *value) {
+  isl_set *anywhere = isl_set_universe(isl_space_params_alloc(job->isl, 0));
+  isl_pw_aff *zero = isl_pw_aff_val_on_domain(anywhere, isl_val_zero(job->isl));
+  return nt_keep(job, isl_pw_aff_coalesce(isl_pw_aff_union_add(isl_pw_aff_copy(value), zero)));
 }
 
 static void measure_loops(nt_contraction *c, isl_set *points, nt_loops loops) {
   for (int level = 0; loops >> level; level++)
     if (loops >> level & 1) {
-      isl_pw_aff *first = isl_set_dim_min(isl_set_copy(points), level);
-      isl_pw_aff *end = isl_pw_aff_add(isl_set_dim_max(isl_set_copy(points), level), constant(c->job, 1));
-      c->trips[level] = or_zero(c->job, isl_pw_aff_sub(end, isl_pw_aff_copy(first)));
-      c->first[level] = or_zero(c->job, first);
+      const nt_interval side = nt_interval_of(c->job, points, level);
+      c->trips[level] = or_zero(c->job, side.count);
+      c->first[level] = or_zero(c->job, side.first);
     }
 }
 
 void nt_contraction_measure(nt_contraction *c) {
   measure_loops(c, c->statement->domain, (1U << c->statement->depth) - 1);
-  c->guard = nt_keep(c->job, isl_set_params(isl_set_copy(c->statement->domain)));
-}
-
-// A function of the sizes, as one on the statement's instances.
-static isl_pw_aff *lifted(const nt_contraction *c, isl_pw_aff *value) {
-  return isl_pw_aff_insert_domain(isl_pw_aff_copy(value), isl_set_get_space(c->statement->domain));
-}
-
-// How far a loop is from the box's corner.
-static isl_pw_aff *trip_of(const nt_contraction *c, int level) {
-  return isl_pw_aff_sub(nt_dimension_of(c->statement->domain, level), lifted(c, c->first[level]));
+  c->guard = nt_sizes_with_points(c->job, c->statement->domain);
 }
 
 static isl_set *box_of(const nt_contraction *c, nt_loops loops) {
   isl_set *box = isl_set_universe(isl_set_get_space(c->statement->domain));
   for (int level = 0; loops >> level; level++)
-    if (loops >> level & 1) {
-      box = isl_set_intersect(box, isl_pw_aff_nonneg_set(trip_of(c, level)));
-      box = isl_set_intersect(box, isl_pw_aff_lt_set(trip_of(c, level), lifted(c, c->trips[level])));
-    }
+    if (loops >> level & 1)
+      box = nt_clip(box, level, nt_interval_from(c->job, c->first[level], c->trips[level]));
   return isl_set_coalesce(box);
 }
 
@@ -119,7 +104,9 @@ bool nt_contraction_absorb(nt_contraction *c, const nt_statement *start) {
   const nt_access *result = c->statement->write;
   const nt_terms terms = nt_terms_of(job, start);
   nt_contraction wider = *c;
-  wider.start = start, wider.beta = terms.at[0], wider.overwrites = is_zero(start->value);
+  wider.start = start;
+  wider.beta = terms.at[0];
+  wider.overwrites = is_zero(start->value);
   if (c->reads_result_array || start->write->variable != result->variable || terms.count != 1 ||
       !(wider.overwrites || nt_term_is_own_element(&wider.beta)) ||
       isl_map_is_injective(start->write->relation) != isl_bool_true)
@@ -129,7 +116,7 @@ bool nt_contraction_absorb(nt_contraction *c, const nt_statement *start) {
       nt_keep(job, isl_set_preimage_pw_multi_aff(isl_set_copy(elements), isl_pw_multi_aff_copy(result->index)));
   wider.started = trips;
   measure_loops(&wider, trips, nt_loops_of_access(result));
-  wider.guard = nt_keep(job, isl_set_params(isl_set_copy(elements)));
+  wider.guard = nt_sizes_with_points(job, elements);
   bool fits = nt_contraction_bound(&wider);
   for (nt_loop_role role = 0; role < NT_ROLE_COUNT; role++)
     fits &= nt_levels_are_even(&wider, wider.levels[role], result);

@@ -8,6 +8,7 @@
 // the operands above, and the last write to each element must be its final version.
 #include "tiler/patterns/recurrence/lu.h"
 
+#include "tiler/analysis/box.h"
 #include "tiler/analysis/dependences.h"
 
 typedef enum { COPY, UPDATE, DIVISION, ROOT } step_kind;
@@ -164,8 +165,7 @@ static isl_map *version_read(const proof *p, const nt_access *read) {
                                                     isl_dim_out, 3)));
   if (read->variable == p->lu->matrix) {
     isl_map *elements = isl_union_map_extract_map(unwritten, isl_map_get_space(read->relation));
-    isl_pw_aff *first =
-        isl_pw_aff_insert_domain(isl_pw_aff_copy(p->lu->first), isl_set_get_space(read->statement->domain));
+    isl_pw_aff *first = nt_on_space_of(read->statement->domain, p->lu->first);
     version = nt_keep(
         job, isl_map_flat_range_product(isl_map_reset_tuple_id(elements, isl_dim_out), isl_map_from_pw_aff(first)));
   }
@@ -198,11 +198,11 @@ static bool has_operands(const proof *p, const nt_statement *statement, const st
 
 // The smallest square on the diagonal that holds all that is written.
 static void find_square(nt_job *job, nt_lu *lu) {
-  isl_set *places =
+  isl_set *indices =
       isl_set_apply(isl_set_copy(lu->written), isl_map_read_from_str(job->isl, "{ [i, j] -> [i]; [i, j] -> [j] }"));
-  lu->first = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(places), 0)));
-  isl_pw_aff *span = isl_pw_aff_sub(isl_set_dim_max(places, 0), isl_pw_aff_copy(lu->first));
-  lu->order = nt_keep(job, isl_pw_aff_coalesce(isl_pw_aff_add_constant_val(span, isl_val_one(job->isl))));
+  const nt_interval side = nt_interval_of(job, nt_keep(job, indices), 0);
+  lu->first = side.first;
+  lu->order = side.count;
 }
 
 // Each element of the square ends as its final version, which for one that is never written is the first.

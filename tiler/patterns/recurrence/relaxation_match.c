@@ -3,20 +3,11 @@
 // `skew` bound them all.
 #include "tiler/patterns/recurrence/relaxation.h"
 
+#include "tiler/analysis/box.h"
+#include "tiler/analysis/subscripts.h"
 #include "tiler/read/affine.h"
 
 #include <stdlib.h>
-
-static bool counts_down(const nt_scop *scop, const nt_statement *statement, int level) {
-  isl_union_map *time = isl_union_map_intersect_domain(isl_schedule_get_map(scop->order),
-                                                       isl_union_set_from_set(isl_set_copy(statement->domain)));
-  isl_map *when = isl_map_from_union_map(time);
-  isl_map *later = isl_map_lex_lt_map(isl_map_copy(when), when);
-  for (int outer = 0; outer < level; outer++)
-    later = isl_map_equate(later, isl_dim_in, outer, isl_dim_out, outer);
-  return isl_map_is_empty(nt_keep(scop->job, isl_map_order_gt(later, isl_dim_in, level, isl_dim_out, level))) ==
-         isl_bool_false;
-}
 
 static const char *find_trips(const nt_scop *scop, nt_relaxation *nest) {
   nt_job *job = scop->job;
@@ -26,22 +17,14 @@ static const char *find_trips(const nt_scop *scop, nt_relaxation *nest) {
     if (isl_set_is_equal(domain, nt_keep(job, isl_set_reset_tuple_id(isl_set_copy(nest->statements.at[s]->domain)))) !=
         isl_bool_true)
       return "a condition separates the statements of a loop";
-  isl_set *box = isl_set_universe(isl_set_get_space(domain));
+  nt_interval sides[3];
+  if (!nt_fills_box(job, domain, sides))
+    return "its loops do not fill a box";
   for (int level = 0; level < first->depth; level++) {
-    isl_pw_aff *low = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(domain), level)));
-    isl_pw_aff *high = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_max(isl_set_copy(domain), level)));
-    box = isl_set_intersect(
-        box, isl_pw_aff_ge_set(nt_dimension_of(domain, level),
-                               isl_pw_aff_insert_domain(isl_pw_aff_copy(low), isl_set_get_space(domain))));
-    box = isl_set_intersect(
-        box, isl_pw_aff_le_set(nt_dimension_of(domain, level),
-                               isl_pw_aff_insert_domain(isl_pw_aff_copy(high), isl_set_get_space(domain))));
-    isl_pw_aff *span = isl_pw_aff_sub(isl_pw_aff_copy(high), isl_pw_aff_copy(low));
-    const bool down = counts_down(scop, first, level);
-    nest->trips[level] = (nt_trips){
-        down ? high : low, nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl))), down ? -1 : 1};
+    const bool down = first->descending >> level & 1;
+    nest->trips[level] = (nt_trips){down ? sides[level].last : sides[level].first, sides[level].count, down ? -1 : 1};
   }
-  return isl_set_is_equal(nt_keep(job, box), domain) == isl_bool_true ? NULL : "its loops do not fill a box";
+  return NULL;
 }
 
 // Whether a subscript is the counter of loop `level`, or its negative, plus an expression in the sizes.
@@ -72,10 +55,9 @@ static bool place(nt_job *job, const nt_relaxation *nest, const nt_access *acces
 
 // Whether `to` is always the same number of trips from `from`, and no more than `most`.
 static bool find_offset(nt_job *job, nt_placement from, nt_placement to, int most, int *offset) {
-  isl_pw_aff *distance = nt_keep(job, isl_pw_aff_sub(isl_pw_aff_copy(to.first), isl_pw_aff_copy(from.first)));
   int trips = 0;
-  const bool near =
-      from.dimension == to.dimension && from.direction == to.direction && nt_is_number(distance, most, &trips);
+  const bool near = from.dimension == to.dimension && from.direction == to.direction &&
+                    nt_constant_offset(job, from.first, to.first, most, &trips);
   *offset = trips * from.direction;
   return near;
 }

@@ -1,5 +1,6 @@
 // A stencil for the GPU: a function for each sweep, a kernel that runs the pipeline, and a loop over passes.
 // runtime/nestmark/stencil/ holds what they are made of.
+#include "tiler/analysis/subscripts.h"
 #include "tiler/patterns/stencil/pipeline.h"
 #include "tiler/schedule/schedules.h"
 
@@ -21,11 +22,18 @@ static const char *slice_name(const nt_stencil *stencil, int field, int layer) {
 }
 
 // Whether all of a sweep's instances in one layer read the same element.
-static bool is_uniform(const nt_stencil *stencil, const nt_tap *tap, const char *text) {
+static bool is_uniform(const nt_stencil *stencil, const nt_tap *tap) {
+  isl_multi_aff *element = nt_only_piece(stencil->job, tap->element);
+  if (!element)
+    return false;
+  for (nt_grid_axis axis = NT_Y; axis < NT_AXES; axis++) {
+    const char *name = stencil->place[axis];
+    const int parameter = name ? isl_multi_aff_find_dim_by_name(element, isl_dim_param, name) : -1;
+    if (parameter >= 0 && isl_multi_aff_involves_dims(element, isl_dim_param, parameter, 1) != isl_bool_false)
+      return false;
+  }
   isl_set *readers = nt_keep(stencil->job, isl_map_domain(isl_map_copy(tap->access->relation)));
-  return !nt_text_mentions(text, stencil->place[NT_X]) &&
-         !(stencil->place[NT_Y] && nt_text_mentions(text, stencil->place[NT_Y])) &&
-         isl_set_is_equal(readers, tap->access->statement->domain) == isl_bool_true;
+  return isl_set_is_equal(readers, tap->access->statement->domain) == isl_bool_true;
 }
 
 // A value is computed for every cell and kept only inside the region, so a read from memory needs a guard.
@@ -36,7 +44,7 @@ static const char *tap_text(const nt_sweep_writer *writer, const nt_tap *tap) {
     return nt_format(job, "%s_wide(%s, %s)", slice_name(stencil, tap->field, tap->offset[NT_Z]),
                      nt_text_moved(job, "nm_y", tap->offset[NT_Y]), nt_text_moved(job, "nm_x", tap->offset[NT_X]));
   const char *element = nt_stencil_text_of_element(writer->program, stencil, writer->sweep, tap);
-  return nt_format(job, "(%s ? %s : 0)", is_uniform(stencil, tap, element) ? "nm_cells" : "nm_inside", element);
+  return nt_format(job, "(%s ? %s : 0)", is_uniform(stencil, tap) ? "nm_cells" : "nm_inside", element);
 }
 
 static nt_code *cell_loops(const writing *w, const nt_sweep *sweep) {

@@ -1,5 +1,6 @@
 // Where and when the sweeps run. An instance's place is the element that it writes, whatever the order and direction of
 // its loops. Its step is the time loop's counter, divided by that loop's stride.
+#include "tiler/analysis/box.h"
 #include "tiler/patterns/stencil/stencil.h"
 #include "tiler/read/affine.h"
 
@@ -33,44 +34,30 @@ static isl_map *coordinates(nt_job *job, const nt_statement *statement, isl_val 
   return nt_keep(job, isl_map_flat_range_product(isl_map_from_pw_aff(step), isl_map_copy(statement->write->relation)));
 }
 
-static isl_set *projection(nt_job *job, isl_set *set, int d) {
-  return nt_keep(job, isl_set_apply(isl_set_copy(set), isl_map_from_pw_aff(nt_dimension_of(set, d))));
-}
-
-// The least interval around a set of one dimension; its bounds are appended as texts.
-static isl_set *enclose(nt_job *job, isl_set *values, nt_texts *begins, nt_texts *ends) {
-  isl_set *exists = nt_keep(job, isl_set_params(isl_set_copy(values)));
-  isl_pw_aff *first = nt_keep(job, isl_pw_aff_coalesce(isl_set_dim_min(isl_set_copy(values), 0)));
-  isl_pw_aff *end = isl_pw_aff_add_constant_val(isl_set_dim_max(isl_set_copy(values), 0), isl_val_one(job->isl));
-  NT_PUSH(job, *begins, nt_text_of_value(job, first, exists));
-  NT_PUSH(job, *ends, nt_text_of_value(job, nt_keep(job, isl_pw_aff_coalesce(end)), exists));
-  isl_set *above = isl_set_apply(isl_set_copy(values), isl_map_lex_le(isl_set_get_space(values)));
-  isl_set *below = isl_set_apply(isl_set_copy(values), isl_map_lex_ge(isl_set_get_space(values)));
-  return nt_keep(job, isl_set_intersect(above, below));
-}
-
-static const char *locate_sweep(const nt_stencil *stencil, nt_sweep *sweep, isl_map *where, isl_set *steps) {
+// `runs` holds the sizes at which there is any step.
+static const char *locate_sweep(const nt_stencil *stencil, nt_sweep *sweep, isl_map *where, nt_interval steps,
+                                isl_set *runs) {
   nt_job *job = stencil->job;
   if (isl_map_is_injective(where) != isl_bool_true)
     return nt_format(job, "%s writes an element twice in one step", sweep->statement->name);
-  isl_set *points = nt_keep(job, isl_map_range(isl_map_copy(where))), *box = isl_set_copy(steps);
+  isl_set *points = nt_keep(job, isl_map_range(isl_map_copy(where))), *exists = nt_sizes_with_points(job, points);
+  nt_interval sides[1 + NT_AXES];
+  if (!nt_fills_box(job, points, sides) || !nt_intervals_agree(job, sides[0], steps))
+    return nt_format(job, "%s does not write the same box of elements in every step", sweep->statement->name);
   isl_map *named = isl_map_reverse(isl_map_copy(where));
   named = isl_map_set_dim_id(named, isl_dim_in, 0, isl_id_alloc(job->isl, stencil->time, NULL));
   nt_texts begins = {0}, ends = {0};
   for (int d = 0; d < stencil->rank; d++) {
-    box = isl_set_flat_product(box, isl_set_copy(enclose(job, projection(job, points, d + 1), &begins, &ends)));
+    NT_PUSH(job, begins, nt_text_of_value(job, sides[d + 1].first, exists));
+    NT_PUSH(job, ends, nt_text_of_value(job, nt_interval_end(job, sides[d + 1]), exists));
     const char *name = stencil->place[nt_stencil_axis(stencil, d)];
     named = isl_map_set_dim_id(named, isl_dim_in, d + 1, isl_id_alloc(job->isl, name, NULL));
   }
   named = isl_map_move_dims(named, isl_dim_param, 0, isl_dim_in, 0, stencil->rank + 1);
   isl_set *instance = nt_keep(job, isl_map_range(named));
-  if (isl_set_is_equal(points, nt_keep(job, box)) != isl_bool_true)
-    return nt_format(job, "%s does not write the same box of elements in every step", sweep->statement->name);
   instance = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(instance), isl_set_get_tuple_id(sweep->statement->domain)));
-  sweep->instances = nt_keep(job, isl_set_params(isl_set_copy(instance)));
+  sweep->instances = nt_sizes_with_points(job, instance);
   sweep->counters = nt_keep(job, isl_set_lexmin_pw_multi_aff(isl_set_copy(instance)));
-  isl_set *exists = nt_keep(job, isl_set_params(isl_set_copy(points)));
-  isl_set *runs = nt_keep(job, isl_set_params(isl_set_copy(steps)));
   sweep->region = nt_stencil_text_of_region(stencil, nt_text_of_condition(job, exists, runs), begins, ends);
   return NULL;
 }
@@ -84,16 +71,18 @@ const char *nt_stencil_locate(nt_stencil *stencil) {
   isl_set *steps = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
   for (int s = 0; s < stencil->sweeps.count; s++) {
     NT_PUSH(job, where, coordinates(job, stencil->sweeps.at[s].statement, stride));
-    steps =
-        isl_set_union(steps, isl_set_copy(projection(job, nt_keep(job, isl_map_range(isl_map_copy(where.at[s]))), 0)));
+    isl_set *points = isl_map_range(isl_map_copy(where.at[s]));
+    steps = isl_set_union(steps, isl_set_project_out(points, isl_dim_set, 1, stencil->rank));
   }
   isl_val_free(stride);
-  nt_texts first = {0}, end = {0};
-  steps = enclose(job, nt_keep(job, isl_set_coalesce(steps)), &first, &end);
-  stencil->first_step = first.at[0], stencil->end_step = end.at[0];
-  stencil->runs = nt_text_of_condition(job, nt_keep(job, isl_set_params(isl_set_copy(steps))), NULL);
+  steps = nt_keep(job, isl_set_coalesce(steps));
+  const nt_interval time = nt_interval_of(job, steps, 0);
+  isl_set *runs = nt_sizes_with_points(job, steps);
+  stencil->first_step = nt_text_of_value(job, time.first, runs);
+  stencil->end_step = nt_text_of_value(job, nt_interval_end(job, time), runs);
+  stencil->runs = nt_text_of_condition(job, runs, NULL);
   const char *objection = NULL;
   for (int s = 0; s < stencil->sweeps.count && !objection; s++)
-    objection = locate_sweep(stencil, &stencil->sweeps.at[s], where.at[s], steps);
+    objection = locate_sweep(stencil, &stencil->sweeps.at[s], where.at[s], time, runs);
   return objection;
 }
