@@ -2,8 +2,9 @@
 // is run by the whole block in step, so a barrier may stand between any two of its statements.
 #include "tiler/schedule/classic.h"
 #include "tiler/schedule/locality.h"
+#include "tiler/targets/cuda/machine.h"
 
-enum { MAX_AXES = 3, SKEWED_TILE = 16, WAVE_TILE = 32 };
+enum { MAX_AXES = 3, WARP = NT_GPU_WARP, BLOCK = 8 * WARP, SKEWED_TILE = WARP / 2, WAVE_TILE = WARP };
 
 // For kernels of one, two and three axes, outermost first.
 typedef struct shape {
@@ -12,13 +13,15 @@ typedef struct shape {
 } shape;
 
 // A point per thread.
-static const shape plain_shapes[] = {{{256}, {256}, 0, 0}, {{8, 32}, {8, 32}, 0, 0}, {{2, 4, 32}, {2, 4, 32}, 0, 0}};
+static const shape plain_shapes[] = {
+    {{BLOCK}, {BLOCK}, 0, 0}, {{8, WARP}, {8, WARP}, 0, 0}, {{2, 4, WARP}, {2, 4, WARP}, 0, 0}};
 // No loop inside: long rows for the memory, and four rows a thread, which share their loads.
-static const shape sweep_shapes[] = {{{256}, {256}, 0, 0}, {{16, 64}, {4, 64}, 0, 0}, {{4, 4, 64}, {1, 4, 64}, 0, 0}};
+static const shape sweep_shapes[] = {
+    {{BLOCK}, {BLOCK}, 0, 0}, {{16, 2 * WARP}, {4, 2 * WARP}, 0, 0}, {{4, 4, 2 * WARP}, {1, 4, 2 * WARP}, 0, 0}};
 // Loops inside: 4 x 4 results in registers. With a single axis there are too few threads to keep the memory busy, so
 // blocks are narrow and further warps fetch for them.
 static const shape looping_shapes[] = {
-    {{32}, {32}, 64, 3}, {{64, 64}, {16, 16}, 16, 0}, {{1, 64, 64}, {1, 16, 16}, 16, 0}};
+    {{WARP}, {WARP}, 2 * WARP, 3}, {{64, 64}, {16, 16}, 16, 0}, {{1, 64, 64}, {1, 16, 16}, 16, 0}};
 
 static const int default_grids[][MAX_AXES] = {{32768}, {256, 256}, {128, 128, 16}};
 
@@ -26,7 +29,7 @@ static void request_blocks(nt_plans loops, const nt_options *options) {
   for (int i = 0; i < loops.count && loops.count <= MAX_AXES; i++) {
     const int request = nt_extent_or(&options->grid, i, default_grids[loops.count - 1][i]);
     loops.at[i]->parallel = true;
-    loops.at[i]->grid = i + 1 < loops.count && request > NT_MAX_GRID_YZ ? NT_MAX_GRID_YZ : request;
+    loops.at[i]->grid = i + 1 < loops.count && request > NT_GPU_GRID_YZ ? NT_GPU_GRID_YZ : request;
   }
 }
 
@@ -158,7 +161,7 @@ nt_plan *nt_plan_wavefront_kernel(nt_level level, nt_band band, const nt_options
   else
     steps = order_step(in_tile, band, nt_loop_over_waves(job, band.loops, count));
   for (int i = 0; i < spread.count; i++) {
-    const int threads = narrow ? SKEWED_TILE : i + 1 < spread.count ? 8 : WAVE_TILE;
+    const int threads = narrow ? SKEWED_TILE : i + 1 < spread.count ? BLOCK / WAVE_TILE : WAVE_TILE;
     NT_PUSH(job, kernel.axes, axis_of(band.loops.at[spread.at[i]], tiles.at[spread.at[i]], threads));
   }
   nt_plan *waves = nt_loop_over_waves(job, tiles, count);

@@ -2,9 +2,9 @@
 // parallel, and order each tile so that its innermost loop can use vectors.
 #include "tiler/schedule/classic.h"
 #include "tiler/schedule/locality.h"
+#include "tiler/targets/openmp/machine.h"
 
-// A tile of a few arrays fits a level 2 cache, and its rows are long enough for the prefetcher.
-enum { TILE = 32, DEEP_TILE = 16, ROW_TILE = 256, GATHERED_TILE = 8, MAX_WAVE_LOOPS = 3 };
+enum { TILE = NT_CPU_CACHED_SIDE, DEEP_TILE = TILE / 2, GATHERED_TILE = TILE / 4, MAX_WAVE_LOOPS = 3 };
 
 // Whether loop `index`, if it were innermost, would carry no dependence of a deepest statement on itself.
 static bool is_free_innermost(nt_level level, nt_band band, int index) {
@@ -70,7 +70,7 @@ static nt_plans tile_loops(nt_level level, nt_band band, const nt_options *optio
   const int row = best_loop(level, band, false), innermost = best_loop(level, band, true);
   nt_plans tiles = {0};
   for (int i = 0; i < band.loops.count; i++) {
-    int size = i == row ? ROW_TILE : band.loops.count > 3 ? DEEP_TILE : TILE;
+    int size = i == row ? NT_CPU_PREFETCHED_ROW : band.loops.count > 3 ? DEEP_TILE : TILE;
     if (i == innermost && nt_locality_of(level, band, i).strided.count)
       size = band.loops.count == 2 ? GATHERED_TILE : TILE;
     NT_PUSH(level.job, tiles, nt_loop_over_tiles(level.job, band.loops.at[i], nt_extent_or(&options->tile, i, size)));

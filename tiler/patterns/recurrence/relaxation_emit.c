@@ -1,6 +1,8 @@
 // Writes what is particular to a relaxation: its shape, and its statements on a tile's copy of the fields.
 #include "tiler/patterns/recurrence/relaxation.h"
 
+#include "tiler/targets/openmp/machine.h"
+
 typedef struct writer {
   nt_program *program;
   const nt_relaxation *nest;
@@ -31,11 +33,10 @@ static const char *element_text(const nt_leaves *leaves, const nt_access *access
 
 // On the CPU a neighbour in another row costs an unaligned load. Two strands halve those, but shorten the loops.
 static int strands_of(const nt_relaxation *nest) {
-  enum { MANY_UNALIGNED = 6 };
   int unaligned = 0;
   for (int n = 0; n < nest->neighbours.count; n++)
     unaligned += nest->neighbours.at[n].offset[NT_ROWS] != 0;
-  return unaligned >= MANY_UNALIGNED ? 2 : 1;
+  return unaligned >= NT_CPU_MANY_UNALIGNED_LOADS ? 2 : 1;
 }
 
 static const char *access_text(const nt_leaves *leaves, const nt_access *access) {

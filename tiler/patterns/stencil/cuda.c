@@ -208,12 +208,12 @@ static const char *define_kernel(const writing *w) {
                 version_name(w, v));
   add_trips(w, body);
   nt_program_pass(w->program, body, transients, NT_WRITTEN, &parameters, &arguments);
-  const char *before = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", NT_LANES * w->shape.warps,
+  const char *before = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", NT_GPU_WARP * w->shape.warps,
                                  NT_RESIDENT_WARPS / w->shape.warps);
   const char *signature = nt_format(job, "(\n    nm_stencil_pass nm_pass, %s)", nt_join(job, parameters, ", "));
   return nt_format(job,
                    "NM_TRY(nm_launch(nm_env, %s, nm_dim(nm_plan.blocks), nm_dim(%d), nm_plan.pass(nm_number), %s));",
-                   nt_program_define(w->program, before, "pass", signature, body), NT_LANES * w->shape.warps,
+                   nt_program_define(w->program, before, "pass", signature, body), NT_GPU_WARP * w->shape.warps,
                    nt_join(job, arguments, ", "));
 }
 
@@ -248,7 +248,7 @@ static nt_code *plan_passes(const writing *w) {
       "const nm_stencil_pipeline nm_pipeline = {/* steps */ %d, /* trip cost */ %d, /* lag */ %d, /* resident */ %d, "
       "/* width */ {1, %d, %d}, /* overlap */ {%d, %d, %d}, {%d, %d, %d}};",
       p->steps, (int)w->shape.edge_trip_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
-      w->shape.warps * w->shape.cells[NT_Y], NT_LANES * w->shape.cells[NT_X], p->before[NT_Z], p->before[NT_Y],
+      w->shape.warps * w->shape.cells[NT_Y], NT_GPU_WARP * w->shape.cells[NT_X], p->before[NT_Z], p->before[NT_Y],
       p->before[NT_X], p->after[NT_Z], p->after[NT_Y], p->after[NT_X]);
   NT_ADD_LINE(job, code, "const nm_region nm_whole = %s;", whole);
   NT_ADD_LINE(job, code, "const nm_region nm_swept = %s;", swept);
@@ -296,7 +296,7 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
     return plain;
   }
   nt_program_note(program, "a pass over memory runs up to %d step%s, in overlapped tiles of %d x %d places", p->steps,
-                  p->steps == 1 ? "" : "s", w.shape.warps * w.shape.cells[NT_Y], NT_LANES * w.shape.cells[NT_X]);
+                  p->steps == 1 ? "" : "s", w.shape.warps * w.shape.cells[NT_Y], NT_GPU_WARP * w.shape.cells[NT_X]);
   NT_PUSH(job, program->headers, "stencil/fields.cuh");
   w.tile = define_tile(&w);
   for (int s = 0; s < stencil->sweeps.count; s++)

@@ -1,12 +1,13 @@
 // Which sweeps of a step share one loop on the CPU, and that loop, for runtime/nestmark/stencil/fusion.h.
 #include "runtime/nestmark/stencil/groups.h"
 #include "tiler/patterns/stencil/openmp.h"
+#include "tiler/targets/openmp/machine.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Beyond these the loop's addresses and vectors outgrow the registers. No vector has fewer lanes than MOST_SHIFT.
-enum { MOST_ROWS = 16, MOST_TAPS = 14, MOST_HISTORY = 3, MOST_SHIFT = 2 };
+// Beyond these the loop's addresses and vectors outgrow the registers.
+enum { MOST_ROWS = NT_CPU_REGISTERS, MOST_TAPS = NT_CPU_REGISTERS - 2, MOST_HISTORY = 3 };
 
 static const nt_type *type_of(const nt_fusion *fusion, int member) {
   return fusion->stencil->fields.at[fusion->sweeps[member].field].array->type;
@@ -65,7 +66,7 @@ static bool can_be_member(const nt_fusion *fusion, int member) {
   const nt_sweep *sweep = &fusion->sweeps[member];
   bool reads_a_field = false;
   NT_EACH (const nt_tap, tap, sweep->taps) {
-    if (source_of(fusion, member, tap) >= 0 && abs(tap->offset[NT_X]) > MOST_SHIFT)
+    if (source_of(fusion, member, tap) >= 0 && abs(tap->offset[NT_X]) > NT_CPU_LEAST_LANES)
       return false;
     reads_a_field |= tap->field >= 0;
   }

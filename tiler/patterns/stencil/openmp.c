@@ -2,6 +2,7 @@
 #include "tiler/patterns/stencil/openmp.h"
 
 #include "runtime/nestmark/stencil/groups.h"
+#include "tiler/targets/openmp/machine.h"
 
 const char *nt_text_of_lags(nt_job *job, const int lags[NT_AXES]) {
   return nt_format(job, "{%d, %d, %d}", lags[NT_Z], lags[NT_Y], lags[NT_X]);
@@ -17,7 +18,7 @@ static const char *tap_text(const nt_sweep_writer *writer, const nt_tap *tap) {
 
 // Rows share loads if two taps differ along Z alone. With many taps, what they could share would not stay in registers.
 int nt_sweep_rows_together(const nt_stencil *stencil, const nt_sweep *sweep) {
-  enum { MOST_TAPS = 20 };
+  enum { MOST_TAPS = NT_CPU_REGISTERS + 4 }; // a few may be operands in memory
   if (sweep->taps.count > MOST_TAPS || nt_sweep_is_thin(stencil, sweep))
     return 1;
   NT_EACH (const nt_tap, a, sweep->taps)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tiler/patterns/stencil/stencil.h"
+#include "tiler/targets/cuda/machine.h"
 
 // What a sweep reads of one layer of one field.
 typedef struct nt_slice {
@@ -40,7 +41,7 @@ typedef struct nt_pipeline {
 void nt_pipeline_build(const nt_stencil *stencil, nt_pipeline *pipeline);
 
 // A thread may have all the registers that it can address, so a multiprocessor holds this many warps.
-enum { NT_LANES = 32, NT_RESIDENT_WARPS = 8 };
+enum { NT_RESIDENT_WARPS = NT_GPU_REGISTERS / NT_GPU_THREAD_REGISTERS / NT_GPU_WARP };
 
 // A pipeline and the tile that runs it.
 typedef struct nt_tile_shape {

@@ -6,18 +6,10 @@
 #include <stdlib.h>
 
 enum {
-  MAX_KEPT_WORDS = 128, // of a thread's 255 registers; past this the rest spills
-  MAX_SHARED_BYTES = 48 << 10,
-  MAX_UNDEALT_BYTES = 24, // as in nm_writer
-  NARROW_BYTES = 40,      // that a thread fetches in a trip
-  MAX_STAGES = 40,        // these two bound the size of the code
+  MAX_KEPT_WORDS = NT_GPU_THREAD_REGISTERS / 2, // past this the rest spills
+  MAX_UNDEALT_BYTES = 24,                       // as in nm_writer
+  MAX_STAGES = 40,                              // these two bound the size of the code
   MAX_UNROLLED_WORK = 1000,
-  LEAST_PLAIN_BYTES = 12,  // a thread for each place takes as long as these do
-  FREE_TAPS = 7,           // so many of its reads from the cache hide behind those from memory
-  CACHE_SPEED = 12,        // as a multiple of memory's
-  GUARD_COST = 9,          // of a cell's update or a table's read, where a boundary may be near
-  BYTE_COST = 5,           // of memory traffic, in operations on doubles
-  SLOW_OPERATION_COST = 10 // of a division or a function
 };
 
 static int bytes_of(const nt_stencil *stencil, int field) {
@@ -25,14 +17,16 @@ static int bytes_of(const nt_stencil *stencil, int field) {
 }
 
 static int words_of(const nt_stencil *stencil, int field) {
-  return (bytes_of(stencil, field) + 3) / 4;
+  return (bytes_of(stencil, field) + NT_GPU_WORD_BYTES - 1) / NT_GPU_WORD_BYTES;
 }
 
 static double arithmetic_of(const nt_expr *expr) {
   if (expr->kind == NT_ACCESS)
     return 0;
   const bool slow = expr->kind == NT_CALL || (expr->kind == NT_BINARY && nt_is_one_of(expr->text, "/ %"));
-  double cost = (slow ? SLOW_OPERATION_COST : expr->operands.count > 1) * (expr->type->bytes > 4 ? 1 : 0.5);
+  double cost = slow ? NT_GPU_SLOW_OPERATION_COST : expr->operands.count > 1;
+  if (expr->type->bytes <= NT_GPU_WORD_BYTES)
+    cost /= NT_GPU_FLOAT_SPEED;
   for (int i = 0; i < expr->operands.count; i++)
     cost += arithmetic_of(expr->operands.at[i]);
   return cost;
@@ -56,14 +50,14 @@ static double work_of(const nt_stencil *stencil, const nt_tile_shape *shape) {
 // The share of a tile that is not overlap.
 static double yield_of(const nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  const double height = shape->warps * shape->cells[NT_Y], width = NT_LANES * shape->cells[NT_X];
+  const double height = shape->warps * shape->cells[NT_Y], width = NT_GPU_WARP * shape->cells[NT_X];
   return fmax(0, 1 - (p->before[NT_Y] + p->after[NT_Y]) / height) *
          fmax(0, 1 - (p->before[NT_X] + p->after[NT_X]) / width);
 }
 
 static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_LANES * shape->warps;
+  const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_GPU_WARP * shape->warps;
   int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
   NT_EACH (const nt_version, version, p->versions)
     kept += (version->depth - 1) * words_of(stencil, version->field) * cells;
@@ -77,7 +71,7 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
     for (int i = 0; i < sweep->taps.count; i++)
       if (abs(sweep->taps.at[i].offset[NT_Y]) > shape->cells[NT_Y])
         return false;
-  return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && shared * threads <= MAX_SHARED_BYTES;
+  return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && shared * threads <= NT_GPU_SHARED_BYTES;
 }
 
 // Memory and arithmetic overlap, but not fully.
@@ -92,8 +86,8 @@ static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
     NT_EACH (const nt_tap, tap, sweep->taps)
       guards += tap->field < 0 ? p->steps : 0;
   const double work = p->steps * work_of(stencil, shape);
-  shape->trip_cost = hypot(work, BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
-  shape->edge_trip_cost = shape->trip_cost + GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
+  shape->trip_cost = hypot(work, NT_GPU_BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
+  shape->edge_trip_cost = shape->trip_cost + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
   shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
 }
 
@@ -105,9 +99,9 @@ static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
       read |= sweep->taps.at[i].field == f;
     bytes += read * bytes_of(stencil, f);
   }
-  if (sweep->taps.count > FREE_TAPS)
-    bytes += (sweep->taps.count - FREE_TAPS) * bytes_of(stencil, sweep->field) / CACHE_SPEED;
-  nt_raise(&bytes, LEAST_PLAIN_BYTES);
+  if (sweep->taps.count > NT_GPU_HIDDEN_LOADS)
+    bytes += (sweep->taps.count - NT_GPU_HIDDEN_LOADS) * bytes_of(stencil, sweep->field) / NT_GPU_CACHE_SPEED;
+  nt_raise(&bytes, NT_GPU_THREAD_BYTES);
   return stencil->rank == NT_AXES ? bytes * 3 / 2 : bytes; // the caches catch fewer of the neighbours
 }
 
@@ -130,7 +124,7 @@ static int trips_ahead(const nt_stencil *stencil, const struct form *form) {
   int bytes = 0;
   for (int f = 0; f < stencil->fields.count; f++)
     bytes += stencil->fields.at[f].transient ? 0 : bytes_of(stencil, f) * form->columns;
-  return form->rank == 2 ? (bytes <= NARROW_BYTES ? 4 : 2) : form->rank == 3;
+  return form->rank == 2 ? (bytes <= NT_GPU_BYTES_AHEAD ? 4 : 2) : form->rank == 3;
 }
 
 nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {

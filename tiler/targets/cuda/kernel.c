@@ -4,12 +4,9 @@
 #include "tiler/targets/cuda/grid.h"
 #include "tiler/targets/cuda/promote.h"
 
-enum {
-  MAX_UNROLLED_POINTS = 64,
-  WARP = 32,
-  RESIDENT_THREADS =
-      512, // a multiprocessor's registers must serve this many, so that one block computes while another waits
-};
+enum { MAX_UNROLLED_POINTS = 64 };
+// A thread gets half the registers that it could have, so that one block computes while another waits.
+enum { RESIDENT_THREADS = 2 * NT_GPU_REGISTERS / NT_GPU_THREAD_REGISTERS };
 
 // The letter of dimension `index` out of `count`, outermost first.
 static char letter(int index, int count) {
@@ -165,9 +162,8 @@ static nt_code *map_body(nt_site site) {
   nt_code *body = nt_code_block(job, false);
   nt_code *work = nt_map(site, kernel->plan->children.at[0]);
   if (kernel->shared_bytes)
-    nt_code_add(job, body,
-                nt_code_line(job, nt_format(job, "__shared__ __align__(16) unsigned char nm_shared[%d];",
-                                            kernel->shared_bytes)));
+    NT_ADD_LINE(job, body, "__shared__ __align__(%d) unsigned char nm_shared[%d];", NT_GPU_COPY_BYTES,
+                kernel->shared_bytes);
   nt_code_add(job, body, work);
   nt_place_barriers(job, body, site.program->options.all_barriers);
   nt_code_prune(body);
@@ -220,7 +216,7 @@ nt_code *nt_map_kernel(nt_site site, const nt_plan *plan) {
   const char *block = nt_join(job, block_texts(job, plan), ", ");
   const int threads = nt_kernel_threads(plan);
   const char *head = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", threads,
-                               threads < WARP ? 1 : RESIDENT_THREADS / threads);
+                               threads < NT_GPU_WARP ? 1 : RESIDENT_THREADS / threads);
   const char *name =
       nt_program_define(program, head, "kernel", nt_format(job, "(%s)", nt_join(job, parameters, ", ")), body);
 

@@ -1,9 +1,8 @@
 // One CUDA kernel and its launch.
 #pragma once
 
+#include "tiler/targets/cuda/machine.h"
 #include "tiler/targets/walk.h"
-
-enum { NT_MAX_SHARED_BYTES = 48 << 10 };
 
 typedef struct nt_kernel {
   const nt_plan *plan;

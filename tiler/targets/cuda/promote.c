@@ -4,8 +4,6 @@
 
 #include <isl/fixed_box.h>
 
-enum { SHARED_ALIGNMENT = 16 };
-
 typedef struct group {
   nt_accesses accesses; // to one array
   isl_set *elements;
@@ -52,11 +50,11 @@ static int64_t find_box(nt_job *job, isl_set *elements, nt_buffer *buffer) {
   const int rank = isl_multi_val_size(sizes);
   for (int d = 0; d < rank && volume; d++) {
     isl_val *size = isl_multi_val_get_at(sizes, d);
-    const int extent = isl_val_cmp_si(size, NT_MAX_SHARED_BYTES) <= 0 ? (int)isl_val_get_num_si(size) : 0;
+    const int extent = isl_val_cmp_si(size, NT_GPU_SHARED_BYTES) <= 0 ? (int)isl_val_get_num_si(size) : 0;
     isl_val_free(size);
     NT_PUSH(job, buffer->extents, extent);
     volume *= d == rank - 1 && extent ? nt_padded_row(extent, rank) : extent;
-    volume = volume <= NT_MAX_SHARED_BYTES ? volume : 0;
+    volume = volume <= NT_GPU_SHARED_BYTES ? volume : 0;
   }
   isl_multi_val_free(sizes);
   isl_fixed_box_free(box);
@@ -183,8 +181,8 @@ static nt_buffer *choose_buffer(nt_site site, const nt_plan *plan, const group *
   if (!array->extents.count || !pays_to_share(site, plan, g))
     return NULL;
   const int64_t bytes = find_box(job, g->elements, buffer) * array->type->bytes;
-  buffer->begin = (top + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT * SHARED_ALIGNMENT;
-  if (!bytes || buffer->begin + bytes > NT_MAX_SHARED_BYTES ||
+  buffer->begin = (top + NT_GPU_COPY_BYTES - 1) / NT_GPU_COPY_BYTES * NT_GPU_COPY_BYTES;
+  if (!bytes || buffer->begin + bytes > NT_GPU_SHARED_BYTES ||
       (plan->kind == NT_PLAN_STAGE && !moves_with_stage(plan, buffer->origin)))
     return NULL;
   buffer->shared = true, buffer->end = buffer->begin + (int)bytes;
