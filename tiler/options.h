@@ -10,7 +10,7 @@ typedef enum { NT_TUNED, NT_TILED, NT_PLAIN } nt_schedule_choice;
 // One entry point; or, for a harness, every variant in a table, the descriptor, or the reference.
 typedef enum { NT_SINGLE, NT_VARIANTS, NT_DESCRIPTOR, NT_REFERENCE } nt_product;
 
-enum { NT_MAX_EXTENTS = 12, NT_MAX_TILE = 65536, NT_MAX_GRID = 2147483647, NT_MAX_GRID_YZ = 65535 };
+enum { NT_MAX_EXTENTS = 12, NT_MAX_TILE = 65536, NT_MAX_GRID = 2147483647 };
 
 // Outermost first. The last one also serves any further dimensions; with none, the tiler chooses.
 typedef struct nt_extents {

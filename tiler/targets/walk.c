@@ -2,9 +2,7 @@
 
 #include "tiler/targets/cuda/kernel.h"
 #include "tiler/targets/cuda/promote.h"
-
-// Below this many trips, starting threads for an innermost loop costs more than they save.
-enum { MIN_PARALLEL_TRIPS = 2048 };
+#include "tiler/targets/openmp/machine.h"
 
 isl_id *nt_parameter(nt_job *job, const char *name) {
   return isl_id_alloc(job->isl, name, NULL);
@@ -94,7 +92,7 @@ static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code 
     return site.kernel ? nt_kernel_pragma(site, plan) : NULL;
   if (plan->parallel && plan->vector)
     return nt_format(job, "omp parallel for simd if (parallel : %s - %s >= %d)", loop->limit,
-                     nt_text_operand(job, loop->first), MIN_PARALLEL_TRIPS);
+                     nt_text_operand(job, loop->first), NT_CPU_LEAST_PARALLEL);
   if (plan->parallel)
     return nt_format(job, "omp parallel for%s schedule(%s)", can_collapse(loop, plan) ? " collapse(2)" : "",
                      plan->uneven ? "dynamic" : "static");
