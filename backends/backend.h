@@ -28,6 +28,7 @@ typedef struct nm_board {
   char serial[32], vbios[32];
   int power_limit_w, max_sm_mhz, max_pcie_width, max_pcie_generation;
   enum { NM_ECC_UNKNOWN, NM_ECC_ON, NM_ECC_OFF } ecc;
+  bool has_c2c; // NVLink-C2C joins it to its host
 } nm_board;
 
 // Some of the allowed cores, in hwloc's order. No cores: all of them.
@@ -49,6 +50,7 @@ typedef struct nm_device_info {
   struct {
     int cores_installed, cores_allowed, cpus_allowed, numa_nodes;
     bool synthetic; // hwloc describes another machine, so binding does nothing
+    int barred_nodes; // NUMA nodes that have allowed cores, and memory that is not allowed
     nm_cpu_part part;
   } cpu;
   struct {
@@ -59,6 +61,10 @@ typedef struct nm_device_info {
     char pci[32], driver[96]; // the driver's own version is empty without NVML
     nm_board board;
     int numa_node; // the nearest, by the system's number, or -1
+    int card_pcie_width; // the card's own, whatever its slot has; 0 where Linux does not say
+    bool shares_host_memory; // it has none of its own
+    bool peer_through_iommu; // copies to the peer cross PCIe with translated addresses, which CUDA does not support
+    bool is_peer_of_task; // another task of the launch may copy to it, and so have a context on it
   } gpu;
 } nm_device_info;
 
@@ -95,6 +101,9 @@ typedef struct nm_batch {
   // CPU work that has threads of its own: wakes them. The OpenMP threads sleep while the batch runs, and stay asleep
   // for NM_SECONDS_TO_SETTLE more, by when the work's threads must have stopped spinning.
   void (*wake)(void *context);
+  // Of a load: its threads take work as they come free, and this many of them share a core with another worker of ours.
+  bool is_balanced;
+  int feeders;
 } nm_batch;
 
 // The widest kernel of one call.
@@ -127,13 +136,15 @@ typedef struct nm_backend {
   int (*run)(const nm_device *device, nm_batch *batch, double *seconds, nm_error *error);
   // Whether the device was held back, by heat, a hardware fault or a quota, since the last time this was asked.
   bool (*throttled)(const nm_device *device);
+  // Whether something else used the GPU or the cores during the batch that has just run, which took `seconds`.
+  bool (*disturbed)(const nm_device *device, const nm_batch *batch, double seconds);
 
   // The rest is NULL for a backend that works in host memory.
   void (*forget)(nm_batch *batch); // frees the recording
   int (*inspect)(const nm_device *device, const nm_batch *batch, nm_launch_info *info, nm_error *error);
   int (*pin)(void *host, size_t bytes, nm_error *error);
   void (*unpin)(void *host);
-  nm_watch *(*watch)(const nm_device *device); // starts reading its sensors; NULL where there are none
+  nm_watch *(*watch)(const nm_device_info *info); // starts reading its sensors, open or not; NULL on failure
   nm_telemetry (*collect)(nm_watch *watch);    // all since the last time
   void (*unwatch)(nm_watch *watch);
 } nm_backend;
@@ -145,6 +156,11 @@ const nm_backend *nm_backend_get(nm_backend_id id);
 
 // The sum of the last-level caches that the device uses; 256 MiB where they are unknown.
 int64_t nm_device_cache_bytes(const nm_device_info *device);
+
+// Whether a GPU reaches its host by PCIe.
+static inline bool nm_gpu_has_pcie(const nm_device_info *gpu) {
+  return !gpu->gpu.board.has_c2c && !gpu->gpu.shares_host_memory;
+}
 
 // For backends: makes each call of the batch, in order.
 int nm_batch_issue(const nm_batch *batch, nm_error *error);

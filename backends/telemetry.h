@@ -13,12 +13,17 @@ typedef enum {
   NM_ENERGY_J,
   NM_ECC_CORRECTED,
   NM_ECC_UNCORRECTED,
+  NM_ECC_UNCORRECTED_TOTAL, // since the driver was loaded
   NM_REMAPPED_ROWS,
   NM_REMAP_PENDING,
   NM_REMAP_FAILED,
   NM_XID_EVENTS,
-  NM_XID, // the highest number among them
+  NM_XID,          // the highest number among them
+  NM_HARDWARE_XID, // the highest that no program can cause; 0 if there was none
+  NM_GPU_LOST,
+  NM_SOME_GPU_LOST, // of the node, perhaps another
   NM_PCIE_WIDTH,
+  NM_LEAST_PCIE_WIDTH, // while the GPU was busy
   NM_PCIE_GENERATION,
   NM_PCIE_REPLAYS,
   NM_SENSOR_COUNT
@@ -35,5 +40,5 @@ const char *nm_sensor_name(nm_sensor sensor);
 nm_telemetry nm_telemetry_unavailable(void);
 
 // Extends `whole` by another stretch: times and counts add up, the SM clock is a mean over time, and the rest are
-// peaks.
+// extremes.
 void nm_telemetry_extend(nm_telemetry *whole, const nm_telemetry *part);

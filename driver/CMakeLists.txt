@@ -1,5 +1,5 @@
 add_library(nm_support STATIC support/files.c support/groups.c support/memory.c support/names.c support/pool.c
-                              support/statistics.c support/text.c)
+                              support/sha256.c support/statistics.c support/text.c)
 target_link_libraries(nm_support PUBLIC nm_error m PRIVATE deps::jansson)
 
 add_subdirectory(records)

@@ -26,6 +26,17 @@ static int find_peer(int index, int count, int *peer, nm_error *error) {
   return 0;
 }
 
+// Of the links between GPUs, only NVLink carries atomic operations.
+static int check_peer_path(nm_device_info *info, nm_error *error) {
+  int has_nvlink = 0;
+  if (info->gpu.peer < 0 || !nm_pci_is_translated("", info->gpu.pci))
+    return 0;
+  if (NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&has_nvlink, cudaDevP2PAttrNativeAtomicSupported, info->index, info->gpu.peer)) != 0)
+    return -1;
+  info->gpu.peer_through_iommu = !has_nvlink;
+  return 0;
+}
+
 static int describe(int index, int count, nm_device_info *info, nm_error *error) {
   struct cudaDeviceProp properties;
   if (NM_CUDA_CALL(cudaGetDeviceProperties(&properties, index)) != 0)
@@ -37,6 +48,7 @@ static int describe(int index, int count, nm_device_info *info, nm_error *error)
       .cache = {[1] = {properties.l2CacheSize, 1}},
       .memory_bytes = (int64_t)properties.totalGlobalMem,
       .gpu.capability = 10 * properties.major + properties.minor,
+      .gpu.shares_host_memory = properties.integrated,
   };
   snprintf(info->model, sizeof info->model, "%s", properties.name);
   format_uuid(&properties.uuid, info->id);
@@ -46,7 +58,8 @@ static int describe(int index, int count, nm_device_info *info, nm_error *error)
       NM_CUDA_CALL(cudaRuntimeGetVersion(&info->gpu.cuda_runtime)) != 0)
     return -1;
   info->gpu.numa_node = nm_pci_numa_node("", info->gpu.pci);
-  return find_peer(index, count, &info->gpu.peer, error);
+  info->gpu.card_pcie_width = nm_gpu_has_pcie(info) ? nm_pci_link_width("", info->gpu.pci) : 0;
+  return find_peer(index, count, &info->gpu.peer, error) != 0 ? -1 : check_peer_path(info, error);
 }
 
 static int list(int threads, nm_device_info *devices, nm_error *error) {
@@ -71,7 +84,8 @@ static int open_device(const nm_device_info *info, nm_device *device, nm_error *
   size_t available = 0, total = 0;
   if (NM_CUDA_CALL(cudaSetDevice(info->index)) != 0 || NM_CUDA_CALL(cudaMemGetInfo(&available, &total)) != 0)
     return -1;
-  device->info.available_bytes = (int64_t)available;
+  // CUDA counts the page cache as occupied, though Linux gives it up on demand.
+  device->info.available_bytes = info->gpu.shares_host_memory ? nm_memory_available("") : (int64_t)available;
   device->info.gpu.kernel_capability = nm_cuda_kernel_capability(error);
   if (device->info.gpu.kernel_capability < 0)
     return -1;
@@ -139,6 +153,7 @@ const nm_backend nm_cuda_backend = {
     .fill = nm_cuda_fill,
     .run = nm_cuda_run,
     .throttled = nm_nvml_throttled,
+    .disturbed = nm_cuda_disturbed,
     .forget = nm_cuda_forget,
     .inspect = nm_cuda_inspect,
     .pin = pin,

@@ -33,7 +33,7 @@ void nm_nvml_describe(nm_device_info *info) {
   if (!NM_NVML(nvmlSystemGetDriverVersion, info->gpu.driver, sizeof info->gpu.driver))
     *info->gpu.driver = '\0';
   nm_nvml_gpu gpu;
-  if (!nm_nvml_look_up(info, &gpu))
+  if (nm_nvml_look_up(info, &gpu) != NM_NVML_SUCCESS)
     return;
   nm_board *board = &info->gpu.board;
   if (!NM_NVML(nvmlDeviceGetSerial, gpu, board->serial, sizeof board->serial))
@@ -43,7 +43,8 @@ void nm_nvml_describe(nm_device_info *info) {
   unsigned value;
   board->power_limit_w = NM_NVML(nvmlDeviceGetEnforcedPowerLimit, gpu, &value) ? (int)value / 1000 : 0;
   board->max_sm_mhz = NM_NVML(nvmlDeviceGetMaxClockInfo, gpu, NM_NVML_CLOCK_SM, &value) ? (int)value : 0;
-  if (!reaches_host_by_c2c(gpu)) {
+  board->has_c2c = reaches_host_by_c2c(gpu);
+  if (nm_gpu_has_pcie(info)) {
     board->max_pcie_width = NM_NVML(nvmlDeviceGetMaxPcieLinkWidth, gpu, &value) ? (int)value : 0;
     board->max_pcie_generation = NM_NVML(nvmlDeviceGetMaxPcieLinkGeneration, gpu, &value) ? (int)value : 0;
   }
@@ -56,6 +57,7 @@ void nm_nvml_describe(nm_device_info *info) {
 bool nm_nvml_throttled(const nm_device *device) {
   nm_nvml_gpu gpu;
   unsigned long long reasons = 0;
-  return nm_nvml_look_up(&device->info, &gpu) && nm_nvml_clock_reasons(gpu, &reasons) == NM_NVML_SUCCESS &&
+  return nm_nvml_look_up(&device->info, &gpu) == NM_NVML_SUCCESS &&
+         nm_nvml_clock_reasons(gpu, &reasons) == NM_NVML_SUCCESS &&
          (reasons & (NM_SLOWDOWN_REASONS | NM_THERMAL_REASONS));
 }

@@ -21,6 +21,6 @@ enum {
 nm_nvml_status nm_nvml_clock_reasons(nm_nvml_gpu gpu, unsigned long long *reasons);
 
 // By UUID: NVML numbers the GPUs differently from CUDA.
-static inline bool nm_nvml_look_up(const nm_device_info *info, nm_nvml_gpu *gpu) {
-  return NM_NVML(nvmlDeviceGetHandleByUUID, info->id, gpu);
+static inline nm_nvml_status nm_nvml_look_up(const nm_device_info *info, nm_nvml_gpu *gpu) {
+  return NM_NVML_STATUS(nvmlDeviceGetHandleByUUID, info->id, gpu);
 }

@@ -1,6 +1,7 @@
 // Timing a batch between two events, and reading its launches from a graph.
 #include "backends/cuda/internal.h"
 #include "backends/cuda/status.h"
+#include "backends/lost_time.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 typedef struct recording {
   cudaEvent_t start, stop;
   cudaGraphExec_t replay; // NM_REPLAY only
+  double seconds_lost; // by the host, while it issued the calls
 } recording;
 
 // In a graph the events are nodes too, so the host's time to launch it lies outside them.
@@ -49,18 +51,32 @@ static int record(cudaStream_t stream, nm_batch *batch, nm_error *error) {
   return status;
 }
 
+// The GPU waits for a host that is late with a launch.
+static int issue_from_host(cudaStream_t stream, nm_batch *batch, nm_error *error) {
+  const double clock_step = nm_thread_clock_step();
+  const nm_thread_times before = nm_thread_times_before();
+  const int status = issue(stream, batch, cudaEventRecordDefault, error);
+  ((recording *)batch->recording)->seconds_lost = nm_seconds_lost(before, nm_thread_times_after(), clock_step);
+  return status;
+}
+
 int nm_cuda_run(const nm_device *device, nm_batch *batch, double *seconds, nm_error *error) {
   if (!batch->recording && record(device->stream, batch, error) != 0)
     return -1;
   const recording *recorded = batch->recording;
   const int queued = recorded->replay ? NM_CUDA_CALL(cudaGraphLaunch(recorded->replay, device->stream))
-                                      : issue(device->stream, batch, cudaEventRecordDefault, error);
+                                      : issue_from_host(device->stream, batch, error);
   float milliseconds = 0;
   if (queued != 0 || NM_CUDA_CALL(cudaStreamSynchronize(device->stream)) != 0 ||
       NM_CUDA_CALL(cudaEventElapsedTime(&milliseconds, recorded->start, recorded->stop)) != 0)
     return -1;
   *seconds = 1e-3 * milliseconds;
   return 0;
+}
+
+bool nm_cuda_disturbed(const nm_device *device, const nm_batch *batch, double seconds) {
+  recording *recorded = batch->recording;
+  return nm_nvml_is_shared(device) || nm_losses_disturb(&recorded->seconds_lost, 1, batch, seconds);
 }
 
 void nm_cuda_forget(nm_batch *batch) {

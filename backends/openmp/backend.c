@@ -1,11 +1,14 @@
 #include "backends/backend.h"
 
+#include "backends/lost_time.h"
 #include "backends/openmp/quotas.h"
 #include "backends/openmp/topology.h"
 
 #include <errno.h>
 #include <nestmark/openmp/team.h>
+#include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,12 +22,25 @@ static int load_topology(nm_error *error) {
   return topology.machine ? 0 : nm_topology_load(&topology, error);
 }
 
+// Linux counts the memory of all NUMA nodes as available, even of those that a cpuset bars.
+static int64_t memory_available(void) {
+  const int64_t anywhere = nm_memory_available("");
+  int64_t allowed = 0;
+  bool is_barred = false;
+  for (hwloc_obj_t node = NULL; (node = hwloc_get_next_obj_by_type(topology.machine, HWLOC_OBJ_NUMANODE, node));)
+    if (nm_topology_allows_memory(&topology, (int)node->os_index))
+      allowed += nm_max(0, nm_node_memory_available("", (int)node->os_index));
+    else
+      is_barred |= node->attr->numanode.local_memory > 0;
+  return is_barred && allowed ? nm_min(allowed, anywhere) : anywhere;
+}
+
 static int list(int threads, nm_device_info *devices, nm_error *error) {
   if (load_topology(error) != 0)
     return -1;
   nm_topology_describe(&topology, threads, devices);
   devices->memory_bytes = nm_memory_installed("");
-  devices->available_bytes = nm_memory_available("");
+  devices->available_bytes = memory_available();
   return 1;
 }
 
@@ -50,12 +66,15 @@ static int list_parts(nm_device_info *devices, nm_error *error) {
   for (int p = 0; p < count; p++) {
     if (describe_part(parts[p], &devices[p], error) != 0)
       return -1;
-    const int64_t share = nm_memory_available("") / count, own = nm_node_memory_available("", parts[p].numa_node);
+    const int64_t share = memory_available() / count, own = nm_node_memory_available("", parts[p].numa_node);
     devices[p].memory_bytes = installed[p];
     devices[p].available_bytes = own < 0 || !installed[p] ? share : nm_min(own, share);
   }
   return count;
 }
+
+// Each thread's, from when the team was last bound.
+static _Thread_local nm_thread_times before_batch;
 
 // Also wakes threads that have gone to sleep, so that a sample does not pay for that.
 static int bind_team(int threads, nm_error *error) {
@@ -69,6 +88,7 @@ static int bind_team(int threads, nm_error *error) {
     else
       bound_to = cpu;
     started++;
+    before_batch = nm_thread_times_before();
   }
   if (started != threads)
     return nm_fail(error, "OpenMP started %d of %d threads; is OMP_THREAD_LIMIT set?", started, threads);
@@ -98,14 +118,25 @@ static size_t mapped_bytes(size_t bytes) {
   return bytes >= HUGE_PAGE ? bytes + HUGE_PAGE : bytes + 1;
 }
 
+// A page lies on the NUMA node of the thread that touches it first. With base pages of 64 KiB a huge one is 512 MiB,
+// and would hold the shares of threads on several nodes.
+static bool huge_pages_suit(const nm_device_info *cpu, size_t bytes) {
+  enum { PAGES_PER_NODE = 16 };
+  if (cpu->cpu.numa_nodes < 2 || cpu->cpu.part.cores)
+    return true;
+  const int64_t page = nm_huge_page_bytes("");
+  return page <= HUGE_PAGE || (int64_t)bytes >= page * PAGES_PER_NODE * cpu->cpu.numa_nodes;
+}
+
 static void *allocate(const nm_device *device, size_t bytes, nm_place place, nm_error *error) {
-  (void)device, (void)place;
+  (void)place;
   void *memory = mmap(NULL, mapped_bytes(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
     nm_fail(error, "cannot allocate %zu bytes of host memory: %s", bytes, strerror(errno));
     return NULL;
   }
-  madvise(memory, mapped_bytes(bytes), MADV_HUGEPAGE); // only advice: it fails where there are none
+  // Only advice: it fails where there are none.
+  madvise(memory, mapped_bytes(bytes), huge_pages_suit(&device->info, bytes) ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   return memory;
 }
 
@@ -181,6 +212,31 @@ static bool throttled(const nm_device *device) {
   return events_seen != before;
 }
 
+static bool disturbed(const nm_device *device, const nm_batch *batch, double seconds) {
+  static nm_steal steal;
+  const nm_device_info *info = &device->info;
+  if (info->units > info->cpu.cpus_allowed) // the threads take time from each other, and the row has a flag for that
+    return false;
+  // A team that slept had to wait for the batch's own threads, so only its first member tells anything.
+  const int threads = batch->wake ? 1 : info->units;
+  nm_thread_times before[threads], after[threads];
+  int cpu[threads];
+#pragma omp parallel if (threads > 1)
+  {
+    const int t = omp_get_thread_num();
+    after[t] = nm_thread_times_after();
+    before[t] = before_batch;
+    cpu[t] = sched_getcpu();
+  }
+  nm_steal_update(&steal, "", nm_now());
+  double lost[threads];
+  for (int t = 0; t < threads; t++) {
+    const double stolen = cpu[t] >= 0 && cpu[t] < NM_MOST_CPUS ? steal.share[cpu[t]] * seconds : 0;
+    lost[t] = fmax(stolen, nm_seconds_lost(before[t], after[t], nm_thread_clock_step()));
+  }
+  return nm_losses_disturb(lost, threads, batch, seconds);
+}
+
 const nm_backend nm_openmp_backend = {
     .list = list,
     .list_parts = list_parts,
@@ -192,4 +248,5 @@ const nm_backend nm_openmp_backend = {
     .fill = fill,
     .run = run,
     .throttled = throttled,
+    .disturbed = disturbed,
 };

@@ -144,12 +144,41 @@ int nm_pci_gpu_count(const char *root) {
   return (int)fold_folders(root, "sys/bus/pci/devices/*", count_gpu, 0);
 }
 
-int nm_pci_numa_node(const char *root, const char *address) {
-  char name[PATH_MAX];
-  snprintf(name, sizeof name, "sys/bus/pci/devices/%s/numa_node", address);
-  for (char *c = name; *c; c++)
+static void find_pci_folder(const char *root, const char *address, char folder[PATH_MAX]) {
+  snprintf(folder, PATH_MAX, "%s/sys/bus/pci/devices/%s", root, address);
+  for (char *c = strrchr(folder, '/'); *c; c++)
     *c = (char)tolower((unsigned char)*c); // CUDA writes capitals
-  return (int)read_number(root, name, "", -1);
+}
+
+int nm_pci_numa_node(const char *root, const char *address) {
+  char folder[PATH_MAX];
+  find_pci_folder(root, address, folder);
+  return (int)read_number(folder, "numa_node", "", -1);
+}
+
+// Linux writes 255 for an unknown width, and a hypervisor may show any.
+int nm_pci_link_width(const char *root, const char *address) {
+  enum { WIDEST = 16 };
+  char folder[PATH_MAX];
+  find_pci_folder(root, address, folder);
+  const int64_t width = read_number(folder, "max_link_width", "", 0);
+  return width <= WIDEST ? (int)width : 0;
+}
+
+// The type is DMA or DMA-FQ then, and identity under iommu=pt.
+bool nm_pci_is_translated(const char *root, const char *address) {
+  char folder[PATH_MAX], type[sizeof "DMA"];
+  find_pci_folder(root, address, folder);
+  FILE *file = open_in(folder, "iommu_group/type");
+  if (!file)
+    return false;
+  const bool is_translated = fgets(type, sizeof type, file) && strcmp(type, "DMA") == 0;
+  fclose(file);
+  return is_translated;
+}
+
+int64_t nm_huge_page_bytes(const char *root) {
+  return read_number(root, "sys/kernel/mm/transparent_hugepage/hpage_pmd_size", "", 0);
 }
 
 static int64_t lower_address(const char *folder, int64_t lowest) {

@@ -1,6 +1,7 @@
 // What Linux says of the machine, and what the process's control groups allow it. `root` is "" but in tests.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,6 +27,15 @@ int nm_pci_gpu_count(const char *root);
 
 // The NUMA node nearest to a PCI address, or -1.
 int nm_pci_numa_node(const char *root, const char *address);
+
+// The lanes that a PCIe card has, whatever its slot has; 0 if Linux does not say.
+int nm_pci_link_width(const char *root, const char *address);
+
+// Whether an IOMMU translates the addresses of the device's transfers.
+bool nm_pci_is_translated(const char *root, const char *address);
+
+// Of a transparent huge page; 0 where there are none.
+int64_t nm_huge_page_bytes(const char *root);
 
 // The lowest factory-set Ethernet address, which tells two machines of one name apart; 0 if there is none.
 int64_t nm_machine_address(const char *root);

@@ -25,13 +25,14 @@ static int add_openmp_places(hwloc_bitmap_t cpus) {
   return 0;
 }
 
-// hwloc knows the cgroup's CPUs, but not the affinity mask.
+// hwloc knows the cgroup's CPUs, but not the affinity mask. Nodes that are left without cores stay, since the only
+// memory that is allowed may be theirs.
 static int restrict_to_allowed(hwloc_topology_t machine) {
   hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
   const bool failed = !cpus || hwloc_get_cpubind(machine, cpus, HWLOC_CPUBIND_THREAD) != 0 ||
                       add_openmp_places(cpus) != 0 ||
                       hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(machine)) != 0 ||
-                      hwloc_topology_restrict(machine, cpus, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS) != 0;
+                      hwloc_topology_restrict(machine, cpus, 0) != 0;
   hwloc_bitmap_free(cpus);
   return failed ? -1 : 0;
 }
@@ -44,14 +45,31 @@ static int count_cores(hwloc_topology_t machine) {
   return (int)hwloc_get_nbobjs_by_depth(machine, core_depth(machine));
 }
 
+bool nm_topology_allows_memory(const nm_topology *topology, int numa_node) {
+  return hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology->machine), numa_node);
+}
+
+// Memory beside an allowed node, such as HBM beside DDR, is no part of a test, and may be barred.
+static void count_nodes(nm_topology *topology) {
+  topology->numa_nodes = 0;
+  for (hwloc_obj_t node = NULL; (node = hwloc_get_next_obj_by_type(topology->machine, HWLOC_OBJ_NUMANODE, node));)
+    topology->numa_nodes += !hwloc_bitmap_iszero(node->cpuset);
+  nm_cpu_part parts[NM_MAX_DEVICES];
+  int64_t installed[NM_MAX_DEVICES];
+  topology->barred_nodes = 0;
+  for (int p = 0, count = nm_topology_parts(topology, parts, installed); p < count; p++)
+    topology->barred_nodes += installed[p] && !nm_topology_allows_memory(topology, parts[p].numa_node);
+}
+
 int nm_topology_load(nm_topology *topology, nm_error *error) {
   if (hwloc_topology_init(&topology->machine) != 0)
     return nm_fail(error, "hwloc cannot start: %s", strerror(errno));
   if (hwloc_topology_set_flags(topology->machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
       hwloc_topology_load(topology->machine) == 0) {
     topology->cores_installed = count_cores(topology->machine);
-    if (restrict_to_allowed(topology->machine) == 0)
-      return 0;
+    if (restrict_to_allowed(topology->machine) == 0) {
+ count_nodes(topology);
+      return 0;}
   }
   nm_fail(error, "hwloc cannot read this machine's topology: %s", strerror(errno));
   nm_topology_free(topology);
@@ -91,7 +109,7 @@ int nm_topology_narrow(nm_topology *topology, nm_cpu_part part, nm_error *error)
 
 int nm_topology_bind_memory(const nm_topology *topology, int numa_node, nm_error *error) {
   hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology->machine, numa_node);
-  if (node && !node->attr->numanode.local_memory)
+  if (node && (!node->attr->numanode.local_memory || !nm_topology_allows_memory(topology, numa_node)))
     return 0;
   // Without STRICT, hwloc only states a preference, and Linux goes elsewhere when the node is full.
   if (node && hwloc_set_membind(topology->machine, node->nodeset, HWLOC_MEMBIND_BIND,
@@ -160,7 +178,8 @@ void nm_topology_describe(const nm_topology *topology, int threads, nm_device_in
       .cpu = {.cores_installed = topology->cores_installed,
               .cores_allowed = count_cores(machine),
               .cpus_allowed = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU),
-              .numa_nodes = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE),
+              .numa_nodes = topology->numa_nodes,
+ .barred_nodes = topology->barred_nodes,
               .synthetic = !hwloc_topology_is_thissystem(machine)},
   };
   name_model(machine, info->model, sizeof info->model);

@@ -1,11 +1,14 @@
 #include "backends/openmp/isa.h"
 #include "driver/commands/judging.h"
+#include "driver/fleet/kept_limits.h"
 #include "driver/fleet/screening.h"
 #include "driver/measuring/supervisor.h"
 #include "driver/support/names.h"
 #include "driver/support/text.h"
 
-enum { SOAK = NM_JUDGING_OPTIONS, MEMORY, TIMEOUT, INJECT, EXIT_ZERO, OUT };
+#include <jansson.h>
+
+enum { SOAK = NM_JUDGING_OPTIONS, MEMORY, TIMEOUT, INJECT, DRY_RUN, EXIT_ZERO, OUT };
 
 typedef struct acceptance {
   nm_registry registry;
@@ -61,10 +64,14 @@ static nm_exit_code screen(const nm_arguments *arguments, acceptance *asked, nm_
     return NM_EXIT_INCOMPLETE;
   const bool exit_zero = arguments->option[EXIT_ZERO].count;
   if (nm_task_is_idle(&asked->request, &asked->hardware, error))
-    return asked->hardware.gpu_failed && !exit_zero ? NM_EXIT_INCOMPLETE : NM_EXIT_PASSED;
+    return exit_zero ? NM_EXIT_PASSED : NM_EXIT_INCOMPLETE;
+  json_t *limits = asked->criteria.limits ? nm_limits_to_keep(&asked->limits, &asked->hardware, error) : NULL;
+  if (asked->criteria.limits && !limits)
+    return NM_EXIT_USAGE;
   nm_plan plan;
   nm_screening_plan(&asked->request, &asked->hardware, &asked->registry, asked->memory_share, &plan);
-  const nm_provenance provenance = {arguments->all.item, arguments->all.count, .isa = nm_isa_names[asked->isa]};
+  const nm_provenance provenance = {arguments->all.item, arguments->all.count, nm_isa_names[asked->isa],
+                                    .limits = limits};
   nm_writer writer;
   nm_exit_code code = NM_EXIT_INCOMPLETE;
   if (nm_writer_open(&writer, nm_argument(arguments, OUT, "results/runs"), &plan, &provenance, error) == 0 &&
@@ -76,12 +83,17 @@ static nm_exit_code screen(const nm_arguments *arguments, acceptance *asked, nm_
   }
   nm_writer_close(&writer);
   nm_plan_free(&plan);
+  json_decref(limits);
   return code;
 }
 
 static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
   static acceptance asked;
-  const nm_exit_code code = parse(arguments, &asked, error) != 0 ? NM_EXIT_USAGE : screen(arguments, &asked, error);
+  nm_exit_code code = parse(arguments, &asked, error) != 0 ? NM_EXIT_USAGE : NM_EXIT_PASSED;
+  if (code == NM_EXIT_PASSED && arguments->option[DRY_RUN].count)
+    fputs("The options are good; nothing was run.\n", stderr);
+  else if (code == NM_EXIT_PASSED)
+    code = screen(arguments, &asked, error);
   nm_limits_free(&asked.limits);
   return code;
 }
@@ -93,11 +105,13 @@ const nm_command nm_accept_command = {
         {
             [NM_OPTION_LIMITS] = NM_LIMITS_OPTION,
             [NM_OPTION_GPUS] = NM_GPUS_OPTION,
+            [NM_OPTION_WAIVE] = NM_WAIVE_OPTION,
             [SOAK] = {"soak", "TIME", "load the CPUs and all GPUs together for this long, such as 4h, instead of 5s"},
             [MEMORY] = {"memory", "PERCENT", "of the host's free memory to test (default: 5%, or 75% in a soak)"},
             [TIMEOUT] = {"timeout", "TIME",
                          "give a test up when one step takes longer (default: 2m, or 10m in a soak)"},
             [INJECT] = {"inject", "skip|last|swap|nan", "damage the work, to watch validation fail"},
+            [DRY_RUN] = {"dry-run", NULL, "check the options and run nothing"},
             [EXIT_ZERO] = {"exit-zero", NULL, "exit 0 once the record is safe, whatever it says"},
             [OUT] = {"out", "DIR", "where the record goes (default: results/runs)"},
         },

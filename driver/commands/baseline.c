@@ -1,7 +1,7 @@
 #include "driver/commands/judging.h"
 #include "driver/planning/sizes.h"
 
-enum { MARGIN = NM_OPTION_GPUS + 1 };
+enum { MARGIN = NM_OPTION_WAIVE + 1 };
 
 // A slow node stays: it is part of what the pilot found, and the median is proof against it.
 static bool is_sound(const nm_findings *findings) {
@@ -47,11 +47,11 @@ static nm_exit_code draft(const nm_record_set *set, const nm_criteria *criteria,
 
 static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
   nm_record_set set = {0};
-  nm_criteria criteria = {0};
+  nm_criteria criteria = {.is_pilot = true};
   double margin;
   nm_exit_code code = NM_EXIT_USAGE;
   if (nm_percentage_parse("the margin", nm_argument(arguments, MARGIN, "5%"), &margin, error) == 0 &&
-      nm_parse_gpu_count(arguments, &criteria, error) == 0 && nm_read_evidence(arguments, &set, error) == 0)
+      nm_parse_expectations(arguments, &criteria, error) == 0 && nm_read_evidence(arguments, &set, error) == 0)
     code = draft(&set, &criteria, margin, error);
   nm_records_free(&set);
   return code;
@@ -62,6 +62,7 @@ const nm_command nm_baseline_command = {
     .operands = "PATH...",
     .summary = "Draft a limits file from the records of pilot nodes, to standard output.",
     .options = {[NM_OPTION_GPUS] = NM_GPUS_OPTION,
+                [NM_OPTION_WAIVE] = NM_WAIVE_OPTION,
                 [MARGIN] = {"margin", "PERCENT", "how far below the median each floor lies; 5% by default"}},
     .run = run,
 };

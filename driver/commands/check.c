@@ -1,46 +1,52 @@
 #include "driver/commands/judging.h"
 #include "driver/commands/reading.h"
 #include "driver/fleet/hostlist.h"
+#include "driver/planning/sizes.h"
 #include "driver/support/names.h"
 
 #include <unistd.h>
 
-enum { EXPECT = NM_JUDGING_OPTIONS, WAIVE, FORMAT, LIST_FAILED };
-enum { TEXT, CSV, JUNIT, HTML };
+enum { EXPECT = NM_JUDGING_OPTIONS, SOAK, FORMAT, LIST_FAILED, PRINT_SOAK };
+enum { TEXT, CSV, JUNIT, HTML, FAILED_HOSTS, REQUIRED_SOAK };
 
 // Returns the format, or -1.
 static int parse(const nm_arguments *arguments, nm_limits *limits, nm_criteria *criteria, nm_error *error) {
   static const char *const formats[] = {[TEXT] = "text", [CSV] = "csv", [JUNIT] = "junit", [HTML] = "html"};
   static nm_registry registry;
-  if (arguments->option[LIST_FAILED].count && arguments->option[FORMAT].count)
-    return nm_fail(error, "--list-failed prints a host list, so it takes no --format");
+  const bool lists_failed = arguments->option[LIST_FAILED].count, prints_soak = arguments->option[PRINT_SOAK].count;
+  const char *soak = nm_argument(arguments, SOAK, NULL);
+  if (lists_failed + prints_soak + (arguments->option[FORMAT].count > 0) > 1)
+    return nm_fail(error, "--list-failed, --print-soak and --format each choose the output, so give only one");
+  if (soak && nm_duration_parse("--soak", soak, &criteria->soak_seconds, error) != 0)
+    return -1;
   for (int i = 0; i < arguments->operands.count; i++)
     if (access(arguments->operands.item[i], F_OK) != 0)
       return nm_fail(error, "there is no file or folder '%s'", arguments->operands.item[i]);
   for (int i = 0; i < arguments->option[EXPECT].count; i++)
     if (nm_hostlist_expand(arguments->option[EXPECT].item[i], &criteria->expected, error) != 0)
       return -1;
-  criteria->waived = arguments->option[WAIVE].item;
-  criteria->waived_count = arguments->option[WAIVE].count;
   if (nm_load_all_benchmarks(&registry, error) < 0 ||
       nm_parse_criteria(arguments, &registry, limits, criteria, error) != 0)
     return -1;
+  if (lists_failed || prints_soak)
+    return lists_failed ? FAILED_HOSTS : REQUIRED_SOAK;
   return nm_name_find("format", nm_argument(arguments, FORMAT, "text"), formats, NM_LENGTH(formats), error);
 }
 
-static nm_exit_code judge(const nm_record_set *set, const nm_criteria *criteria, int format, bool lists_failed,
-                          nm_error *error) {
+static nm_exit_code judge(const nm_record_set *set, const nm_criteria *criteria, int format, nm_error *error) {
   nm_fleet fleet;
   nm_fleet_judge(set, criteria, &fleet);
-  if (lists_failed)
+  if (format == FAILED_HOSTS)
     puts(nm_fleet_hosts(&fleet.pool, &fleet, NM_GRADE_INCOMPLETE, NM_GRADE_WRONG));
+  else if (format == REQUIRED_SOAK)
+    puts(fleet.soak_seconds > 0 ? nm_show_duration(&fleet.pool, fleet.soak_seconds) : "");
   else if (format == CSV)
     nm_write_fleet_csv(stdout, &fleet);
   else if (format == JUNIT)
     nm_write_junit(stdout, &fleet);
   else
     nm_write_sign_off(&(nm_document){stdout, format == HTML ? &nm_html_format : &nm_text_format}, &fleet);
-  const nm_exit_code code = format == TEXT && !lists_failed ? fleet.verdict.code : nm_exit_with(&fleet.verdict, error);
+  const nm_exit_code code = format == TEXT ? fleet.verdict.code : nm_exit_with(&fleet.verdict, error);
   nm_fleet_free(&fleet);
   return code;
 }
@@ -51,11 +57,11 @@ static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
   nm_record_set set = {0};
   nm_exit_code code = NM_EXIT_USAGE;
   const int format = parse(arguments, &limits, &criteria, error);
-  // If hosts are expected and none has sent a record, they are all missing.
-  if (format >= 0 &&
-      (nm_read_evidence(arguments, &set, error) == 0 || (!set.count && set.refusal_count && criteria.expected.count))) {
+  // If hosts are expected and none has sent a record, they are all missing. Packed records are not bad input either.
+  if (format >= 0 && (nm_read_evidence(arguments, &set, error) == 0 ||
+                      (!set.count && (set.unread_count || (set.refusal_count && criteria.expected.count))))) {
     *error->text = '\0';
-    code = judge(&set, &criteria, format, arguments->option[LIST_FAILED].count, error);
+    code = judge(&set, &criteria, format, error);
   }
   nm_records_free(&set);
   nm_pool_free(&criteria.expected);
@@ -71,13 +77,14 @@ const nm_command nm_check_command = {
         {
             [NM_OPTION_LIMITS] = NM_LIMITS_OPTION,
             [NM_OPTION_GPUS] = NM_GPUS_OPTION,
+            [NM_OPTION_WAIVE] = NM_WAIVE_OPTION,
             [EXPECT] = {"expect", "HOSTS",
                         "the nodes that must have a record, such as 'gpu[001-200]'; may be repeated"},
-            [WAIVE] = {"waive", "DEVICE",
-                       "forgive an earlier wrong result: a GPU's UUID or serial number, or HOST:cpu"},
+            [SOAK] = {"soak", "TIME", "the soak that each node must have run (default: the longest that any ran)"},
             [FORMAT] = {"format", "text|csv|junit|html", "(default: text)"},
             [LIST_FAILED] = {"list-failed", NULL,
                              "print only the nodes that are neither PASS nor WARN, as a host list"},
+            [PRINT_SOAK] = {"print-soak", NULL, "print only the soak that is required, if any is"},
         },
     .run = run,
 };

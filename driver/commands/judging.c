@@ -1,6 +1,7 @@
 #include "driver/commands/judging.h"
 
 #include "backends/openmp/isa.h"
+#include "driver/fleet/waivers.h"
 #include "driver/planning/sizes.h"
 
 int nm_load_all_benchmarks(nm_registry *registry, nm_error *error) {
@@ -12,11 +13,15 @@ int nm_load_all_benchmarks(nm_registry *registry, nm_error *error) {
   return isa;
 }
 
-int nm_parse_gpu_count(const nm_arguments *arguments, nm_criteria *criteria, nm_error *error) {
+int nm_parse_expectations(const nm_arguments *arguments, nm_criteria *criteria, nm_error *error) {
   const char *given = nm_argument(arguments, NM_OPTION_GPUS, NULL);
   int64_t count = -1;
-  const int status = given ? nm_integer_parse("--gpus-per-node", given, 0, NM_MAX_DEVICES, &count, error) : 0;
+  int status = given ? nm_integer_parse("--gpus-per-node", given, 0, NM_MAX_DEVICES, &count, error) : 0;
   criteria->gpus_per_node = (int)count;
+  criteria->waived = arguments->option[NM_OPTION_WAIVE].item;
+  criteria->waived_count = arguments->option[NM_OPTION_WAIVE].count;
+  for (int w = 0; w < criteria->waived_count && status == 0; w++)
+    status = nm_waiver_check(criteria->waived[w], error);
   return status;
 }
 
@@ -25,7 +30,7 @@ int nm_parse_criteria(const nm_arguments *arguments, const nm_registry *registry
   const char *path = nm_argument(arguments, NM_OPTION_LIMITS, NULL);
   if (arguments->option[NM_OPTION_LIMITS].count > 1)
     return nm_fail(error, "--limits takes one file; several can be joined with cat");
-  if (nm_parse_gpu_count(arguments, criteria, error) != 0)
+  if (nm_parse_expectations(arguments, criteria, error) != 0)
     return -1;
   criteria->limits = path ? limits : NULL;
   return path ? nm_limits_read(path, registry, limits, error) : 0;

@@ -41,6 +41,8 @@ nm_selection nm_select_rows(nm_pool *pool, const nm_arguments *arguments, int fi
 void nm_print_defects(const nm_record_set *set) {
   for (int i = 0; i < set->refusal_count; i++)
     fprintf(stderr, "nestmark: %s\n", set->refusals[i]);
+  for (int i = 0; i < set->unread_count; i++)
+    fprintf(stderr, "nestmark: %s\n", set->unread[i]);
   for (int i = 0; i < set->count; i++)
     if (set->records[i].defect)
       fprintf(stderr, "nestmark: %s\n", set->records[i].defect);

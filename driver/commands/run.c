@@ -106,7 +106,7 @@ static const char **recorded_command(const nm_arguments *arguments, bool anonymi
 static nm_exit_code execute(const nm_arguments *arguments, const nm_plan *plan, int isa, nm_error *error) {
   const bool anonymize = arguments->option[ANONYMIZE].count;
   const char **command = recorded_command(arguments, anonymize);
-  const nm_provenance provenance = {command, arguments->all.count, nm_isa_names[isa], anonymize};
+  const nm_provenance provenance = {command, arguments->all.count, nm_isa_names[isa], .anonymize = anonymize};
   nm_writer writer;
   nm_exit_code verdict = NM_EXIT_INCOMPLETE;
   if (nm_writer_open(&writer, nm_argument(arguments, OUT, "results/runs"), plan, &provenance, error) != 0 ||

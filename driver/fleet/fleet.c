@@ -1,5 +1,7 @@
 #include "driver/fleet/hostlist.h"
 #include "driver/fleet/judging.h"
+#include "driver/fleet/kept_limits.h"
+#include "driver/fleet/waivers.h"
 
 const char *const nm_grade_names[NM_GRADE_COUNT] = {"PASS",    "WARN", "INCOMPLETE", "MISSING",
                                                     "TIMEOUT", "SLOW", "HARDWARE",   "WRONG"};
@@ -53,6 +55,11 @@ static const char *what_judged_speed(nm_fleet *fleet) {
   if (limits)
     return nm_pool_format(&fleet->pool, "Of %ld figures, %ld were judged against %s and %ld against their like.",
                           fleet->figure_count, fleet->limited_count, limits->path, fleet->compared_count);
+  if (fleet->limited_count)
+    return nm_pool_format(
+        &fleet->pool,
+        "Of %ld figures, %ld were judged against the limits that they ran under and %ld against their like.",
+        fleet->figure_count, fleet->limited_count, fleet->compared_count);
   if (!fleet->compared_count)
     return "Speed was not judged: there is no limits file, and too few like devices to compare.";
   return nm_pool_format(&fleet->pool,
@@ -73,22 +80,31 @@ static void sum_up(nm_fleet *fleet) {
                             nm_pool_format(&fleet->pool, "%d %s", nodes[grade], nm_grade_names[grade]));
     }
   const char *whom = fleet->node_count == 1 ? fleet->nodes->host
-                                            : nm_pool_format(&fleet->pool, "%d nodes (%s)", fleet->node_count, counts);
+                                            : nm_pool_format(&fleet->pool, "%d nodes (%s)", fleet->node_count,
+                                                             *counts ? counts : "none read");
   fleet->verdict = (nm_verdict){nm_grade_exit_code(worst), nm_grade_names[worst],
                                 .summary = nm_pool_format(&fleet->pool, "%s. %s", whom, what_judged_speed(fleet))};
 }
 
 void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, nm_fleet *fleet) {
-  *fleet = (nm_fleet){.criteria = criteria};
+  *fleet = (nm_fleet){records, .criteria = criteria};
+  fleet->waiver_is_used = nm_pool_allocate(&fleet->pool, criteria->waived_count, sizeof(bool));
   for (int i = 0; i < records->refusal_count; i++)
     nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->refusals[i]);
+  for (int i = 0; i < records->unread_count; i++)
+    nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->unread[i]);
   nm_gather(fleet, records);
+  nm_choose_limits(fleet);
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++)
       nm_judge_health(fleet, attempt);
+  if (!criteria->is_pilot)
+    nm_judge_soaks(fleet);
   nm_judge_speed(fleet);
+  nm_review_limit_changes(fleet);
   nm_judge_differences(fleet);
   nm_judge_history(fleet);
+  nm_review_waivers(fleet);
   sum_up(fleet);
 }
 

@@ -51,7 +51,7 @@ typedef struct nm_like {
 typedef struct nm_figure {
   const nm_record_row *row;          // of a load: its last window that passed
   const nm_record_row *first_window; // NULL unless it is a load
-  double rate;                       // NaN unless the row passed
+  double rate;                       // NaN unless the row passed, undisturbed
   nm_like *like;                     // NULL if no latest attempt has one
   double floor;                      // 0: no limit gives one
   bool has_limit;
@@ -64,6 +64,9 @@ typedef struct nm_component {
   const char *name;              // for people
   bool is_gpu;
   nm_telemetry overall, under_load;
+  bool was_unread[NM_SENSOR_COUNT];   // in some stretch of work that passed
+  bool faulted_with_xid;              // a row ended in an error, and the driver logged an Xid with it
+  double pcie_width, pcie_generation; // the least while it was busy; NaN if unknown
   nm_figure *figures;
   int figure_count;
 } nm_component;
@@ -73,6 +76,7 @@ typedef struct nm_attempt {
   const nm_record **records;
   nm_component *components;
   int record_count, component_count;
+  const nm_limits *kept_limits, *limits; // that it ran under, and that judge it; NULL: none
   nm_findings findings;
 } nm_attempt;
 
@@ -86,14 +90,19 @@ typedef struct nm_criteria {
   const nm_limits *limits; // NULL: none
   nm_pool expected;        // host names
   int gpus_per_node;       // -1: not given
+  double soak_seconds;     // that each node must have run; 0: the longest that any attempt ran
   const char *const *waived;
   int waived_count;
   bool is_own_record; // a run judges itself: other tasks of its node may still be at work
+  bool is_pilot;      // limits are to be drafted from it, so neither earlier limits nor a soak is required of it
 } nm_criteria;
 
 typedef struct nm_fleet {
+  const nm_record_set *records;
   const nm_criteria *criteria;
-  nm_node *nodes; // by host
+  double soak_seconds;  // that was required; 0: none
+  bool *waiver_is_used; // in the criteria's order
+  nm_node *nodes;       // by host
   nm_like *likes;
   int node_count, like_count;
   long figure_count, limited_count, compared_count; // in the latest attempts
@@ -125,6 +134,9 @@ const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least,
 
 // Four digits or more, without an exponent; "" for NaN.
 const char *nm_show_figure(nm_pool *pool, double rate);
+
+// As --soak takes it: "4h", "90s".
+const char *nm_show_duration(nm_pool *pool, double seconds);
 
 // Of a sensor, as a whole number; "n/a" for NaN.
 const char *nm_show_reading(nm_pool *pool, double value);

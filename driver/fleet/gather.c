@@ -11,7 +11,7 @@ enum { LAUNCH_SECONDS = 120, MOST_COMPONENTS = 1024 };
 
 nm_estimate nm_row_rate(const nm_record_row *row) {
   const double work = row->work[row->unit] / nm_unit_sizes[row->unit];
-  if (!isfinite(work / row->time.median))
+  if (!isfinite(work / row->time.median) || nm_row_is_disturbed(row))
     return (nm_estimate){NAN, NAN, NAN};
   return (nm_estimate){work / row->time.median, work / row->time.high, work / row->time.low};
 }
@@ -43,15 +43,33 @@ static nm_component *component_of(nm_fleet *fleet, nm_attempt *attempt, int firs
       (nm_component){record, row->device_id, row->device, nm_record_device_path(record, row->device_id, &fleet->pool),
                      .is_gpu = nm_text_equal(row->backend, "cuda")};
   added->overall = added->under_load = nm_telemetry_unavailable();
+  added->pcie_width = added->pcie_generation = NAN;
   added->name = name_component(&fleet->pool, added);
   return added;
 }
 
+static void add_telemetry(nm_component *component, const nm_record_row *row) {
+  const double *value = row->telemetry->value;
+  nm_telemetry_extend(&component->overall, row->telemetry);
+  if (row->window)
+    nm_telemetry_extend(&component->under_load, row->telemetry);
+  component->pcie_width = fmin(component->pcie_width, value[NM_LEAST_PCIE_WIDTH]);
+  if (row->status == NM_STATUS_ERROR && value[NM_XID_EVENTS] > 0 && !nm_crosses_iommu(component, row))
+    component->faulted_with_xid = true;
+  if (row->status != NM_STATUS_PASS)
+    return;
+  for (int s = 0; s < NM_SENSOR_COUNT; s++)
+    component->was_unread[s] |= isnan(value[s]) != 0;
+  // An idle link slows down, so a peak tells only of a window that had its load.
+  if (row->window) {
+    component->pcie_width = fmin(component->pcie_width, value[NM_PCIE_WIDTH]);
+    component->pcie_generation = fmin(component->pcie_generation, value[NM_PCIE_GENERATION]);
+  }
+}
+
 static void add_row(nm_component *component, const nm_record_row *row) {
   if (row->telemetry)
-    nm_telemetry_extend(&component->overall, row->telemetry);
-  if (row->telemetry && row->window)
-    nm_telemetry_extend(&component->under_load, row->telemetry);
+    add_telemetry(component, row);
   if (nm_text_equal(row->role, "reference") || (row->status == NM_STATUS_SKIPPED && !(row->flags & NM_FLAG_UNREACHED)))
     return;
   NM_EACH (nm_figure, known, component->figures, row->window ? component->figure_count : 0)
@@ -163,8 +181,7 @@ static void add_host(nm_fleet *fleet, const nm_group *records) {
             fleet->node_count - first, nm_latest(&fleet->nodes[n])->records[0]->id);
 }
 
-// Without the domain, and in lower case, since a host list has names as Slurm knows them.
-static const char *short_name(nm_pool *pool, const char *host) {
+const char *nm_short_host(nm_pool *pool, const char *host) {
   char *name = nm_pool_format(pool, "%.*s", isdigit((unsigned char)*host) ? INT16_MAX : (int)strcspn(host, "."), host);
   for (char *c = name; *c; c++)
     *c = (char)tolower((unsigned char)*c);
@@ -176,14 +193,14 @@ static void meet_expectations(nm_fleet *fleet, const nm_groups *hosts) {
   const int found = fleet->node_count;
   nm_groups expected = {0};
   for (size_t i = 0; i < names->count; i++) {
-    const char *name = short_name(&fleet->pool, names->item[i]);
+    const char *name = nm_short_host(&fleet->pool, names->item[i]);
     const int place = nm_groups_add(&expected, name, "%s", name);
     if (expected.group[place].count == 1 && !nm_groups_find(hosts, "%s", name))
       nm_find(fleet, &add_attempt(add_node(fleet, names->item[i]))->findings, NM_GRADE_MISSING, NULL,
               "it sent no record");
   }
   NM_EACH (const nm_node, node, fleet->nodes, names->count ? found : 0)
-    if (!nm_groups_find(&expected, "%s", short_name(&fleet->pool, node->host)))
+    if (!nm_groups_find(&expected, "%s", nm_short_host(&fleet->pool, node->host)))
       nm_find(fleet, &nm_latest(node)->findings, NM_GRADE_WARN, NULL, "it is not among the expected hosts");
   nm_groups_free(&expected);
 }
@@ -197,7 +214,7 @@ static int by_host(const void *left, const void *right) {
 void nm_gather(nm_fleet *fleet, const nm_record_set *records) {
   nm_groups hosts = {0};
   NM_EACH (const nm_record, record, records->records, records->count)
-    nm_groups_add(&hosts, record, "%s", short_name(&fleet->pool, record->host));
+    nm_groups_add(&hosts, record, "%s", nm_short_host(&fleet->pool, record->host));
   for (int h = 0; h < hosts.count; h++)
     add_host(fleet, &hosts.group[h]);
   meet_expectations(fleet, &hosts);

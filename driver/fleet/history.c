@@ -1,5 +1,6 @@
 // A retest decides a node's speed, but does not undo a wrong result.
 #include "driver/fleet/judging.h"
+#include "driver/fleet/waivers.h"
 
 #include <string.h>
 
@@ -13,21 +14,13 @@ static const char *identity(nm_pool *pool, const nm_node *node, const nm_compone
 static bool computed_wrongly(const nm_component *component) {
   const nm_record *record = component->record;
   NM_EACH (const nm_record_row, row, record->rows, record->row_count)
-    if (row->status == NM_STATUS_WRONG && nm_text_equal(row->device_id, component->id))
+    if (row->status == NM_STATUS_WRONG && nm_text_equal(row->device_id, component->id) &&
+        !nm_crosses_iommu(component, row))
       return true;
   return false;
 }
 
-static bool is_waived(const nm_criteria *criteria, const char *name, const nm_component *component, bool *used) {
-  const char *serial = nm_component_fact(component, "serial");
-  bool waived = false;
-  for (int w = 0; w < criteria->waived_count; w++)
-    if (strcasecmp(criteria->waived[w], name) == 0 || (*serial && strcasecmp(criteria->waived[w], serial) == 0))
-      waived = used[w] = true;
-  return waived;
-}
-
-static void recall_wrong_results(nm_fleet *fleet, const nm_node *node, const nm_groups *offences, bool *used) {
+static void recall_wrong_results(nm_fleet *fleet, const nm_node *node, const nm_groups *offences) {
   nm_attempt *latest = nm_latest(node);
   const char *previous = "";
   NM_EACH (const nm_component, part, latest->components, latest->component_count) {
@@ -37,7 +30,7 @@ static void recall_wrong_results(nm_fleet *fleet, const nm_node *node, const nm_
     if (!offender || offender->record == part->record || nm_text_equal(name, previous))
       continue;
     previous = name;
-    if (is_waived(fleet->criteria, name, part, used))
+    if (nm_wrong_result_is_waived(fleet, name, part))
       nm_find(fleet, &latest->findings, NM_GRADE_WARN, offender, "its wrong result of %s was waived",
               offender->record->started);
     else
@@ -47,23 +40,37 @@ static void recall_wrong_results(nm_fleet *fleet, const nm_node *node, const nm_
   }
 }
 
+// Says by which limits, since those may have changed.
+static const char *recall_grade(nm_pool *pool, const nm_attempt *attempt) {
+  const char *grade = nm_grade_names[attempt->findings.grade];
+  if (attempt->kept_limits)
+    return nm_pool_format(pool, "was %s under the limits that it ran with (SHA-256 %.12s)", grade,
+                          attempt->kept_limits->sha256.text);
+  return attempt->limits ? nm_pool_format(pool, "kept no limits, and by the present ones is %s", grade)
+                         : nm_pool_format(pool, "was %s", grade);
+}
+
 static void recall_attempts(nm_fleet *fleet, const nm_node *node) {
   nm_attempt *latest = nm_latest(node);
   int most_gpus = 0;
+  bool had_acceptance = false;
   for (const nm_attempt *attempt = node->attempts; attempt < latest; attempt++) {
     const nm_findings *findings = &attempt->findings;
+    had_acceptance |= nm_is_acceptance(attempt->records[0]);
     most_gpus = (int)fmax(most_gpus, nm_count_gpus(attempt));
-    nm_find(fleet, &latest->findings, NM_GRADE_PASS, NULL, "the attempt of %s was %s%s%s", attempt->records[0]->started,
-            nm_grade_names[findings->grade], findings->count ? ": " : "",
+    nm_find(fleet, &latest->findings, NM_GRADE_PASS, NULL, "the attempt of %s %s%s%s", attempt->records[0]->started,
+            recall_grade(&fleet->pool, attempt), findings->count ? ": " : "",
             findings->count ? findings->finding->text : "");
   }
+  if (had_acceptance && !nm_is_acceptance(latest->records[0]))
+    nm_find(fleet, &latest->findings, NM_GRADE_INCOMPLETE, NULL,
+            "a record of `nestmark run` does not replace one of `nestmark accept`: retest, or move it away");
   if (fleet->criteria->gpus_per_node < 0 && nm_count_gpus(latest) < most_gpus)
     nm_find(fleet, &latest->findings, NM_GRADE_INCOMPLETE, NULL,
             "GPUs are missing: %d tested, %d in an earlier attempt", nm_count_gpus(latest), most_gpus);
 }
 
 void nm_judge_history(nm_fleet *fleet) {
-  const nm_criteria *criteria = fleet->criteria;
   nm_groups offences = {0};
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (const nm_attempt *attempt = node->attempts; attempt <= nm_latest(node); attempt++)
@@ -71,14 +78,9 @@ void nm_judge_history(nm_fleet *fleet) {
         if (computed_wrongly(&attempt->components[c]))
           nm_groups_add(&offences, &attempt->components[c], "%s",
                         identity(&fleet->pool, node, &attempt->components[c]));
-  bool *used = nm_pool_allocate(&fleet->pool, criteria->waived_count, sizeof *used);
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
-    recall_wrong_results(fleet, node, &offences, used);
+    recall_wrong_results(fleet, node, &offences);
     recall_attempts(fleet, node);
   }
-  for (int w = 0; w < criteria->waived_count; w++)
-    if (!used[w])
-      nm_find(fleet, &fleet->findings, NM_GRADE_WARN, NULL, "--waive %s names no retested device with a wrong result",
-              nm_text_printable(&fleet->pool, criteria->waived[w]));
   nm_groups_free(&offences);
 }

@@ -16,11 +16,29 @@ static inline double nm_fact_number(const char *fact) {
   return *fact ? strtod(fact, NULL) : NAN;
 }
 
-// In the row's unit.
+// By more than the six digits that records keep.
+static inline bool nm_is_below(double left, double right) {
+  return left < (1 - 1e-5) * right;
+}
+
+static inline bool nm_is_acceptance(const nm_record *record) {
+  return *nm_record_lookup(record, "acceptance.windows");
+}
+
+// Without the domain, and in lower case, since a host list has names as Slurm knows them.
+const char *nm_short_host(nm_pool *pool, const char *host);
+
+// In the row's unit. NaN for a row that stayed disturbed.
 nm_estimate nm_row_rate(const nm_record_row *row);
 
 // Whether the launch left the run fewer cores than are installed.
 bool nm_lacks_cores(const nm_record *record);
+
+// Whether it left some cores without the memory of their own NUMA node.
+bool nm_lacks_near_memory(const nm_record *record);
+
+// Whether the row is a copy between GPUs on a path that CUDA does not support, which can fail on sound hardware.
+bool nm_crosses_iommu(const nm_component *component, const nm_record_row *row);
 
 // Sorts the records into nodes, attempts, components and figures, and adds the missing nodes.
 void nm_gather(nm_fleet *fleet, const nm_record_set *records);
@@ -28,6 +46,11 @@ void nm_gather(nm_fleet *fleet, const nm_record_set *records);
 // Whether all was done, and done right, on sound hardware.
 void nm_judge_health(nm_fleet *fleet, nm_attempt *attempt);
 
+// Parts of that. `work_failed`: some row of the GPU did not pass.
+void nm_judge_sensors(nm_fleet *fleet, nm_findings *findings, const nm_component *gpu, bool work_failed);
+void nm_judge_coverage(nm_fleet *fleet, nm_attempt *attempt);
+
+void nm_judge_soaks(nm_fleet *fleet);
 void nm_judge_speed(nm_fleet *fleet);
 void nm_judge_differences(nm_fleet *fleet);
 

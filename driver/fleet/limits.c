@@ -204,7 +204,7 @@ int nm_limits_read(const char *path, const nm_registry *registry, nm_limits *lim
   *limits = (nm_limits){0};
   limits->path = nm_text_printable(&limits->pool, path);
   reading from = {limits, .registry = registry};
-  if (nm_sheet_open(&limits->pool, path, &from.sheet, error) != 0)
+  if (nm_sheet_open(&limits->pool, path, &from.sheet, &limits->sha256, error) != 0)
     return nm_fail(error, "the limits file %s: %s", limits->path, error->text);
   return read_rows(&from, error) == 0 ? 0 : nm_fail(error, "%s:%d: %s", limits->path, from.row.line, error->text);
 }

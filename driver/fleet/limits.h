@@ -14,6 +14,7 @@ typedef struct nm_limit {
 
 typedef struct nm_limits {
   const char *path;
+  nm_checksum sha256; // of the file
   nm_limit *limit;
   int count;
   nm_pool pool;

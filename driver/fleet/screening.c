@@ -38,12 +38,22 @@ static const nm_variant *choose_variant(const nm_benchmark *benchmark, const nm_
   return chosen;
 }
 
-static int64_t pattern_words(const planner *from, const nm_device_info *device) {
+// GPUs without memory of their own test one half of the host's share, and the cores the other.
+static double pattern_bytes(const planner *from, const nm_device_info *device) {
+  const nm_hardware *hardware = from->plan->hardware;
   const double unused = (double)device->available_bytes;
-  const double bytes = device->backend == NM_CUDA
-                           ? fmax(FREE_SHARE * unused, LEAST_SHARE * (double)device->memory_bytes)
-                           : from->memory_share * unused;
-  return nm_max(1, (int64_t)(bytes / sizeof(uint64_t)));
+  int sharers = 0;
+  NM_EACH (const nm_device_info, gpu, hardware->gpu, hardware->gpu_count)
+    sharers += gpu->gpu.shares_host_memory;
+  if (device->backend == NM_OPENMP)
+    return from->memory_share * unused / (sharers ? 2 : 1);
+  if (device->gpu.shares_host_memory)
+    return from->memory_share * unused / (2 * fmax(1, sharers));
+  return fmax(FREE_SHARE * unused, LEAST_SHARE * (double)device->memory_bytes);
+}
+
+static int64_t pattern_words(const planner *from, const nm_device_info *device) {
+  return nm_max(1, (int64_t)(pattern_bytes(from, device) / sizeof(uint64_t)));
 }
 
 static void add_case(const planner *from, const char *name, const test_list *list, const nm_device_info *device) {
@@ -89,6 +99,29 @@ static nm_device_info host_of(const nm_plan *plan, int g, bool one_core) {
   return host;
 }
 
+// Where the GPUs of other tasks are fed from is unknown, so they count on every part.
+static int count_feeders(const nm_plan *plan, const nm_device_info *part) {
+  const int gpus = plan->hardware->gpu_count;
+  int count = gpus * (int)nm_max(0, plan->request->task.count - 1);
+  for (int g = 0; g < gpus; g++)
+    count += host_of(plan, g, true).index == part->index;
+  return count;
+}
+
+static void add_load(const planner *from, const nm_device_info *device, nm_device_info host) {
+  nm_plan *plan = from->plan;
+  const int shift = plan->shift_count;
+  add_shift(from, &loads, device, host);
+  if (shift < plan->shift_count)
+    plan->shifts[shift].feeders = device->backend == NM_CUDA ? 1 : count_feeders(plan, device);
+}
+
+static void add_cpu_ceilings(planner *from, int parts) {
+  from->stage++;
+  NM_EACH (const nm_device_info, part, from->plan->hardware->part, parts)
+    add_shift(from, &ceilings, part, *part);
+}
+
 void nm_screening_plan(const nm_request *request, const nm_hardware *hardware, const nm_registry *registry,
                        double memory_share, nm_plan *plan) {
   *plan = (nm_plan){request, hardware, .registry = registry};
@@ -101,14 +134,17 @@ void nm_screening_plan(const nm_request *request, const nm_hardware *hardware, c
     from.stage++;
     add_shift(&from, &links, &hardware->gpu[g], host_of(plan, g, false));
   }
-  from.stage++;
-  for (int p = 0; p < parts; p++)
-    add_shift(&from, &ceilings, &hardware->part[p], hardware->part[p]);
+  // Other tasks do not wait for this one, and keep cores busy until their load is over.
+  const bool is_alone = request->task.count < 2;
+  if (is_alone)
+    add_cpu_ceilings(&from, parts);
   from.stage++;
   for (int g = 0; g < hardware->gpu_count; g++)
-    add_shift(&from, &loads, &hardware->gpu[g], host_of(plan, g, true));
+    add_load(&from, &hardware->gpu[g], host_of(plan, g, true));
   for (int p = 0; p < parts; p++)
-    add_shift(&from, &loads, &hardware->part[p], hardware->part[p]);
+    add_load(&from, &hardware->part[p], hardware->part[p]);
+  if (!is_alone)
+    add_cpu_ceilings(&from, parts);
   // Only now have the cases stopped moving.
   NM_EACH (const nm_case, of, plan->cases, plan->case_count)
     for (int row = of->first_row; row < of->end_row; row++)

@@ -7,7 +7,7 @@
 
 enum { MOST_BYTES = 4 << 20 };
 
-int nm_sheet_open(nm_pool *pool, const char *path, nm_sheet *sheet, nm_error *error) {
+int nm_sheet_open(nm_pool *pool, const char *path, nm_sheet *sheet, nm_checksum *sha256, nm_error *error) {
   FILE *file = fopen(path, "r");
   if (!file)
     return nm_fail(error, "cannot read it: %s", strerror(errno));
@@ -21,6 +21,9 @@ int nm_sheet_open(nm_pool *pool, const char *path, nm_sheet *sheet, nm_error *er
     return nm_fail(error, "it is larger than %d MiB", MOST_BYTES >> 20);
   if (strlen(text) < length)
     return nm_fail(error, "it is a workbook or UTF-16 text: save it as CSV in UTF-8");
+  nm_sha256 hash = nm_sha256_start();
+  nm_sha256_add(&hash, text, length);
+  *sha256 = nm_sha256_finish(hash);
   *sheet = (nm_sheet){text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), 1};
   return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "backends/error.h"
 #include "driver/support/pool.h"
+#include "driver/support/sha256.h"
 
 enum { NM_MOST_CELLS = 256 };
 
@@ -18,7 +19,7 @@ typedef struct nm_sheet_row {
 } nm_sheet_row;
 
 // The pool owns the text. Fails for a file that is too large, or is not text of single bytes.
-int nm_sheet_open(nm_pool *pool, const char *path, nm_sheet *sheet, nm_error *error);
+int nm_sheet_open(nm_pool *pool, const char *path, nm_sheet *sheet, nm_checksum *sha256, nm_error *error);
 
 // Reads a row and steps over it. The pool owns its cells.
 int nm_sheet_read(nm_pool *pool, nm_sheet *sheet, char separator, nm_sheet_row *row, nm_error *error);

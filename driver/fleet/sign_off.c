@@ -139,7 +139,8 @@ static void write_figures(const nm_document *document, const nm_attempt *attempt
     NM_EACH (const nm_figure, figure, part->figures, part->figure_count) {
       const nm_record_row *row = figure->row, *first = figure->first_window;
       const double change = first && first != row ? first->time.median / row->time.median : NAN;
-      add_cells(&table, (const char *[]){row->benchmark, show_extent(pool, row), nm_status_names[row->status],
+      add_cells(&table, (const char *[]){row->benchmark, show_extent(pool, row),
+                                         nm_row_is_disturbed(row) ? "disturbed" : nm_status_names[row->status],
                                          nm_unit_names[row->unit], nm_show_figure(pool, figure->rate),
                                          show_floor(pool, figure->floor), nm_show_change(pool, change)});
       if (figure == part->figures)
@@ -172,8 +173,8 @@ static void add_readings(nm_table *table, const nm_node *node, const nm_componen
                              load[NM_ENERGY_J] / 1e3,
                              100 * nm_share_of_load(gpu, NM_POWER_CAP_S),
                              100 * (nm_share_of_load(gpu, NM_THERMAL_S) + nm_share_of_load(gpu, NM_SLOWDOWN_S)),
-                             all[NM_PCIE_GENERATION],
-                             all[NM_PCIE_WIDTH],
+                             gpu->pcie_generation,
+                             gpu->pcie_width,
                              all[NM_PCIE_REPLAYS],
                              all[NM_ECC_CORRECTED] + all[NM_ECC_UNCORRECTED],
                              all[NM_REMAPPED_ROWS],
@@ -205,8 +206,9 @@ static void write_inventory(const nm_document *document, const nm_fleet *fleet) 
                                                "W",     "kJ",      "% capped", "% slowed",   "PCIe",
                                                "lanes", "replays", "ECC",      "remapped",   "Xid"};
   nm_table nodes = {.caption = "Nodes"}, gpus = {.caption = "GPUs"};
-  nm_table readings = {"Telemetry under load",
-                       .note = "The SM clock is a mean; temperature and power are peaks. n/a: unavailable."};
+  nm_table readings = {
+      "Telemetry under load",
+      .note = "The SM clock is a mean; temperature and power are peaks; the link is at its least. n/a: unavailable."};
   add_columns(&nodes, node_titles, NM_LENGTH(node_titles), 5);
   add_columns(&gpus, gpu_titles, NM_LENGTH(gpu_titles), 7);
   add_columns(&readings, reading_titles, NM_LENGTH(reading_titles), 2);
@@ -232,6 +234,7 @@ static void write_page(const nm_document *document, const nm_fleet *fleet) {
   write_verdict(document, fleet->verdict, &fleet->findings);
   write_hosts(document, fleet);
   format->paragraph(out, "Each figure comes from work whose results were validated. The network was not tested.");
+  nm_write_terms(document, fleet);
   format->paragraph(out, "Accepted by ________________________ on ______________ Signature ________________________");
   format->heading(out, 1, "Findings");
   write_findings(document, fleet);
@@ -243,6 +246,7 @@ static void write_page(const nm_document *document, const nm_fleet *fleet) {
   fputs("</div>\n", out);
   format->heading(out, 1, "Inventory");
   write_inventory(document, fleet);
+  nm_write_checksums(document, fleet);
   fputs(format->ending, out);
 }
 
@@ -255,9 +259,11 @@ void nm_write_sign_off(const nm_document *document, const nm_fleet *fleet) {
   if (fleet->node_count == 1) {
     write_inventory(document, fleet);
     write_figures(document, nm_latest(fleet->nodes));
+    nm_write_checksums(document, fleet);
   } else {
     write_likes(document, fleet);
   }
+  nm_write_terms(document, fleet);
   write_findings(document, fleet);
   if (fleet->node_count > 1)
     write_hosts(document, fleet);

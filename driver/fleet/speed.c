@@ -23,11 +23,11 @@ static bool is_host_link(const nm_record_row *row) {
 
 static const char *explain_link(nm_pool *pool, const nm_component *gpu) {
   const double *value = gpu->overall.value;
-  if (value[NM_PCIE_WIDTH] < nm_fact_number(nm_component_fact(gpu, "max_pcie_width")) ||
-      value[NM_PCIE_GENERATION] < nm_fact_number(nm_component_fact(gpu, "max_pcie_generation")))
-    return nm_pool_format(pool, "a PCIe link of generation %s, width %s",
-                          nm_show_reading(pool, value[NM_PCIE_GENERATION]),
-                          nm_show_reading(pool, value[NM_PCIE_WIDTH]));
+  if (gpu->pcie_width < fmax(nm_fact_number(nm_component_fact(gpu, "max_pcie_width")),
+                             nm_fact_number(nm_component_fact(gpu, "card_pcie_width"))) ||
+      gpu->pcie_generation < nm_fact_number(nm_component_fact(gpu, "max_pcie_generation")))
+    return nm_pool_format(pool, "a PCIe link of generation %s, width %s", nm_show_reading(pool, gpu->pcie_generation),
+                          nm_show_reading(pool, gpu->pcie_width));
   if (value[NM_PCIE_REPLAYS] > 0)
     return "PCIe replays";
   return "the slot or the host's memory, since no sensor shows a fault in the link";
@@ -68,6 +68,8 @@ static const char *likely_cause(const subject *of) {
 // more.
 static bool blames_launch(const subject *of, bool against_limit) {
   const nm_component *component = of->component;
+  if (nm_lacks_near_memory(component->record) && (!component->is_gpu || is_host_link(of->figure->row)))
+    return true;
   if (!component->is_gpu)
     return of->figure->row->flags & NM_FLAG_OVERSUBSCRIBED || (against_limit && nm_lacks_cores(component->record));
   NM_EACH (const nm_component, other, of->attempt->components, of->attempt->component_count)
@@ -77,14 +79,21 @@ static bool blames_launch(const subject *of, bool against_limit) {
          nm_text_equal(nm_component_fact(component, "has_near_cores"), "false");
 }
 
+// What may have held the figure back on sound hardware, or NULL.
+static const char *excuse(const subject *of, bool against_limit) {
+  if (nm_crosses_iommu(of->component, of->figure->row))
+    return "the IOMMU, which translates peer copies: boot with iommu=pt";
+  return blames_launch(of, against_limit) ? "the launch, not the hardware" : NULL;
+}
+
 static void find_slow(const subject *of, nm_grade grade, bool against_limit, const char *measure, double rate) {
   nm_pool *pool = &of->fleet->pool;
   const nm_figure *figure = of->figure;
-  const bool by_launch = blames_launch(of, against_limit);
-  nm_find(of->fleet, &of->attempt->findings, by_launch && grade == NM_GRADE_SLOW ? NM_GRADE_INCOMPLETE : grade,
+  const char *setting = excuse(of, against_limit);
+  nm_find(of->fleet, &of->attempt->findings, setting && grade == NM_GRADE_SLOW ? NM_GRADE_INCOMPLETE : grade,
           of->component, "%s is %s %s, %.1f%% below %s, %s. Likely cause: %s", figure->row->benchmark,
           nm_show_figure(pool, figure->rate), nm_unit_names[figure->row->unit], 100 * (1 - figure->rate / rate),
-          measure, nm_show_figure(pool, rate), by_launch ? "the launch, not the hardware" : likely_cause(of));
+          measure, nm_show_figure(pool, rate), setting ? setting : likely_cause(of));
 }
 
 static void judge_against_like(const subject *of) {
@@ -124,8 +133,10 @@ static void apply_limit(const subject *of, const nm_limit *limit) {
             nm_show_figure(pool, limit->max));
 }
 
+// Such a task is incomplete for that alone.
 static bool is_partial(const nm_fleet *fleet, const nm_attempt *attempt) {
-  return fleet->criteria->is_own_record && *nm_record_lookup(attempt->records[0], "task.count");
+  return fleet->criteria->is_own_record && *nm_record_lookup(attempt->records[0], "task.count") &&
+         nm_count_gpus(attempt);
 }
 
 // Returns whether the limit matched a row.
@@ -149,9 +160,9 @@ static bool judge_against_limit(nm_fleet *fleet, nm_attempt *attempt, const nm_l
   return matched;
 }
 
-// `uses` is NULL for an earlier attempt.
+// `uses` is NULL unless the criteria's limits judge a latest attempt.
 static void judge_against_limits(nm_fleet *fleet, nm_attempt *attempt, limit_use *uses) {
-  const nm_limits *limits = fleet->criteria->limits;
+  const nm_limits *limits = attempt->limits;
   bool matched = false;
   for (int l = 0; l < limits->count; l++)
     matched |= judge_against_limit(fleet, attempt, &limits->limit[l], uses ? &uses[l] : &(limit_use){0});
@@ -194,7 +205,7 @@ static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *lik
     like->test = of->figure->row;
     if (of->attempt) {
       like->rates[like->count++] = of->figure->rate;
-      like->is_fair = like->is_fair || !blames_launch(of, true);
+      like->is_fair = like->is_fair || !excuse(of, true);
     }
   }
   nm_sort_rising(like->rates, like->count);
@@ -271,8 +282,8 @@ void nm_judge_speed(nm_fleet *fleet) {
   find_likes(fleet);
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++) {
-      if (limits)
-        judge_against_limits(fleet, attempt, attempt == nm_latest(node) ? uses : NULL);
+      if (attempt->limits)
+        judge_against_limits(fleet, attempt, limits && attempt == nm_latest(node) ? uses : NULL);
       NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
         for (int f = 0; f < part->figure_count; f++)
           judge_figure(&(subject){fleet, attempt, part, &part->figures[f]}, attempt == nm_latest(node));

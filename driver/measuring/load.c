@@ -42,8 +42,11 @@ static int check_room(const loading *run, const burden *load, nm_error *error) {
   const double needed = variant->scratch_bytes ? (double)variant->scratch_bytes(&call) : 0;
   if (needed <= (double)info->available_bytes)
     return 0;
-  return nm_fail(error, "the memory is occupied: the test needs %.1f GiB, and %.1f of %.1f GiB is free",
-                 needed / 0x1p30, (double)info->available_bytes / 0x1p30, (double)info->memory_bytes / 0x1p30);
+  return nm_fail(error, "the memory is occupied: the test needs %.1f GiB, and %.1f of %.1f GiB is free%s",
+                 needed / 0x1p30, (double)info->available_bytes / 0x1p30, (double)info->memory_bytes / 0x1p30,
+                 info->gpu.board.has_c2c && !info->gpu.shares_host_memory
+                     ? "; Linux may hold its page cache there, so drop that first"
+                     : "");
 }
 
 // What cannot be set up gets its rows now, and the others go on.
@@ -65,13 +68,16 @@ static void set_up(const loading *run, burden *load) {
   } else if (nm_trial_create(&load->trial, &plan->rows[of->first_row], &load->placement) != 0) {
     settle_rows(run, of->first_row, of->end_row, NM_STATUS_ERROR, &load->trial.outcome);
   }
+  load->trial.is_watched = true;
+  load->trial.batch.is_balanced = true;
+  load->trial.batch.feeders = run->assignment->shift->feeders;
 }
 
-// The one that has had least of this window, or NULL if all have their rows.
-static burden *next_turn(const loading *run, int window) {
+// The one that has had least of this window, or NULL if all have their rows. Once the window is over, only those that lack a sample count.
+static burden *next_turn(const loading *run, int window, bool is_over) {
   burden *least = NULL;
   NM_EACH (burden, load, run->burdens, run->count)
-    if (is_pending(run, load->of->first_row + window) && (!least || load->trial.spent < least->trial.spent))
+    if (is_pending(run, load->of->first_row + window) && (!is_over || nm_needs_sample(&load->trial.outcome)) && (!least || load->trial.spent < least->trial.spent))
       least = load;
   return least;
 }
@@ -88,8 +94,9 @@ static int take_turn(const loading *run, burden *load, int row, double progress)
     return verdict < 0 ? -1 : 0;
   }
   outcome->validated_calls++;
-  if (outcome->sample_count < SAMPLES_PER_WINDOW && outcome->sample_count <= progress * SAMPLES_PER_WINDOW)
-    outcome->samples[outcome->sample_count++] = load->trial.last_seconds;
+  const int taken = nm_undisturbed_count(outcome);
+  if (taken < SAMPLES_PER_WINDOW && taken <= progress * SAMPLES_PER_WINDOW)
+    nm_trial_keep_sample(&load->trial);
   return 0;
 }
 
@@ -99,7 +106,7 @@ static int run_window(const loading *run, int window, double end) {
     load->trial.spent = 0;
     load->trial.outcome = (nm_outcome){.timing = NM_SINGLE, .stopped = NM_STOPPED_TIME, .calls_per_sample = 1};
   }
-  for (burden *load; (load = next_turn(run, window)) && (nm_now() < end || !load->trial.outcome.validated_calls);)
+  for (burden *load; (load = next_turn(run, window, nm_now() >= end));)
     if (take_turn(run, load, load->of->first_row + window, end > start ? (nm_now() - start) / (end - start) : 1) != 0)
       return -1;
   nm_watch *watch = run->watch; // one row carries the window's telemetry
@@ -119,15 +126,13 @@ static void run_windows(const loading *run) {
   const nm_request *request = run->assignment->plan->request;
   double end = nm_now();
   for (int window = 0; window < request->windows; window++)
-    if (next_turn(run, window) && run_window(run, window, end += request->load_seconds / request->windows) != 0)
+    if (next_turn(run, window, false) && run_window(run, window, end += request->load_seconds / request->windows) != 0)
       return;
 }
 
 static void load_device(loading *run) {
   const nm_shift *shift = run->assignment->shift;
-  const nm_backend *backend = nm_backend_get(run->device.info.backend);
   run->burdens = nm_allocate(shift->end_case - shift->first_case, sizeof *run->burdens);
-  run->watch = backend->watch ? backend->watch(&run->device) : NULL;
   for (int c = shift->first_case; c < shift->end_case; c++) {
     burden *load = &run->burdens[run->count];
     load->of = &run->assignment->plan->cases[c];
@@ -142,8 +147,6 @@ static void load_device(loading *run) {
     nm_placement_free(&load->placement);
     nm_workload_free(&load->workload);
   }
-  if (run->watch)
-    backend->unwatch(run->watch);
   free(run->burdens);
 }
 
@@ -158,10 +161,13 @@ void nm_load(nm_worker *worker, void *assignment) {
   run.device = run.host;
   if (status == 0 && info->backend != NM_OPENMP)
     status = backend->open(info, &run.device, &failure.reason);
-  if (status != 0) {
+  run.watch = backend->watch ? backend->watch(info) : NULL; // if it cannot be opened, its sensors may say why
+  if (status == 0) {
+    load_device(&run);
+    backend->close(&run.device);
+  } else {
     settle_rows(&run, shift->first_row, shift->end_row, NM_STATUS_ERROR, &failure);
-    return;
   }
-  load_device(&run);
-  backend->close(&run.device);
+  if (run.watch)
+    backend->unwatch(run.watch);
 }

@@ -98,7 +98,7 @@ static int sample_in_turn(const worker_state *run, span rows, nm_trial *trials, 
                           const nm_sampling *rules) {
   const nm_backend *backend = nm_backend_get(device->info.backend);
   backend->throttled(device); // what went before is not these samples'
-  for (int round = 0, unsure = 1; unsure; round++) {
+  for (int unsure = 1; unsure;) {
     for (int row = rows.first; row < rows.end; row++) {
       nm_trial *trial = &trials[row - rows.first];
       if (!is_pending(run, row) || !nm_sampling_has_time(rules, trial))
@@ -111,8 +111,8 @@ static int sample_in_turn(const worker_state *run, span rows, nm_trial *trials, 
     unsure = 0;
     for (int row = rows.first; row < rows.end; row++) {
       nm_trial *trial = &trials[row - rows.first];
-      if (trial->outcome.sample_count > round)
-        trial->outcome.throttled[round] = throttled;
+      while (trial->samples_marked < trial->outcome.sample_count)
+        trial->outcome.throttled[trial->samples_marked++] = throttled;
       unsure += is_pending(run, row) && nm_sampling_has_time(rules, trial) && !nm_sampling_converged(&trial->outcome);
     }
   }
@@ -178,8 +178,9 @@ static const nm_device *open_device(worker_state *run, const nm_device_info *inf
   if (run->has_gpu)
     backend->close(&run->gpu);
   run->has_gpu = backend->open(info, &run->gpu, error) == 0;
-  if (run->has_gpu && backend->watch && run->assignment->plan->request->windows) // whose shifts have one GPU each
-    run->watch = backend->watch(&run->gpu);
+  // The shifts of an acceptance have one GPU each. If that cannot be opened, its sensors may say why.
+  if (backend->watch && run->assignment->plan->request->windows)
+    run->watch = backend->watch(info);
   return run->has_gpu ? &run->gpu : NULL;
 }
 

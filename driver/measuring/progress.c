@@ -41,13 +41,14 @@ void nm_progress_count(nm_progress *progress, int row) {
 void nm_progress_show(nm_progress *progress, int row) {
   enum { SECONDS_OF_GUESS = 3 }; // the rough figure counts for this much against what has been measured
   const double now = nm_now();
-  if (!progress->plan->rows[row].window)
+  progress->load_has_begun |= progress->plan->rows[row].window > 0;
+  if (!progress->load_has_begun)
     progress->load_start = now;
   if (now - progress->shown_at < (progress->on_terminal ? 0.25 : fmax(5, (now - progress->load_start) / 10)))
     return;
   progress->shown_at = now;
   const double pace = (now - progress->start + SECONDS_OF_GUESS) / (progress->cost_done + SECONDS_OF_GUESS);
-  const double load_left = progress->plan->request->load_seconds - (now - progress->load_start);
+  const double load_left = fmax(0, progress->plan->request->load_seconds - (now - progress->load_start));
   const double left =
       fmax(1, fmin(pace * (progress->cost_total - progress->cost_done) + load_left, progress->deadline - now));
   const nm_case *of = progress->plan->rows[row].of;

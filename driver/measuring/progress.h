@@ -9,7 +9,7 @@ typedef struct nm_progress {
   double *cost; // of each row, in rough seconds; scaled by how long the finished ones took
   double cost_done, cost_total;
   int rows_done;
-  bool on_terminal;
+  bool on_terminal, load_has_begun;
 } nm_progress;
 
 void nm_progress_start(nm_progress *progress, const nm_plan *plan, double deadline);

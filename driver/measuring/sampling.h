@@ -7,6 +7,7 @@ typedef struct nm_sampling {
   double sample_seconds; // the length that a batch of short calls is made up to
   double allowance;      // seconds per row, once it has enough samples for an interval
   double limit;          // seconds per row, even if it has not
+  double patience;       // further seconds per row, for samples that turn out disturbed
 } nm_sampling;
 
 // A budget's `seconds_left` is shared among the rows that are left.
@@ -14,5 +15,5 @@ nm_sampling nm_sampling_rules(const nm_request *request, nm_backend_id backend, 
 
 bool nm_sampling_has_time(const nm_sampling *rules, const nm_trial *trial);
 
-// Whether the 95% interval of the median lies within 1% of it.
+// Whether the 95% interval of the undisturbed samples' median lies within 1% of it.
 bool nm_sampling_converged(const nm_outcome *outcome);

@@ -32,7 +32,12 @@ static void set_batch(nm_trial *trial, nm_timing timing, int calls) {
 }
 
 static int run_batch(nm_trial *trial) {
-  return backend_of(trial)->run(trial->call.device, &trial->batch, &trial->last_seconds, &trial->outcome.reason);
+  const nm_backend *backend = backend_of(trial);
+  if (backend->run(trial->call.device, &trial->batch, &trial->last_seconds, &trial->outcome.reason) != 0)
+    return -1;
+  trial->was_disturbed =
+      trial->is_watched && backend->disturbed(trial->call.device, &trial->batch, trial->last_seconds);
+  return 0;
 }
 
 int nm_trial_create(nm_trial *trial, const nm_row *row, nm_placement *placement) {
@@ -117,11 +122,21 @@ int nm_trial_calibrate(nm_trial *trial, double sample_seconds) {
   return is_warm || outcome->timing == NM_SINGLE ? 0 : run_batch(trial);
 }
 
+void nm_trial_keep_sample(nm_trial *trial) {
+  nm_outcome *outcome = &trial->outcome;
+  if (trial->was_disturbed && outcome->disturbed_count == NM_MAX_DISTURBED)
+    return;
+  outcome->disturbed_count += trial->was_disturbed;
+  outcome->disturbed[outcome->sample_count] = trial->was_disturbed;
+  outcome->samples[outcome->sample_count++] = trial->last_seconds / trial->batch.calls;
+}
+
 int nm_trial_sample(nm_trial *trial) {
   const double start = nm_now();
+  trial->is_watched = true;
   if (restore_and_run(trial) != 0)
     return -1;
-  trial->outcome.samples[trial->outcome.sample_count++] = trial->last_seconds / trial->batch.calls;
-  trial->spent += nm_now() - start;
+  nm_trial_keep_sample(trial);
+  *(trial->was_disturbed ? &trial->wasted : &trial->spent) += nm_now() - start;
   return 0;
 }

@@ -10,8 +10,10 @@ typedef struct nm_trial {
   nm_call call;
   nm_buffer scratch;
   nm_batch batch;
-  double last_seconds; // of the batch, the last time it ran
-  double spent;        // on sampling, restoring included
+  double last_seconds;            // of the batch, the last time it ran
+  bool is_watched, was_disturbed; // the second is of that time too, and is known only with the first
+  double spent, wasted;           // on undisturbed and on disturbed samples, restoring included
+  int samples_marked;             // as throttled or not
   nm_outcome outcome;
 } nm_trial;
 
@@ -26,3 +28,6 @@ int nm_trial_validate(nm_trial *trial, const nm_injection *injection);
 int nm_trial_calibrate(nm_trial *trial, double sample_seconds);
 
 int nm_trial_sample(nm_trial *trial);
+
+// Adds the batch's last run to the samples, of which fewer than NM_MAX_SAMPLES must be undisturbed.
+void nm_trial_keep_sample(nm_trial *trial);

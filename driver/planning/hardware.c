@@ -31,6 +31,7 @@ static void probe_in_worker(nm_worker *worker, void *context) {
     nm_device device;
     found.kind = backend->open(&devices[index], &device, &found.cause) == 0 ? FOUND : UNUSABLE;
     found.device = device.info;
+    found.device.gpu.is_peer_of_task = asked->request->task.count > 1 && count > 1;
     nm_worker_send(worker, &found, sizeof found);
     if (found.kind == FOUND)
       backend->close(&device);

@@ -245,7 +245,7 @@ void nm_plan_close_shift(nm_plan *plan, int stage, const nm_device_info *host) {
     return;
   plan->shifts = nm_grow(plan->shifts, plan->shift_count, sizeof *plan->shifts);
   plan->shifts[plan->shift_count++] =
-      (nm_shift){stage, *host, first, plan->case_count, plan->cases[first].first_row, plan->row_count};
+      (nm_shift){stage, *host, first, plan->case_count, plan->cases[first].first_row, .end_row = plan->row_count};
 }
 
 int nm_plan_make(const nm_request *request, const nm_hardware *hardware, const nm_registry *registry, nm_plan *plan,

@@ -30,6 +30,7 @@ typedef struct nm_shift {
   int stage;
   nm_device_info host; // the cores that make its inputs and answers
   int first_case, end_case, first_row, end_row;
+  int feeders; // of a load: how many of its threads may share a core with another worker
 } nm_shift;
 
 typedef struct nm_plan {

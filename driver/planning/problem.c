@@ -61,7 +61,9 @@ static need memory_needed(const nm_problem *problem, const nm_row *row) {
       continue;
     const bool is_input = array->access == NM_IN;
     const int copies = !(is_input && in_host_memory) + (is_input && array->rank == 2 && row->variant->column_major);
-    *(in_host_memory || array->place == NM_ON_HOST ? &bytes.host : &bytes.device) += copies * size;
+    *(in_host_memory || row->device->gpu.shares_host_memory || array->place == NM_ON_HOST ? &bytes.host
+                                                                                          : &bytes.device) +=
+        copies * size;
   }
   return bytes;
 }

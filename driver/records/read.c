@@ -1,5 +1,6 @@
 #include "driver/records/read.h"
 
+#include "driver/records/lookalike.h"
 #include "driver/records/read_json.h"
 #include "driver/records/read_line.h"
 #include "driver/support/groups.h"
@@ -42,6 +43,7 @@ typedef struct line_reader {
   FILE *file;
   char *buffer;
   nm_json_parser *parser;
+  nm_sha256 hash;
   int number;
   bool stopped, started, ended;
 } line_reader;
@@ -50,6 +52,7 @@ typedef struct line_reader {
 static const char *next_line(line_reader *lines, nm_error *error) {
   while (!lines->stopped && fgets(lines->buffer, LONGEST_LINE, lines->file)) {
     lines->number++;
+    nm_sha256_add(&lines->hash, lines->buffer, strlen(lines->buffer));
     const char *text = lines->buffer + (strncmp(lines->buffer, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     if (!strchr(text, '\n') && !feof(lines->file)) {
       nm_fail(error, "the line is not UTF-8 text, or is longer than %d MiB", LONGEST_LINE >> 20);
@@ -133,10 +136,12 @@ static int check_variety(const nm_record *record, nm_error *error) {
 static int read_file(workspace *own, const char *path, nm_record *record, nm_error *error) {
   *record = (nm_record){.words = json_incref(own->words)};
   record->path = nm_pool_format(&record->pool, "%s", path);
-  line_reader lines = {fopen(path, "r"), own->buffer, .parser = &own->parser};
+  line_reader lines = {fopen(path, "r"), own->buffer, &own->parser, .hash = nm_sha256_start()};
   if (!lines.file)
     return nm_fail(error, "cannot read %s: %s", path, strerror(errno));
   read_lines(record, &lines);
+  if (feof(lines.file) && !lines.stopped)
+    record->sha256 = nm_sha256_finish(lines.hash);
   fclose(lines.file);
   record->rows = nm_trim(record->rows, record->row_count, sizeof *record->rows);
   return lines.started ? check_variety(record, error) : nm_fail(error, "%s", record->defect);
@@ -145,6 +150,13 @@ static int read_file(workspace *own, const char *path, nm_record *record, nm_err
 static void refuse(nm_record_set *set, const char *message) {
   set->refusals = nm_grow(set->refusals, set->refusal_count, sizeof *set->refusals);
   set->refusals[set->refusal_count++] = nm_text_printable(&set->pool, message);
+}
+
+static void pass_over(nm_record_set *set, const char *path) {
+  const char *message = nm_pool_format(
+      &set->pool, "%s may hold records, and was not read: unpack it, name it *.jsonl, or move it away", path);
+  set->unread = nm_grow(set->unread, set->unread_count, sizeof *set->unread);
+  set->unread[set->unread_count++] = nm_text_printable(&set->pool, message);
 }
 
 // Appends the paths to `files`. Links are followed; fts notices cycles.
@@ -162,6 +174,8 @@ static void find_files(const char *path, nm_pool *files, nm_record_set *set) {
       refuse(set, nm_pool_format(&set->pool, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno)));
     else if (!is_folder && (is_record || entry->fts_level == FTS_ROOTLEVEL))
       nm_pool_format(files, "%s", entry->fts_path);
+    else if (!is_folder && nm_looks_like_record(entry->fts_path, entry->fts_name, kind == FTS_F))
+      pass_over(set, entry->fts_path);
   }
   if (walk)
     fts_close(walk);
@@ -229,8 +243,12 @@ int nm_records_read(const char *const *paths, int path_count, nm_record_set *set
   drop_copies(set);
   if (set->refusal_count)
     qsort(set->refusals, set->refusal_count, sizeof *set->refusals, by_text);
+  if (set->unread_count)
+    qsort(set->unread, set->unread_count, sizeof *set->unread, by_text);
   if (set->count)
     return 0;
+  if (set->unread_count)
+    return nm_fail(error, "%s", set->unread[0]);
   if (set->refusal_count > 1)
     return nm_fail(error, "%s (and %d more that cannot be read)", set->refusals[0], set->refusal_count - 1);
   return nm_fail(error, "%s", set->refusal_count ? set->refusals[0] : "name a record, or a folder of them");
@@ -241,6 +259,7 @@ void nm_records_free(nm_record_set *set) {
     nm_record_free(&set->records[i]);
   free(set->records);
   free(set->refusals);
+  free(set->unread);
   nm_pool_free(&set->pool);
   *set = (nm_record_set){0};
 }

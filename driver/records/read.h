@@ -12,7 +12,9 @@ typedef struct nm_record_set {
   nm_record *records;
   // A message with file and line for each path that gave no record.
   const char **refusals;
-  int count, refusal_count;
+  // A message for each file in a folder that looks like a record, or may hold some, and was not read.
+  const char **unread;
+  int count, refusal_count, unread_count;
   nm_pool pool;
 } nm_record_set;
 

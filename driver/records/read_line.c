@@ -94,6 +94,22 @@ static unsigned read_flags(reader *from) {
   return bits;
 }
 
+// Moves the samples that were not disturbed to the front, and returns how many they are.
+static size_t drop_disturbed(reader *from, double *samples, size_t count) {
+  const json_t *indices = array(from, "disturbed_samples");
+  if (count == 0 || json_array_size(indices) == 0)
+    return count;
+  bool *is_disturbed = nm_allocate(count, sizeof *is_disturbed);
+  for (size_t i = 0; i < json_array_size(indices); i++)
+    is_disturbed[(size_t)amount_of(from, "disturbed_samples", json_array_get(indices, i), (double)count - 1)] = true;
+  size_t left = 0;
+  for (size_t i = 0; i < count; i++)
+    if (!is_disturbed[i])
+      samples[left++] = samples[i];
+  free(is_disturbed);
+  return left;
+}
+
 static void read_samples(reader *from, nm_record_row *row) {
   const json_t *values = array(from, "samples_s");
   const size_t sample_count = row->status == NM_STATUS_PASS ? json_array_size(values) : 0;
@@ -102,8 +118,11 @@ static void read_samples(reader *from, nm_record_row *row) {
   double *samples = nm_allocate(sample_count, sizeof *samples);
   for (size_t i = 0; i < sample_count; i++)
     samples[i] = amount_of(from, "samples_s", json_array_get(values, i), 1e9);
-  row->time = nm_estimate_median(samples, sample_count);
-  row->sample_count = (int)sample_count;
+  const size_t undisturbed = drop_disturbed(from, samples, sample_count);
+  if (sample_count && !undisturbed)
+    row->flags |= NM_FLAG_DISTURBED;
+  row->sample_count = (int)(undisturbed ? undisturbed : sample_count);
+  row->time = nm_estimate_median(samples, row->sample_count);
   free(samples);
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/telemetry.h"
 #include "driver/support/pool.h"
+#include "driver/support/sha256.h"
 #include "driver/support/statistics.h"
 
 #include <stdbool.h>
@@ -28,8 +29,9 @@ enum {
   NM_FLAG_OVERSUBSCRIBED = 8,
   NM_FLAG_UNREACHED = 16,
   NM_FLAG_TIMED_OUT = 32,
+  NM_FLAG_DISTURBED = 64,
 };
-enum { NM_FLAG_COUNT = 6 };
+enum { NM_FLAG_COUNT = 7 };
 
 // As records spell them; flags by bit number.
 extern const char *const nm_status_names[NM_STATUS_COUNT];
@@ -59,7 +61,7 @@ typedef struct nm_record_row {
   double work[NM_UNIT_COUNT];
   double footprint_bytes;
   double transfer_s; // NaN where absent
-  nm_estimate time;  // from the samples; NaN unless the row passed
+  nm_estimate time;  // from the undisturbed samples, if there are any; NaN unless the row passed
   int sample_count, ceiling_count;
   nm_record_ceiling *ceilings;
   nm_record_launch launch;
@@ -74,6 +76,7 @@ typedef struct nm_record_fact {
 typedef struct nm_record {
   const char *path; // as it was given, so it may hold any byte
   const char *id, *host, *started;
+  nm_checksum sha256; // of the file; empty unless all of it was read
   nm_record_fact *facts;
   nm_record_row *rows;
   int fact_count, row_count;
@@ -87,6 +90,10 @@ typedef struct nm_record {
 // The value of a fact, or "".
 const char *nm_record_lookup(const nm_record *record, const char *name_format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
+
+static inline bool nm_row_is_disturbed(const nm_record_row *row) {
+  return row->flags & NM_FLAG_DISTURBED;
+}
 
 // A whole CPU, or one of its NUMA nodes.
 bool nm_device_is_cpu(const char *device_id);

@@ -24,10 +24,10 @@ static json_t *ceilings_json(const nm_plan *plan, const nm_row *row) {
   return list;
 }
 
-static json_t *throttled_json(const nm_outcome *outcome) {
+static json_t *indices_json(const nm_outcome *outcome, const bool *is_marked) {
   json_t *indices = NULL;
   for (int s = 0; s < outcome->sample_count && outcome->status == NM_STATUS_PASS; s++)
-    if (outcome->throttled[s]) {
+    if (is_marked[s]) {
       indices = indices ? indices : json_array();
       json_array_append_new(indices, json_integer(s));
     }
@@ -49,6 +49,8 @@ static json_t *flags_json(const nm_row *row, const nm_problem *problem, const nm
     flags |= NM_FLAG_UNREACHED;
   if (outcome->timed_out)
     flags |= NM_FLAG_TIMED_OUT;
+  if (outcome->status == NM_STATUS_PASS && nm_stayed_disturbed(outcome))
+    flags |= NM_FLAG_DISTURBED;
   json_t *names = json_array();
   for (int bit = 0; bit < NM_FLAG_COUNT; bit++)
     if (flags >> bit & 1)
@@ -120,7 +122,7 @@ json_t *nm_row_line(const nm_plan *plan, const nm_outcome *outcome, bool anonymi
   const nm_row *row = &plan->rows[outcome->row];
   const nm_benchmark *benchmark = row->of->benchmark;
   const nm_problem problem = nm_case_problem(row->of);
-  json_t *throttled = throttled_json(outcome), *line = json_pack("{ss}", "type", "row");
+  json_t *throttled = indices_json(outcome, outcome->throttled), *line = json_pack("{ss}", "type", "row");
   nm_json_set(line, "benchmark", nm_json_text(benchmark->name));
   nm_json_set(line, "variant", json_string(row->variant ? row->variant->name : "reference"));
   nm_json_set(line, "role", json_string(row->variant ? roles[row->variant->role] : "reference"));
@@ -143,6 +145,7 @@ json_t *nm_row_line(const nm_plan *plan, const nm_outcome *outcome, bool anonymi
   nm_json_set(line, "flags", flags_json(row, &problem, outcome, throttled));
   add_figures(line, row, outcome);
   nm_json_set(line, "throttled_samples", throttled);
+  nm_json_set(line, "disturbed_samples", indices_json(outcome, outcome->disturbed));
   nm_json_set(line, "telemetry", outcome->has_telemetry ? telemetry_json(&outcome->telemetry) : NULL);
   return line;
 }

@@ -85,6 +85,17 @@ static void add_board(json_t *gpu, const nm_board *board, bool anonymize) {
   nm_json_set(gpu, "ecc", board->ecc == NM_ECC_UNKNOWN ? NULL : json_boolean(board->ecc == NM_ECC_ON));
 }
 
+static json_t *true_if(bool holds) {
+  return holds ? json_true() : NULL;
+}
+
+static void add_connections(json_t *entry, const nm_device_info *gpu) {
+  nm_json_set(entry, "has_pcie", json_boolean(nm_gpu_has_pcie(gpu)));
+  nm_json_set(entry, "card_pcie_width", number_if_any(gpu->gpu.card_pcie_width));
+  nm_json_set(entry, "shares_host_memory", true_if(gpu->gpu.shares_host_memory));
+  nm_json_set(entry, "peer_through_iommu", true_if(gpu->gpu.peer_through_iommu));
+}
+
 static json_t *gpus_json(const nm_hardware *hardware, bool anonymize) {
   json_t *gpus = json_array();
   NM_EACH (const nm_device_info, gpu, hardware->gpu, hardware->gpu_count) {
@@ -96,6 +107,7 @@ static json_t *gpus_json(const nm_hardware *hardware, bool anonymize) {
                               cuda_version_json(gpu->gpu.cuda_runtime), "driver", text_if_any(gpu->gpu.driver), "pci",
                               anonymize ? NULL : text_if_any(gpu->gpu.pci), "has_peer", gpu->gpu.peer >= 0);
     add_board(entry, &gpu->gpu.board, anonymize);
+    add_connections(entry, gpu);
     if (hardware->part_count && gpu->gpu.numa_node >= 0)
       nm_json_set(entry, "has_near_cores", json_boolean(nm_hardware_near(hardware, gpu)));
     json_array_append_new(gpus, entry);
@@ -103,11 +115,12 @@ static json_t *gpus_json(const nm_hardware *hardware, bool anonymize) {
   return gpus;
 }
 
-static json_t *acceptance_json(const nm_plan *plan) {
+static json_t *acceptance_json(const nm_plan *plan, json_t *limits) {
   const nm_hardware *hardware = plan->hardware;
-  return json_pack("{sf si si sb so*}", "load_s", plan->request->load_seconds, "windows", plan->request->windows,
-                   "pci_gpus", hardware->pci_gpus, "gpu_search_hung", hardware->gpu_hung, "machine",
-                   hardware->address ? json_sprintf("%012llx", (long long)hardware->address) : NULL);
+  return json_pack("{sf si si sb so* so* sO*}", "load_s", plan->request->load_seconds, "windows",
+                   plan->request->windows, "pci_gpus", hardware->pci_gpus, "gpu_search_hung", hardware->gpu_hung,
+                   "machine", hardware->address ? json_sprintf("%012llx", (long long)hardware->address) : NULL,
+                   "barred_nodes", number_if_any(hardware->cpu.cpu.barred_nodes), "limits", limits);
 }
 
 json_t *nm_run_line(const nm_plan *plan, const nm_provenance *provenance, const char *id) {
@@ -139,7 +152,7 @@ json_t *nm_run_line(const nm_plan *plan, const nm_provenance *provenance, const 
   nm_json_set(line, "job_id", anonymize ? NULL : text_if_any(first_variable(job_ids)));
   if (request->task.count > 1)
     nm_json_set(line, "task", json_pack("{si si}", "rank", request->task.rank, "count", request->task.count));
-  nm_json_set(line, "acceptance", request->windows ? acceptance_json(plan) : NULL);
+  nm_json_set(line, "acceptance", request->windows ? acceptance_json(plan, provenance->limits) : NULL);
   nm_json_set(line, "cpu", cpu_json(&plan->hardware->cpu, provenance->isa));
   nm_json_set(line, "gpus", gpus_json(plan->hardware, anonymize));
   nm_json_set(line, "no_gpu", text_if_any(plan->hardware->no_gpu.text));

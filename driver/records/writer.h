@@ -10,6 +10,7 @@ typedef struct nm_provenance {
   int command_length;
   const char *isa;
   bool anonymize;
+  struct json_t *limits; // that an acceptance runs under, or NULL
 } nm_provenance;
 
 typedef struct nm_writer {

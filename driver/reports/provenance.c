@@ -103,7 +103,8 @@ const char *nm_machine_devices(nm_pool *pool, const nm_machine *machine) {
 
 const char *nm_machine_marks(nm_pool *pool, const nm_machine *machine) {
   const char *fault = *machine->fault ? nm_pool_format(pool, "[fault injected: %s]", machine->fault) : "";
-  return nm_text_join(pool, fault, " ", machine->is_incomplete ? "[incomplete]" : "");
+  const char *marks = nm_text_join(pool, fault, " ", machine->is_incomplete ? "[incomplete]" : "");
+  return nm_text_join(pool, marks, " ", machine->is_disturbed ? "[disturbed]" : "");
 }
 
 const char *nm_machine_title(nm_pool *pool, const nm_machine *machine) {

@@ -50,16 +50,24 @@ nm_estimate nm_result_rate(const nm_result *result, nm_unit unit) {
   return nm_estimate_ratio(nm_estimate_exact(result->row->work[unit] / nm_unit_sizes[unit]), result->time);
 }
 
+static bool has_undisturbed_figure(const nm_record_row *const *runs, int count) {
+  for (int i = 0; i < count; i++)
+    if (runs[i]->status == NM_STATUS_PASS && !nm_row_is_disturbed(runs[i]))
+      return true;
+  return false;
+}
+
 nm_result nm_result_pool(const nm_record_row *const *runs, int count) {
   nm_result result = {.row = runs[0]};
   for (int i = 1; i < count; i++)
     if (runs[i]->status > result.row->status)
       result.row = runs[i];
   nm_estimate *alone = nm_allocate(count, 2 * sizeof *alone), *with_transfers = alone + count;
+  const bool drops_disturbed = has_undisturbed_figure(runs, count);
   bool has_transfers = true;
   for (int i = 0; i < count; i++) {
     const nm_record_row *run = runs[i];
-    if (run->status != result.row->status)
+    if (run->status != result.row->status || (drops_disturbed && nm_row_is_disturbed(run)))
       continue;
     result.flags |= run->flags;
     if (run->status != NM_STATUS_PASS)
@@ -95,6 +103,7 @@ static void pool_runs(nm_machine *machine, nm_pool *pool) {
     nm_result *result = &machine->results[i];
     *result = nm_result_pool((const nm_record_row *const *)runs.group[i].item, runs.group[i].count);
     nm_platform *platform = &machine->platforms[nm_groups_find(&by_id, "%s", result->row->device_id) - by_id.group];
+    machine->is_disturbed |= (result->flags & NM_FLAG_DISTURBED) != 0;
     platform->was_measured |= !nm_row_is_reference(result->row);
     result->platform = platform;
   }

@@ -45,6 +45,7 @@ typedef struct nm_machine {
   const char *label;  // the host, numbered if it is in the report more than once
   const char *fault;  // the one that was injected, or ""
   bool is_incomplete; // one of its records is not whole
+  bool is_disturbed;  // one of its figures is
   const nm_record **records;
   nm_platform *platforms; // the CPU first
   nm_result *results;     // selected or not
@@ -71,7 +72,7 @@ typedef struct nm_report {
 void nm_report_build(nm_report *report, const nm_record_set *set, nm_selection selection);
 void nm_report_free(nm_report *report);
 
-// The same row from several runs, set against nothing yet.
+// The same row from several runs, set against nothing yet. Disturbed runs count only if there is no other.
 nm_result nm_result_pool(const nm_record_row *const *runs, int count);
 
 // In any unit, not only the row's own.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct tally {
-  long status[NM_STATUS_COUNT], unreached, scattered;
+  long status[NM_STATUS_COUNT], unreached, scattered, disturbed;
   int defective, injected, run_failed, run_incomplete;
 } tally;
 
@@ -22,6 +22,7 @@ static tally count_rows(const nm_record_set *set) {
     sum.run_failed += record->exit_code == NM_EXIT_FAILED;
     sum.run_incomplete += record->exit_code > NM_EXIT_FAILED;
     for (int i = 0; i < record->row_count; i++) {
+      sum.disturbed += nm_row_is_disturbed(&record->rows[i]);
       sum.scattered += record->rows[i].time.high > 1.5 * record->rows[i].time.low;
       if (record->rows[i].status == NM_STATUS_SKIPPED && (record->rows[i].flags & NM_FLAG_UNREACHED))
         sum.unreached++;
@@ -44,6 +45,7 @@ static const char *summarise(nm_pool *pool, const nm_record_set *set, const tall
       nm_pool_format(pool, "%ld of %s validated", sum->status[NM_STATUS_PASS], nm_text_count(pool, rows, "row"));
   if (set->count > 1)
     text = nm_pool_format(pool, "%s in %d records", text, set->count);
+  text = add_count(pool, text, sum->disturbed, "disturbed");
   text = add_count(pool, text, sum->status[NM_STATUS_WRONG], "wrong");
   text = add_count(pool, text, sum->status[NM_STATUS_ERROR], "in error");
   text = add_count(pool, text, sum->status[NM_STATUS_INCONCLUSIVE], "inconclusive");
@@ -90,6 +92,10 @@ nm_verdict nm_judge_records(nm_pool *pool, const nm_record_set *set) {
   list_rows(&verdict, pool, set, NM_STATUS_INCONCLUSIVE);
   if (!verdict.finding_count && !sum.unreached && (sum.run_failed || sum.run_incomplete))
     nm_verdict_add(&verdict, pool, "a run did not end with exit code 0");
+  if (sum.disturbed)
+    nm_verdict_add(&verdict, pool,
+                   "the times of %s are not the hardware's: something else kept using the cores or the GPU",
+                   nm_text_count(pool, sum.disturbed, "disturbed row"));
   if (10 * sum.scattered > sum.status[NM_STATUS_PASS])
     nm_verdict_add(&verdict, pool,
                    "the times are not fit to publish: the interval spans over 50%% in %s. Was another job running?",

@@ -1,6 +1,8 @@
-foreach(name parsing statistics machine planning comparing referring supervising)
+foreach(name checksums paging parsing statistics machine planning comparing referring supervising)
   nm_add_test(driver_${name} SOURCES ${name}.c LIBRARIES nm_harness deps::jansson)
 endforeach()
+target_link_options(test_driver_paging PRIVATE LINKER:--wrap=nm_huge_page_bytes,--wrap=madvise)
+nm_add_test(driver_disturbing SOURCES disturbing.c LIBRARIES nm_harness report_fixtures)
 
 # nm_add_script(NAME SCRIPT argument...): a script that is given the program first. They run one at a time, since each
 # binds threads to every core.

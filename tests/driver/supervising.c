@@ -92,7 +92,7 @@ static const char *const expectations[][3] = {
     {"narrow", "wrong", "on input set 1"},
     {"last", "pass", ""},
     {"in-place", "pass", ""},
-    {"vacuous", "error", "a variant that did nothing would pass"},
+    {"vacuous", "inconclusive", "a variant that did nothing would pass"},
 };
 
 static json_t *find_row(const char *path, const char *variant) {

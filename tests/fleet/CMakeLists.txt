@@ -9,7 +9,7 @@ set_tests_properties(fleet_stress_cuda PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_COD
 add_executable(nestmark_stand_in stand_in.c)
 target_link_libraries(nestmark_stand_in PRIVATE nm_commands)
 target_link_options(nestmark_stand_in PRIVATE
-                    LINKER:--wrap=nm_backend_get,--wrap=nm_registry_add_stress,--wrap=nm_pci_gpu_count)
+                    LINKER:--wrap=nm_backend_get,--wrap=nm_registry_add_stress,--wrap=nm_pci_gpu_count,--wrap=nm_now)
 
 add_library(nvml_stand_in SHARED nvml_stand_in.c)
 target_compile_options(nvml_stand_in PRIVATE -Wno-unused-parameter)
@@ -22,10 +22,12 @@ if(NVML_INCLUDE_DIR)
   target_include_directories(test_fleet_nvml_abi SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
 endif()
 
-foreach(name accept launch mishaps screen telemetry)
+foreach(name accept blameless evidence launch mishaps old_records screen telemetry)
   add_test(NAME fleet_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:nestmark_stand_in>)
-  set_tests_properties(fleet_${name} PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE} RUN_SERIAL ON)
+  set_tests_properties(fleet_${name} PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE})
 endforeach()
+# Only this one waits for time-outs on the real clock.
+set_tests_properties(fleet_accept PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME fleet_settings_cuda COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/settings.sh $<TARGET_FILE:nestmark> cuda)
 set_tests_properties(fleet_settings_cuda PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE} RUN_SERIAL ON)

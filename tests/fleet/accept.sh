@@ -54,6 +54,16 @@ says 'TIMEOUT: GPU 1'
 expect_lines '"device_id":"GPU-here-0"' '"stress.mma"' '"status":"pass"'
 expect_lines '"type":"end"'
 
+# Likewise where NVML hangs.
+STAND_IN_NO_NVML=2 accept_expecting 3 --timeout 1s
+says 'TIMEOUT: the search for GPUs timed out'
+expect_lines '"stress.memory"' '"backend":"openmp"' '"status":"pass"'
+
+STAND_IN_GPUS=2 STAND_IN_MUTE=1 accept_expecting 3 --timeout 1s
+says 'TIMEOUT: GPU 1'
+expect_lines '"device_id":"GPU-here-0"' '"stress.mma"' '"status":"pass"'
+expect_lines '"device_id":"GPU-here-1"' '"ceiling.triad"' '"status":"pass"'
+
 STAND_IN_FAULT=0 accept_expecting 3
 says 'INCOMPLETE: GPU 0 .*ceiling.triad: .*illegal memory access'
 (($(record_lines '"status":"error"' | wc -l) == 1)) || fail "a fault cost more than its own row"

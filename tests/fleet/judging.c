@@ -11,7 +11,7 @@ enum { GPUS = 4 };
 typedef struct node {
   const char *host, *path, *driver, *machine;
   const char *board; // the start of its GPUs' UUIDs; by default its host
-  int hour, missing_gpus, extra_bytes;
+  int hour, missing_gpus, extra_bytes, stray_cores, barred_nodes;
   double slowness[GPUS], noise, sag;
   bool is_wrong; // its first GPU
   bool is_bound; // to a part of its cores
@@ -21,12 +21,16 @@ static const char *or_else(const char *text, const char *otherwise) {
   return text ? text : otherwise;
 }
 
-static void write_row(FILE *out, const char *id, const char *benchmark, int window, double rate, bool is_wrong) {
-  fprintf(out,
-          "{'type':'row','benchmark':'%s','variant':'v','role':'tuned','backend':'%s','device':'%s','device_id':'%s',"
-          "'size':'n=8','window':%d,'status':'%s','unit':'GB/s','bytes':1e9,'telemetry':{'sm_mhz':1900},'samples_s':[",
-          benchmark, *id == 'G' ? "cuda" : "openmp", *id == 'G' ? "G1 [new]" : "C1", id, window,
-          is_wrong ? "wrong" : "pass");
+static void write_row(FILE *out, const char *id, int threads, const char *benchmark, int window, double rate,
+                      bool is_wrong) {
+  fprintf(
+      out,
+      "{'type':'row','benchmark':'%s','variant':'v','role':'tuned','backend':'%s','device':'%s','device_id':'%s',"
+      "'size':'n=8','window':%d,'status':'%s','unit':'GB/s','bytes':1e9,'threads':%d,"
+      "'telemetry':{'sm_mhz':1900,'watched_s':1,'thermal_s':0,'ecc_uncorrected':0,'remap_pending':0,'xid_events':0},"
+      "'samples_s':[",
+      benchmark, *id == 'G' ? "cuda" : "openmp", *id == 'G' ? "G1 [new]" : "C1", id, window,
+      is_wrong ? "wrong" : "pass", threads);
   for (int s = 0; s < 6; s++)
     fprintf(out, "%g%s", 1 / rate, s < 5 ? "," : "]}\n");
 }
@@ -38,18 +42,20 @@ static void send(node of) {
   fprintf(
       out,
       "{'type':'run','format':1,'id':'%s%d','host':'%s','started':'2027-01-02T%02d:00:00Z','acceptance':{'windows':2,"
-      "'machine':'%s'},'cpu':{'cores_installed':64,'cores_allowed':%d,'memory_bytes':%d},'gpus':[",
-      board, of.hour, of.host, of.hour, or_else(of.machine, "m"), of.is_bound ? 48 : 64, (1 << 30) + of.extra_bytes);
+      "'machine':'%s','barred_nodes':%d},'cpu':{'cores_installed':64,'cores_allowed':%d,'memory_bytes':%d},'gpus':[",
+      board, of.hour, of.host, of.hour, or_else(of.machine, "m"), of.barred_nodes, of.is_bound ? 48 : 64,
+      (1 << 30) + of.extra_bytes);
   for (int g = 0; g < gpus; g++)
     fprintf(out, "{'index':%d,'id':'GPU-%s-%d','driver':'%s'}%s", g, board, g, or_else(of.driver, "580"),
             g + 1 < gpus ? "," : "]}\n");
-  write_row(out, "numa0", "ceiling.triad", 0, of.is_bound ? 75 : 100, false);
+  write_row(out, "numa0", (of.is_bound ? 48 : 64) - of.stray_cores, "ceiling.triad", 0,
+            of.is_bound || of.barred_nodes ? 75 : 100, false);
   for (int g = 0; g < gpus; g++) {
     const char *id = nm_pool_format(&scratch, "GPU-%s-%d", board, g);
     const double rate = 1000 * (1 - of.slowness[g]) * (1 + of.noise * normal_variate());
-    write_row(out, id, "ceiling.triad", 0, rate, of.is_wrong && g == 0);
-    write_row(out, id, "stress.memory", 1, 1000, false);
-    write_row(out, id, "stress.memory", 2, 1000 * (1 - of.sag), false);
+    write_row(out, id, 0, "ceiling.triad", 0, rate, of.is_wrong && g == 0);
+    write_row(out, id, 0, "stress.memory", 1, 1000, false);
+    write_row(out, id, 0, "stress.memory", 2, 1000 * (1 - of.sag), false);
   }
   fprintf(out, "{'type':'end','rows':%d,'seconds':30}\n", 1 + 3 * gpus);
   char *text = nm_pool_format(&scratch, "%s", captured(out));
@@ -185,6 +191,17 @@ static void what_is_absent_or_different_is_shown(void **state) {
   assert_string_equal(hosts_graded(NM_GRADE_MISSING), "n7");
 }
 
+static void cores_without_their_memory_are_named(void **state) {
+  (void)state;
+  send_sound(3);
+  send((node){"n4", .stray_cores = 8});
+  send((node){"n5", .barred_nodes = 1});
+  const char *report = judged("runs");
+  assert_has(report, "8 of its 64 cores were not tested");
+  assert_has(report, "the cpuset allows the cores of 1 NUMA node(s), but not their memory");
+  assert_string_equal(hosts_graded(NM_GRADE_INCOMPLETE), "n[4-5]");
+}
+
 static void a_damaged_file_never_passes(void **state) {
   (void)state;
   send_sound(1);
@@ -257,6 +274,7 @@ int main(void) {
                                      test(limits_never_pass_by_omission),
                                      test(a_draft_fits_its_pilot_and_blames_no_launch),
                                      test(what_is_absent_or_different_is_shown),
+                                     test(cores_without_their_memory_are_named),
                                      test(a_damaged_file_never_passes),
                                      test(namesakes_are_kept_and_copies_count_once),
                                      test(a_retest_decides_speed_but_not_a_wrong_result),

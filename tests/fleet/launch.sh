@@ -33,10 +33,20 @@ says '3 tested, 4 expected'
 # sbatch sets a rank too, but starts one task.
 STAND_IN_GPUS=2 SLURM_LOCALID=0 SLURM_TASKS_PER_NODE=2 accept_expecting 0 --gpus-per-node 2
 
+# The shell of `srun -n4 --pty bash` is task 0 of 4, and the others never run.
+in_srun_shell() { SLURM_STEP_TASKS_PER_NODE=4 SLURM_NODEID=0 SLURM_LOCALID=0 accept_expecting "$@"; }
+in_srun_shell 3
+says 'INCOMPLETE: this is task 0 of 4, and tested only part of the node'
 export STAND_IN_GPUS=0
+in_srun_shell 3 --gpus-per-node 4
+says '0 tested, 4 expected'
+STAND_IN_BUS=4 in_srun_shell 3
+in_srun_shell 0 --gpus-per-node 0
+
 rm -rf "$scratch/runs"
+declare -rA idle_code=([accept]=3 [run]=0)
 for command in accept run; do
-  SLURM_LOCALID=1 expect_exit 0 "$nestmark" "$command" --out "$scratch/runs"
+  SLURM_LOCALID=1 expect_exit "${idle_code[$command]}" "$nestmark" "$command" --out "$scratch/runs"
   says 'task 0 measures the CPU'
   [[ ! -e $scratch/runs ]] || fail "a second task ran the CPU half"
 done

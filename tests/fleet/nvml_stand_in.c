@@ -1,5 +1,13 @@
 // libnvidia-ml.so.1 for the stand-in GPUs. GPU n has the serial number SNn and runs at 60 + n degrees.
 //   STAND_IN_HOT, STAND_IN_NARROW, STAND_IN_ECC, STAND_IN_XID, STAND_IN_REMAP   what goes wrong with one GPU
+//   STAND_IN_OLD_ECC, STAND_IN_ECC_OFF, STAND_IN_X8, STAND_IN_PROGRAM_XID       more of that
+//   STAND_IN_DIP                         its link is narrow at first; STAND_IN_IDLE: whenever it is idle
+//   STAND_IN_UNAVAILABLE, STAND_IN_LOST  it falls off the bus: with an event; or with failing queries alone
+//   STAND_IN_NO_HANDLE                   it is lost before it can be looked up
+//   STAND_IN_ABSENT                      the queries whose names hold this text are not supported, on any GPU
+//   STAND_IN_OLD_DRIVER                  there is no event for an unavailable GPU
+//   STAND_IN_PROCESSES                   how many compute on each GPU. Their ids are another namespace's, unless
+//   STAND_IN_OTHER_PID                   gives the second one's (0: the caller's parent)
 //   STAND_IN_C2C, STAND_IN_TURING        it has NVLink to its host; it retires pages, and one waits for that
 //   STAND_IN_FORBIDDEN, STAND_IN_MUTE    its queries fail, or one never returns
 //   STAND_IN_NO_NVML                     the library does not start; at 2, it hangs instead
@@ -8,6 +16,7 @@
 #include "backends/cuda/nvml_abi.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
@@ -15,15 +24,22 @@ enum { NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
 // In reverse, so that nothing agrees with CUDA's order by chance.
 static struct nvmlDevice_st { int place; } gpus[] = {{7}, {6}, {5}, {4}, {3}, {2}, {1}, {0}};
 
-static struct nvmlEventSet_st { bool has_xid; } events;
+static struct nvmlEventSet_st { nm_nvml_event pending; } events;
 
 static bool has(nm_nvml_gpu gpu, const char *fault) {
   return setting(fault, -1) == gpu->place;
 }
 
-static nm_nvml_status verdict(nm_nvml_gpu gpu) {
+static nm_nvml_status verdict_on(nm_nvml_gpu gpu, const char *query) {
+  const char *absent = getenv("STAND_IN_ABSENT");
+  if (absent && strstr(query, absent))
+    return NOT_SUPPORTED;
+  if (has(gpu, "STAND_IN_LOST"))
+    return NM_NVML_GPU_IS_LOST;
   return has(gpu, "STAND_IN_FORBIDDEN") ? NO_PERMISSION : NM_NVML_SUCCESS;
 }
+
+#define verdict(gpu) verdict_on(gpu, __func__)
 
 // Starts a definition, which the compiler holds to the type that nestmark calls.
 #define DEFINE(name)                                                                                                   \
@@ -42,6 +58,26 @@ static unsigned count(bool grows) {
   return 1000 + (grows ? ++readings : 0);
 }
 
+// The thread that watches finds it idle, and the one that works finds it busy.
+static bool is_idle(nm_nvml_gpu gpu) {
+  return has(gpu, "STAND_IN_IDLE") && gettid() != getpid();
+}
+
+static unsigned width(nm_nvml_gpu gpu) {
+  static unsigned readings;
+  if (has(gpu, "STAND_IN_C2C") || has(gpu, "STAND_IN_INTEGRATED") || is_idle(gpu))
+    return 1;
+  if (has(gpu, "STAND_IN_DIP") && readings++ < 2)
+    return 4;
+  return has(gpu, "STAND_IN_NARROW") || has(gpu, "STAND_IN_X8") ? 8 : 16;
+}
+
+static unsigned long long clock_reasons(nm_nvml_gpu gpu) {
+  if (has(gpu, "STAND_IN_HOT"))
+    return NM_NVML_HW_SLOWDOWN | NM_NVML_HW_THERMAL;
+  return is_idle(gpu) ? NM_NVML_IDLE : NM_NVML_POWER_CAP;
+}
+
 static unsigned temperature(nm_nvml_gpu gpu) {
   while (has(gpu, "STAND_IN_MUTE"))
     pause();
@@ -54,15 +90,39 @@ ANSWER(TotalEnergyConsumption, count(true), unsigned long long)
 ANSWER(MaxClockInfo, 2000, unsigned type, unsigned)
 ANSWER(ClockInfo, has(device, "STAND_IN_HOT") ? 700 : 1900, unsigned type, unsigned)
 ANSWER(Temperature, temperature(device), unsigned sensorType, unsigned)
-ANSWER(MaxPcieLinkWidth, 16, unsigned)
+ANSWER(MaxPcieLinkWidth, has(device, "STAND_IN_X8") ? 8 : 16, unsigned)
 ANSWER(MaxPcieLinkGeneration, 5, unsigned)
-ANSWER(CurrPcieLinkWidth, has(device, "STAND_IN_C2C") ? 1 : has(device, "STAND_IN_NARROW") ? 8 : 16, unsigned)
+ANSWER(CurrPcieLinkWidth, width(device), unsigned)
 ANSWER(CurrPcieLinkGeneration, 5, unsigned)
 ANSWER(PcieReplayCounter, count(has(device, "STAND_IN_NARROW")), unsigned)
-ANSWER(TotalEccErrors, count(has(device, "STAND_IN_ECC")), unsigned errorType, unsigned counterType, unsigned long long)
 // Under its older name alone. A sound GPU is at its power cap.
-ANSWER(CurrentClocksThrottleReasons, has(device, "STAND_IN_HOT") ? 0x48 : 0x4, unsigned long long)
+ANSWER(CurrentClocksThrottleReasons, clock_reasons(device), unsigned long long)
 ANSWER(C2cModeInfoV, (nm_nvml_c2c_mode){has(device, "STAND_IN_C2C")}, nm_nvml_c2c_mode)
+
+DEFINE(nvmlDeviceGetEccMode)(nm_nvml_gpu device, unsigned *now, unsigned *after_reboot) {
+  *now = *after_reboot = !has(device, "STAND_IN_ECC_OFF");
+  return verdict(device);
+}
+
+DEFINE(nvmlDeviceGetTotalEccErrors)(nm_nvml_gpu device, unsigned kind, unsigned since, unsigned long long *errors) {
+  static unsigned uncorrected;
+  if (kind == NM_NVML_CORRECTED)
+    *errors = count(has(device, "STAND_IN_ECC"));
+  else
+    *errors = has(device, "STAND_IN_ECC") ? uncorrected++ : 2 * has(device, "STAND_IN_OLD_ECC");
+  return has(device, "STAND_IN_ECC_OFF") ? NOT_SUPPORTED : verdict(device);
+}
+
+DEFINE(nvmlDeviceGetComputeRunningProcesses_v3)(nm_nvml_gpu device, unsigned *count, nm_nvml_process *processes) {
+  const unsigned room = *count;
+  const int other = setting("STAND_IN_OTHER_PID", -1);
+  *count = setting("STAND_IN_PROCESSES", 1);
+  if (room < *count)
+    return NM_NVML_INSUFFICIENT_SIZE;
+  for (unsigned p = 0; p < *count; p++)
+    processes[p].pid = other < 0 ? 1 : p == 0 ? getpid() : other ? other : getppid();
+  return verdict(device);
+}
 
 DEFINE(nvmlInit_v2)(void) {
   while (setting("STAND_IN_NO_NVML", 0) == 2)
@@ -72,7 +132,7 @@ DEFINE(nvmlInit_v2)(void) {
 
 DEFINE(nvmlDeviceGetHandleByUUID)(const char *uuid, nm_nvml_gpu *device) {
   *device = &gpus[7 - place_of(uuid)];
-  return NM_NVML_SUCCESS;
+  return has(*device, "STAND_IN_NO_HANDLE") ? NM_NVML_GPU_IS_LOST : NM_NVML_SUCCESS;
 }
 
 DEFINE(nvmlDeviceGetSerial)(nm_nvml_gpu device, char *serial, unsigned length) {
@@ -102,13 +162,18 @@ DEFINE(nvmlEventSetCreate)(nm_nvml_event_set *set) {
 }
 
 DEFINE(nvmlDeviceRegisterEvents)(nm_nvml_gpu device, unsigned long long eventTypes, nm_nvml_event_set set) {
-  set->has_xid = has(device, "STAND_IN_XID");
+  if (eventTypes & NM_NVML_UNAVAILABLE_EVENT && getenv("STAND_IN_OLD_DRIVER"))
+    return NOT_SUPPORTED;
+  if (has(device, "STAND_IN_XID") || has(device, "STAND_IN_PROGRAM_XID"))
+    set->pending = (nm_nvml_event){.type = NM_NVML_XID_EVENT, .xid = has(device, "STAND_IN_XID") ? 48 : 31};
+  if (has(device, "STAND_IN_UNAVAILABLE"))
+    set->pending = (nm_nvml_event){.type = eventTypes & NM_NVML_UNAVAILABLE_EVENT, .xid = 79};
   return verdict(device);
 }
 
-DEFINE(nvmlEventSetWait_v2)(nm_nvml_event_set set, nm_nvml_event *data, unsigned timeoutms) {
-  const bool has_xid = set->has_xid;
-  set->has_xid = false;
-  data->xid = 79;
-  return has_xid ? NM_NVML_SUCCESS : NM_NVML_TIMEOUT;
+DEFINE(nvmlEventSetWait_v2)(nm_nvml_event_set set, nm_nvml_event *event, unsigned milliseconds) {
+  const nm_nvml_status status = verdict(gpus);
+  *event = set->pending;
+  set->pending = (nm_nvml_event){0};
+  return status != NM_NVML_SUCCESS ? status : event->type ? NM_NVML_SUCCESS : NM_NVML_TIMEOUT;
 }

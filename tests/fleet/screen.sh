@@ -24,15 +24,20 @@ export PATH=$scratch/bin:$PATH NESTMARK=$nestmark
 declare -r folder="$scratch/a b; \$c"
 
 screen_expecting() {
-  expect_exit "$1" "$(dirname "$0")/../../slurm/nestmark-screen" "$2" "$folder" --soak=0.02s --memory 0.01% "${@:3}"
+  expect_exit "$1" "$(dirname "$0")/../../slurm/nestmark-screen" "$2" "$folder" --memory 0.01% "${@:3}"
 }
 
 screen_expecting 2 n1 --limits /dev/null
 says 'there is no header'
 screen_expecting 2 n1 --soak soon
 says "bad --soak 'soon'"
+for bad in --memory=2 --timeout=never --soak=0s --gpus-per-node=all --waive=n1:no-such; do
+  screen_expecting 2 n1 "$bad"
+  says "${bad##*[=:]}'"
+  [[ ! -e $folder ]] || fail "$bad was found only after jobs were submitted"
+done
 
-DOWN=n4 STAND_IN_SLOW_HOST=n2 screen_expecting 1 n1,n2,n3,n4
+DOWN=n4 STAND_IN_SLOW_HOST=n2 screen_expecting 1 n1,n2,n3,n4 --soak=0.02s
 says '^SLOW: 4 nodes \(2 PASS, 1 MISSING, 1 SLOW\)'
 [[ $(<"$folder/failed.txt") == 'n[2,4]' ]] || fail "the list for the retest is $(<"$folder/failed.txt")"
 grep -q 'failures="1" errors="1"' "$folder/check.xml" || fail "the JUnit file is wrong"
@@ -40,4 +45,11 @@ grep -q 'failures="1" errors="1"' "$folder/check.xml" || fail "the JUnit file is
 sleep 1 # attempts are ordered by the second
 screen_expecting 0 n2,n4
 says '^PASS: 4 nodes'
+says 'The soak is 0.02s'
 grep -q 'was SLOW' "$folder/sign-off.html" || fail "the page hides the first attempt"
+
+sleep 1
+printf 'device,benchmark,variant,size,unit,min\n*,ceiling.triad,,,kB/s,100\n' >"$scratch/limits.csv"
+screen_expecting 3 n1 --soak 0.03s --limits "$scratch/limits.csv"
+says '^INCOMPLETE: 4 nodes \(1 [A-Z]+, 3 INCOMPLETE\)'
+grep -q 'ran under the limits of SHA-256' "$folder/sign-off.html" || fail "the jobs were not given the limits"

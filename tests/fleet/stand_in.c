@@ -5,6 +5,11 @@
 //   STAND_IN_ALIAS                 two pages of its memory are one
 //   STAND_IN_FAULT                 its triad faults
 //   STAND_IN_NAN, STAND_IN_HANG, STAND_IN_FULL, STAND_IN_BROKEN
+//   STAND_IN_BAD_PEER, STAND_IN_IOMMU   its copies to a peer are lost; an IOMMU translates them
+//   STAND_IN_INTEGRATED            it shares the host's memory
+//   STAND_IN_CARD_WIDTH            the lanes that Linux says all cards have
+//   STAND_IN_BUSY                  this many in three of the CPU's samples are disturbed, and take twice as long. Unless all
+//                                  are, only the first of a load is
 //   STAND_IN_NUMA                  the NUMA node that the GPUs are near
 //   STAND_IN_BOUND                 cores that the launch left out count
 #include "tests/fleet/stand_in.h"
@@ -25,6 +30,14 @@ enum { MEMORY = 1 << 20 };
 __typeof__(nm_backend_get) __real_nm_backend_get, __wrap_nm_backend_get;
 __typeof__(nm_registry_add_stress) __real_nm_registry_add_stress, __wrap_nm_registry_add_stress;
 int __wrap_nm_pci_gpu_count(const char *root);
+__typeof__(nm_now) __real_nm_now, __wrap_nm_now;
+
+// Each disturbed sample moves the clock on, so that no test waits out the harness's patience.
+static double seconds_skipped;
+
+double __wrap_nm_now(void) {
+  return __real_nm_now() + seconds_skipped;
+}
 
 static bool has(const nm_device_info *info, const char *fault) {
   return info->backend == NM_CUDA && setting(fault, -1) == place_of(info->id);
@@ -49,8 +62,11 @@ static int list_gpus(int threads, nm_device_info *gpus, nm_error *error) {
                                    "Stand-in G1",
                                    .units = 2,
                                    .memory_bytes = MEMORY,
-                                   .gpu.numa_node = setting("STAND_IN_NUMA", -1)};
+                                   .gpu.numa_node = setting("STAND_IN_NUMA", -1),
+                                   .gpu.card_pcie_width = setting("STAND_IN_CARD_WIDTH", 16)};
     snprintf(gpus[count].id, sizeof gpus->id, "GPU-%s-%d", host ? host : "here", place);
+    gpus[count].gpu.shares_host_memory = has(&gpus[count], "STAND_IN_INTEGRATED");
+    gpus[count].gpu.peer_through_iommu = has(&gpus[count], "STAND_IN_IOMMU");
     nm_nvml_describe(&gpus[count]);
     count++;
   }
@@ -82,6 +98,22 @@ static bool is_lost_to_fault(const nm_device *device, const nm_call *call) {
   return is_spoiled;
 }
 
+// Samples are counted from the first that is asked about.
+static int samples_taken;
+
+static bool is_busy(const nm_device *device, const nm_batch *batch) {
+  const int place = batch->is_balanced && samples_taken > 0 ? 2 : samples_taken % 3;
+  return device->info.backend == NM_OPENMP && place < setting("STAND_IN_BUSY", 0);
+}
+
+static bool disturbed(const nm_device *device, const nm_batch *batch, double seconds) {
+  (void)seconds;
+  const bool is_disturbed = device->info.backend == NM_CUDA ? nm_nvml_is_shared(device) : is_busy(device, batch);
+  samples_taken++;
+  seconds_skipped += is_disturbed ? 0.02 : 0;
+  return is_disturbed;
+}
+
 static int run(const nm_device *device, nm_batch *batch, double *seconds, nm_error *error) {
   static int burns;
   const nm_call *call = batch->context;
@@ -92,12 +124,13 @@ static int run(const nm_device *device, nm_batch *batch, double *seconds, nm_err
     pause();
   if (is_lost_to_fault(device, call))
     return nm_fail(error, "an illegal memory access was encountered");
+  const bool loses_copy = has(&device->info, "STAND_IN_BAD_PEER") && strcmp(call->benchmark->name, "ceiling.p2p") == 0;
   if (is_burn && has(&device->info, "STAND_IN_NAN"))
     ((nm_fma_table *)call->array[STRESS_INPUT])->start[7] = NAN;
   fesetround(is_burn && ++burns == 2 && has(&device->info, "STAND_IN_DRIFT") ? FE_UPWARD : FE_TONEAREST);
-  const int status = nm_batch_issue(batch, error);
+  const int status = loses_copy ? 0 : nm_batch_issue(batch, error);
   fesetround(FE_TONEAREST);
-  *seconds = batch->calls * (is_slow ? 3e-3 : 1e-3);
+  *seconds = batch->calls * (is_slow ? 3e-3 : is_busy(device, batch) ? 2e-3 : 1e-3);
   return status;
 }
 
@@ -115,6 +148,7 @@ const nm_backend *__wrap_nm_backend_get(nm_backend_id id) {
   cpu->list = list_cpu;
   cpu->run = run;
   cpu->throttled = never_throttled;
+  cpu->disturbed = disturbed;
   *gpu = *cpu;
   gpu->list = list_gpus;
   gpu->open = open_gpu;

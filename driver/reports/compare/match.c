@@ -89,6 +89,10 @@ static bool passed(const nm_result *result) {
   return result->row && result->row->status == NM_STATUS_PASS;
 }
 
+static bool has_figure(const nm_result *result) {
+  return passed(result) && !(result->flags & NM_FLAG_DISTURBED);
+}
+
 // Absent, or skipped because it does not apply.
 static bool was_not_due(const nm_result *result) {
   return !result->row || (result->row->status == NM_STATUS_SKIPPED && !(result->flags & NM_FLAG_UNREACHED));
@@ -119,8 +123,10 @@ static void list_concerns(nm_comparison *comparison) {
   for (int i = 0; i < comparison->change_count && sorted[i]->kind >= NM_CHANGE_NOT_ESTABLISHED; i++) {
     const nm_change *change = sorted[i];
     const char *name = nm_text_join(pool, nm_row_name(pool, change->row), " of ", change->device);
-    nm_verdict_add(&comparison->verdict, pool, "%s: %s", nm_change_names[change->kind],
-                   nm_text_join(pool, name, ", ", nm_show_change(pool, change->ratio.median)));
+    const bool is_disturbed = (change->result[NM_OLD].flags | change->result[NM_NEW].flags) & NM_FLAG_DISTURBED;
+    nm_verdict_add(
+        &comparison->verdict, pool, "%s: %s", nm_change_names[change->kind],
+        nm_text_join(pool, name, ", ", is_disturbed ? "disturbed" : nm_show_change(pool, change->ratio.median)));
   }
 }
 
@@ -162,8 +168,8 @@ static void conclude(nm_comparison *comparison, int measured) {
   int counts[NM_CHANGE_COUNT] = {0};
   for (int i = 0; i < comparison->change_count; i++)
     counts[comparison->changes[i].kind]++;
-  *verdict =
-      (nm_verdict){.code = NM_EXIT_PASSED, .word = "PASS", .summary = measured ? "" : "no row passed on both sides"};
+  *verdict = (nm_verdict){
+      .code = NM_EXIT_PASSED, .word = "PASS", .summary = measured ? "" : "no row passed on both sides, undisturbed"};
   for (int kind = NM_CHANGE_COUNT - 1; kind >= 0; kind--)
     if (counts[kind])
       verdict->summary = nm_text_join(pool, verdict->summary, ", ",
@@ -190,7 +196,7 @@ void nm_comparison_make(nm_comparison *comparison) {
   int count = 0;
   for (int i = 0; i < comparison->change_count; i++) {
     nm_change *change = &comparison->changes[i];
-    if (passed(&change->result[NM_OLD]) && passed(&change->result[NM_NEW]))
+    if (has_figure(&change->result[NM_OLD]) && has_figure(&change->result[NM_NEW]))
       measured[count++] = change;
     else
       change->kind = kind_without_figures(&change->result[NM_OLD], &change->result[NM_NEW]);

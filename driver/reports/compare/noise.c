@@ -65,7 +65,7 @@ static own_noise own_noise_of(const nm_change *change) {
     int count = 0;
     for (int i = 0; i < change->run_count[side]; i++) {
       const nm_estimate time = change->runs[side][i]->time;
-      if (!nm_estimate_known(time))
+      if (!nm_estimate_known(time) || nm_row_is_disturbed(change->runs[side][i]))
         continue;
       errors[count++] = fmax(0, nm_estimate_log_error(time));
       own.between = hypot(own.between, log(time.median / change->result[side].time.median));

@@ -19,7 +19,9 @@ bool nm_result_is_cache_rate(const nm_result *result) {
 
 const char *nm_show_rate(nm_pool *pool, const nm_result *result) {
   const char *mark = nm_result_is_cache_rate(result) ? " cached" : "";
-  return nm_show_number(pool, result->rate, nm_pool_format(pool, " %s%s", nm_unit_names[result->row->unit], mark));
+  const char *doubt = result->flags & NM_FLAG_DISTURBED ? " disturbed" : "";
+  return nm_show_number(pool, result->rate,
+                        nm_pool_format(pool, " %s%s%s", nm_unit_names[result->row->unit], mark, doubt));
 }
 
 const char *nm_ceiling_name(const nm_result *ceiling) {

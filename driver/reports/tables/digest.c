@@ -48,6 +48,15 @@ static const char *starred(nm_pool *pool, const char *text, const nm_result *res
   return result && nm_result_is_cache_rate(result) ? nm_pool_format(pool, "%s*", text) : text;
 }
 
+// Its speedup and its share of the ceiling are no better than what they are taken against.
+static bool rests_on_disturbed(const nm_result *best) {
+  const nm_result *const parts[] = {best, best->baseline, best->peer, best->ceiling};
+  for (int p = 0; p < NM_LENGTH(parts); p++)
+    if (parts[p] && parts[p]->flags & NM_FLAG_DISTURBED)
+      return true;
+  return false;
+}
+
 static void fill_fastest(nm_pool *pool, const char **cell, const nm_result *best) {
   *cell++ = nm_show_size(pool, best->row->size);
   *cell++ = best->row->variant;
@@ -101,6 +110,8 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
     if (!row || !best)
       continue;
     fill_fastest(pool, row->cell + 1, best);
+    const char **status = &row->cell[table.column_count - 1];
+    *status = nm_text_join(pool, *status, ", ", rests_on_disturbed(best) ? "disturbed" : "");
     has_star |= nm_result_is_cache_rate(best) || (best->ceiling && nm_result_is_cache_rate(best->ceiling));
     if (best->baseline)
       nm_groups_add(&baselines, best, "%s", nm_result_name(pool, best->baseline));
