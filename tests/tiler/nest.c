@@ -103,13 +103,15 @@ static fenced create_input(const nm_tile_array *array, const int64_t *extents, i
   return f;
 }
 
-static bool agree(const nm_tile_array *array, const fenced *expected, const fenced *found, double tolerance) {
-  if (!array->floating || tolerance == 0)
+static bool agree(const nest *n, const nm_tile_array *array, const fenced *expected, const fenced *found) {
+  if (!array->floating || n->tolerance == 0)
     return memcmp(expected->data, found->data, expected->bytes) == 0;
   const nm_type type = array->element_bytes == 4 ? NM_F32 : NM_F64;
   for (int64_t i = 0; i < (int64_t)expected->bytes / array->element_bytes; i++) {
     const double right = nm_element_get(type, expected->data, i);
-    if (!(fabs(nm_element_get(type, found->data, i) - right) <= tolerance * (1 + fabs(right))))
+    const double value = nm_element_get(type, found->data, i);
+    if (isfinite(right) ? !(fabs(value - right) <= n->tolerance * (!n->relative + fabs(right)))
+                        : !n->plant || !(value == right || (isnan(value) && isnan(right))))
       return false;
   }
   return true;
@@ -128,6 +130,8 @@ const char *nest_compare(nest *n, const nm_tile_variant *variant, const int64_t 
       const int key = d->arrays[a].access == NM_TILE_OUT ? MAX_ARRAYS + side : a;
       arrays[side][a] = create_input(&d->arrays[a], extents[a], key, mirrored);
       data[side][a] = arrays[side][a].data;
+      if (n->plant)
+        n->plant(&d->arrays[a], data[side][a], (int64_t)arrays[side][a].bytes / d->arrays[a].element_bytes);
     }
   nm_tile_env env = n->env;
   const fenced scratch = fenced_create(env.scratch_bytes = variant->scratch_bytes(&env, sizes), mirrored);
@@ -136,7 +140,7 @@ const char *nest_compare(nest *n, const nm_tile_variant *variant, const int64_t 
   d->reference(sizes, data[0]);
   const char *failure = variant->run(&env, sizes, data[1]);
   for (int a = 0; a < d->array_count; a++) {
-    if (!failure && !agree(&d->arrays[a], &arrays[0][a], &arrays[1][a], n->tolerance))
+    if (!failure && !agree(n, &d->arrays[a], &arrays[0][a], &arrays[1][a]))
       failure = nt_format(&n->job, "%s differs", d->arrays[a].name);
     munmap(arrays[0][a].mapping, arrays[0][a].mapped);
     munmap(arrays[1][a].mapping, arrays[1][a].mapped);

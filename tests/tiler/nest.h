@@ -17,6 +17,9 @@ typedef struct nest {
   // A test may change these once it is loaded.
   nm_tile_env env;
   double tolerance; // of floating-point results, relative to 1 plus their size; at 0, the bits must be equal
+  bool relative;    // the tolerance is relative to their size alone, for results of any magnitude
+  // Changes an input once it is filled; a NaN or an infinity may then be the right result. May be NULL.
+  void (*plant)(const nm_tile_array *array, void *data, int64_t length);
 } nest;
 
 // Fails the test if the tiler or a compiler objects. Of the options, the tile sizes and the grid count.

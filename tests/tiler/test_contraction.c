@@ -2,6 +2,8 @@
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
 
+#include <math.h>
+
 enum { MAX_SIZES = 4 };
 
 static void check_sizes(nest *n, nt_target target, const int64_t *sizes, bool mirrored) {
@@ -18,23 +20,39 @@ static int occurrences(const char *text, const char *word) {
   return count;
 }
 
-// Random sizes from 0, teams, and caches so small that the sizes span several slabs and blocks. It stays loaded.
-static void check_file(nest *n, const char *name, int products, const int *largest, double tolerance) {
+static void load(nest *n, const char *name, int products, double tolerance) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%s", SOURCE_FOLDER, name);
   nest_load_file(n, path, (nt_options){.skip_tiled = true});
   assert_int_equal(occurrences(n->code[NT_OPENMP], "nm_multiply_"), products);
   n->tolerance = tolerance;
+}
+
+// Random sizes from 0, teams, and caches so small that the sizes span several slabs and blocks.
+static void check_random_sizes(nest *n, const int *largest, int trials) {
   uint64_t state = 0;
-  for (int trial = 0; trial < 40; trial++) {
+  for (int trial = 0; trial < trials; trial++) {
     int64_t sizes[MAX_SIZES] = {0};
     for (int e = 0; e < n->descriptor->size_count; e++)
       sizes[e] = trial == 0 ? largest[e] : draw(&state, 0, draw(&state, 0, 2) ? largest[e] : 3);
     n->env.units = 1 + (trial + 2) % 3;
-    n->env.cache_bytes[0] = trial % 2 ? 0 : 1024, n->env.cache_bytes[1] = trial % 2 ? 0 : 4096;
-    for (nt_target target = 0; target < (trial < 8 ? NT_TARGET_COUNT : 1); target++)
+    n->env.cache_bytes[0] = trial % 2 ? 0 : 1024;
+    n->env.cache_bytes[1] = trial % 2 ? 0 : 4096;
+    for (nt_target target = 0; target < (trial < trials / 5 ? NT_TARGET_COUNT : 1); target++)
       check_sizes(n, target, sizes, trial / 2 % 2);
   }
+}
+
+// It stays loaded.
+static void check_file(nest *n, const char *name, int products, const int *largest, double tolerance) {
+  load(n, name, products, tolerance);
+  check_random_sizes(n, largest, 40);
+}
+
+static void check_both(nest *n, int units, const int64_t *sizes) {
+  n->env.units = units;
+  for (nt_target target = 0; target < NT_TARGET_COUNT; target++)
+    check_sizes(n, target, sizes, false);
 }
 
 static void gemm(void **state) {
@@ -117,6 +135,94 @@ static void small_products_take_one_launch(void **state) {
   nest_unload(&n);
 }
 
+static void a_double_factor_makes_the_arithmetic_double(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/contraction/gravity.c", 1, 1e-5);
+  assert_non_null(strstr(n.code[NT_OPENMP], "nm_multiply_f64"));
+  assert_non_null(strstr(n.code[NT_CUDA], "nm_multiply<double"));
+  check_random_sizes(&n, (int[]){70, 60, 40}, 10);
+  check_both(&n, 1, (int64_t[MAX_SIZES]){64, 64, 200});
+  nest_unload(&n);
+}
+
+static void scalars_leave_results_in_the_range_of_the_source(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/contraction/extremes.c", 8, 1e-5);
+  n.relative = true;
+  check_random_sizes(&n, (int[]){30, 40, 20}, 10);
+  check_both(&n, 1, (int64_t[MAX_SIZES]){50, 50, 9});   // whole tiles
+  check_both(&n, 4, (int64_t[MAX_SIZES]){16, 17, 300}); // the depth is shared
+  check_both(&n, 1, (int64_t[MAX_SIZES]){2, 1030, 3});  // thin
+  nest_unload(&n);
+}
+
+static void scalars_of_an_empty_sum_are_not_evaluated(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/contraction/empty-sum.c", 3, 1e-13);
+  for (int sizes = 0; sizes < 8; sizes++)
+    check_both(&n, 2, (int64_t[MAX_SIZES]){sizes & 1 ? 9 : 0, sizes & 2 ? 10 : 0, sizes & 4 ? 11 : 0});
+  nest_unload(&n);
+}
+
+static void plant_nan_and_infinity(const nm_tile_array *array, void *data, int64_t length) {
+  const nm_type type = array->element_bytes == 4 ? NM_F32 : NM_F64;
+  if (array->access == NM_TILE_IN && length) {
+    nm_element_set(type, data, length / 2, NAN);
+    nm_element_set(type, data, length / 7, INFINITY);
+    nm_element_set(type, data, length - 1, -INFINITY);
+  }
+}
+
+static void a_triangle_keeps_results_from_nan_and_infinity(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/contraction/masked.c", 2, 1e-5);
+  n.plant = plant_nan_and_infinity;
+  check_random_sizes(&n, (int[]){45, 37}, 20);
+  check_both(&n, 1, (int64_t[MAX_SIZES]){120, 100}); // large tiles
+  check_both(&n, 3, (int64_t[MAX_SIZES]){260, 9});
+  nest_unload(&n);
+}
+
+static int64_t scratch_bytes(const nest *n, nt_target target, int units, const int64_t *sizes) {
+  return (int64_t)nest_variant(n, target, "tuned")->scratch_bytes(&(nm_tile_env){.units = units}, sizes);
+}
+
+static void copies_stay_within_a_few_times_the_arrays(void **state) {
+  (void)state;
+  enum { BYTES_PER_UNIT = 34 << 20 }; // the most that a thread packs: 4,096 lines of 4 KiB of each operand
+  nest n;
+  load(&n, "tests/tiler/contraction/filter.c", 1, 1e-4);
+  assert_int_equal(scratch_bytes(&n, NT_OPENMP, 16, (int64_t[]){4096, 31, 1}), 0);
+  assert_int_equal(scratch_bytes(&n, NT_CUDA, 132, (int64_t[]){4096, 31, 1}), 0);
+  uint64_t seed = 0;
+  for (int trial = 0; trial < 1000; trial++) {
+    const int64_t side = draw(&seed, 1, 5000), taps = draw(&seed, 1, 200), filters = draw(&seed, 1, 100);
+    const int64_t arrays = 4 * ((side + taps) * (side + taps) + filters * (taps * taps + side * side));
+    const int units = draw(&seed, 1, 8);
+    assert_between(scratch_bytes(&n, trial % NT_TARGET_COUNT, units, (int64_t[]){side, taps, filters}), 0,
+                   3 * arrays + (int64_t)units * BYTES_PER_UNIT);
+  }
+  check_both(&n, 1, (int64_t[MAX_SIZES]){25, 13, 24});
+  assert_between(n.shim->launches, 4, 16); // a copy and a product for each of several chunks
+  nest_unload(&n);
+}
+
+static void chunks_cut_any_side_of_a_product(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/contraction/windows.c", 2, 1e-4);
+  check_random_sizes(&n, (int[]){30, 40, 20}, 10);
+  check_both(&n, 1, (int64_t[MAX_SIZES]){33, 35, 601}); // the depth
+  assert_between(n.shim->launches, 10, 40);
+  check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){6, 701, 203}, false); // columns
+  check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){301, 6, 250}, false); // rows
+  nest_unload(&n);
+}
+
 static void assert_explained(const char *loops, const char *expected, bool present) {
   nt_job job;
   nt_job_begin(&job, "f.c");
@@ -152,7 +258,7 @@ static void near_misses_are_declined(void **state) {
       {IJK "C[i][j] += (A[i][k] - B[k][j]) * (A[i][k] - B[k][j]);", "no product"},
       {IJK "C[i][j] += A[i][k] * B[k][j] * D[i][j];", "no loop that only one"},
       {IJK "C[i][j] += C[i][k] * B[k][j];", "written itself"},
-      {IJK "F[i][j] += A[i][k] * B[k][j];", "wider"},
+      {IJK "K[i][j] += (int)L[i][k] * (int)L[k][j];", "wider"},
       {IJK "L[i][j] += K[i][k] * K[k][j];", "not double"},
       {IJK "W[i][i + j] += A[i][k] * B[k][j];", "along a row"},
       {IJK "W[i][2 * j] += A[i][k] * B[k][j];", "along a row"},
@@ -175,6 +281,9 @@ static void only_an_exact_start_is_taken_over(void **state) {
       EACH(i) EACH(j) "C[i][j] = 1;" PRODUCT,
       EACH(i) EACH(j) "C[i][j] = 0.5;" PRODUCT,
       EACH(i) EACH(j) "C[i][j] *= D[i][j];" PRODUCT,
+      EACH(i) EACH(j) "C[i][j] /= x;" PRODUCT,
+      EACH(i) EACH(j) "C[i][j] = C[i][j] * x * x;" PRODUCT,
+      EACH(i) EACH(j) "F[i][j] *= x;" IJK "F[i][j] += (float)K[i][k] * K[k][j];",
       EACH(i) EACH(j) "C[i][j] = x / C[i][j];" PRODUCT,
       EACH(i) EACH(j) "D[i][j] = 0 * C[i][j];" PRODUCT,
       EACH(i) EACH(j) "if (j <= i) C[i][j] = 0;" PRODUCT,
@@ -205,6 +314,12 @@ int main(void) {
       cmocka_unit_test(triangles),
       cmocka_unit_test(tensors),
       cmocka_unit_test(small_products_take_one_launch),
+      cmocka_unit_test(a_double_factor_makes_the_arithmetic_double),
+      cmocka_unit_test(scalars_leave_results_in_the_range_of_the_source),
+      cmocka_unit_test(scalars_of_an_empty_sum_are_not_evaluated),
+      cmocka_unit_test(a_triangle_keeps_results_from_nan_and_infinity),
+      cmocka_unit_test(copies_stay_within_a_few_times_the_arrays),
+      cmocka_unit_test(chunks_cut_any_side_of_a_product),
       cmocka_unit_test(sums_of_inputs_leave_a_sequential_loop),
       cmocka_unit_test(near_misses_are_declined),
       cmocka_unit_test(only_an_exact_start_is_taken_over),

@@ -1,6 +1,7 @@
 // One block's tile of a product.
 #pragma once
 
+#include "elements.cuh"
 #include "warps.cuh"
 
 #include <type_traits>
@@ -46,13 +47,13 @@ using nm_large_tiling = std::conditional_t<sizeof(T) == 8, nm_tiling<T, LayoutA,
 template <typename T, nm_layout LayoutA, nm_layout LayoutB>
 using nm_small_tiling = nm_tiling<T, LayoutA, LayoutB, NM_SMALL_TILE, NM_SMALL_TILE, 32, 3, false, 3>;
 
-typedef struct nm_tile_place {
+typedef struct nm_product_tile {
   int64_t batch;
   nm_span rows, columns;
-} nm_tile_place;
+} nm_product_tile;
 
 // Brings the tile of the result into the level 2 cache, so that the block does not end by waiting for memory.
-template <typename Tiling> static __device__ inline void nm_prefetch_result(const nm_product &p, nm_tile_place tile) {
+template <typename Tiling> static __device__ inline void nm_prefetch_result(const nm_product &p, nm_product_tile tile) {
 #ifdef __CUDA_ARCH__
   using T = typename Tiling::element;
   constexpr int line = 128 / sizeof(T), across = Tiling::columns / line;
@@ -68,7 +69,7 @@ template <typename Tiling> static __device__ inline void nm_prefetch_result(cons
 // The pipeline. While a warp multiplies one fragment it reads the next, and the slices after that are on their way.
 // The one barrier of a slice stands before its last step, whose fragment is in registers by then.
 template <typename Tiling>
-static __device__ __forceinline__ void nm_sum_tile(const nm_product &p, nm_tile_place tile,
+static __device__ __forceinline__ void nm_sum_tile(const nm_product &p, nm_product_tile tile,
                                                    typename Tiling::stage *stage, typename Tiling::sums &sum) {
   using T = typename Tiling::element;
   constexpr int stages = Tiling::stages, steps = NM_SLICE_DEPTH / NM_STEP_DEPTH, prefetch_slices = 8;
@@ -122,7 +123,7 @@ static __device__ __forceinline__ void nm_sum_tile(const nm_product &p, nm_tile_
 }
 
 template <typename Tiling>
-static __device__ __forceinline__ void nm_store_tile(const nm_product &p, nm_tile_place tile,
+static __device__ __forceinline__ void nm_store_tile(const nm_product &p, nm_product_tile tile,
                                                      const typename Tiling::sums &sum) {
   using T = typename Tiling::element;
   using fragment = typename Tiling::fragment;
@@ -155,15 +156,55 @@ static __device__ __forceinline__ void nm_store_tile(const nm_product &p, nm_til
   }
 }
 
+// Sums that are all finite can only have a total that is not if they are huge, and it does no harm to doubt those.
+template <typename Tiling>
+static __device__ __forceinline__ bool nm_lane_doubts(const nm_product &p, const typename Tiling::sums &sum) {
+  typename Tiling::element total[NM_LANE_COLUMNS] = {};
+#pragma unroll
+  for (int n = 0; n < Tiling::lane_rows * NM_LANE_COLUMNS; n++)
+    total[n % NM_LANE_COLUMNS] += sum[n / NM_LANE_COLUMNS][n % NM_LANE_COLUMNS];
+  bool doubts = false;
+#pragma unroll
+  for (int c = 0; c < NM_LANE_COLUMNS; c++)
+    doubts |= !isfinite(total[c]);
+  if (p.least_sum > 0)
+#pragma unroll
+    for (int n = 0; n < Tiling::lane_rows * NM_LANE_COLUMNS; n++)
+      doubts |= fabs(sum[n / NM_LANE_COLUMNS][n % NM_LANE_COLUMNS]) < p.least_sum;
+  return doubts;
+}
+
+// One element at a time. The loop indexes a copy, so that the sums themselves can stay in registers.
+template <typename Tiling>
+static __device__ __forceinline__ void nm_store_doubtful_tile(const nm_product &p, nm_product_tile tile,
+                                                              const typename Tiling::sums &sum) {
+  using T = typename Tiling::element;
+  constexpr int count = Tiling::lane_rows * NM_LANE_COLUMNS;
+  T copy[count];
+#pragma unroll
+  for (int n = 0; n < count; n++)
+    copy[n] = sum[n / NM_LANE_COLUMNS][n % NM_LANE_COLUMNS];
+#pragma unroll 1
+  for (int n = 0; n < count; n++) {
+    const int64_t row = tile.rows.begin + Tiling::warp_row() + Tiling::fragment::row(n / NM_LANE_COLUMNS);
+    const int64_t column = tile.columns.begin + Tiling::warp_column() + Tiling::fragment::column(n % NM_LANE_COLUMNS);
+    if (row < tile.rows.end && column < tile.columns.end && nm_part_holds(p.c, {row, row + 1}, {column, column + 1}))
+      nm_store_sum(p, tile.batch, row, column, nm_old_element<T>(p, tile.batch, row, column), copy[n]);
+  }
+}
+
 // For a block of Tiling::threads, with Tiling::shared_bytes at `shared`. A barrier must come before those are reused.
 template <typename Tiling>
 static __device__ __forceinline__ void nm_multiply_tile(const nm_product &p, int64_t batch, int64_t row, int64_t column,
                                                         void *shared) {
-  const nm_tile_place tile = {batch, nm_span_from(row, Tiling::rows, p.rows),
-                              nm_span_from(column, Tiling::columns, p.columns)};
+  const nm_product_tile tile = {batch, nm_span_from(row, Tiling::rows, p.rows),
+                                nm_span_from(column, Tiling::columns, p.columns)};
   if (!nm_span_length(nm_columns_in_part(p.c, tile.rows, tile.columns)))
     return;
   typename Tiling::sums sum = {};
   nm_sum_tile<Tiling>(p, tile, static_cast<typename Tiling::stage *>(shared), sum);
+  if constexpr (nm_real_bytes < typename Tiling::element >> 0)
+    if (p.checks_sums && nm_lane_doubts<Tiling>(p, sum))
+      return nm_store_doubtful_tile<Tiling>(p, tile, sum);
   nm_store_tile<Tiling>(p, tile, sum);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../openmp.h"
-#include "product.h"
+#include "range.h"
 
 // The micro-kernel's sums: as many vectors as leave registers for one row of b and one element of a.
 #if defined(__AVX512F__)

@@ -63,7 +63,9 @@ static inline const char *nm_multiply_in_shares(const nm_tile_env *env, const nm
   const int64_t share_depth = nm_ceil_div(p.depth, nm_depth_shares(env, p) * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
   nm_product shared = p;
   shared.c.at = work, shared.c.row_stride = p.columns, shared.c.batch_stride = p.rows * p.columns;
-  shared.alpha = 1, shared.overwrites = true;
+  shared.alpha = 1;
+  shared.overwrites = true;
+  shared.checks_sums = false; // their total is checked
   NM_TRY(nm_launch_product<Tiling>(env, shared, share_depth));
   return nm_launch_for_each(env, nm_add_shares_kernel<T>, p.rows * p.columns * p.batches, p, (const T *)work,
                             nm_ceil_div(p.depth, share_depth));
@@ -102,7 +104,7 @@ static inline const char *nm_multiply(const nm_tile_env *env, nm_product p, void
   using large = nm_large_tiling<T, LayoutA, LayoutB, false>;
   using small = nm_small_tiling<T, LayoutA, LayoutB>;
   constexpr double small_cost = 1.2;
-  if (!nm_product_settle(&p))
+  if (!nm_product_settle(&p, nm_real_bytes<T>))
     return NULL;
   if (work && nm_depth_shares(env, p) > 1)
     return nm_multiply_in_shares<small>(env, p, work);
@@ -137,3 +139,5 @@ static inline bool nm_products_repay(const nm_tile_env *env, const nm_product &p
   return (double)around.rounds * round_ns <
          launch_ns + depth * fmax(thread_step_ns, elements * around.loads * load_ns / units);
 }
+
+#include "chunks.h"

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "../cuda.cuh"
-#include "product.h"
+#include "range.h"
+
+#include <type_traits>
 
 enum { NM_ELEMENT_THREADS = 128 };
 
@@ -20,6 +22,25 @@ static inline const char *nm_launch_for_each(const nm_tile_env *env, Kernel kern
   return count > 0 ? nm_launch(env, kernel, nm_dim(blocks), nm_dim(NM_ELEMENT_THREADS), count, arguments...) : NULL;
 }
 
+template <typename T> constexpr int nm_real_bytes = std::is_floating_point_v<T> ? sizeof(T) : 0;
+
+// Gives an element of the result its value, from the sum over all its depth.
+template <typename T>
+static __device__ inline void nm_store_sum(const nm_product &p, int64_t batch, int64_t row, int64_t column, T old,
+                                           T sum) {
+  T alpha = (T)p.alpha;
+  if (nm_real_bytes<T> && p.checks_sums && nm_sum_is_doubtful(&p, sum)) {
+    sum = (T)nm_sum_term_by_term(&p, nm_real_bytes<T>, batch, row, column, {0, p.depth});
+    alpha = 1;
+  }
+  ((T *)p.c.at)[nm_offset(p.c, batch, row, column)] = alpha * sum + (p.overwrites ? T() : (T)p.beta * old);
+}
+
+template <typename T>
+static __device__ inline T nm_old_element(const nm_product &p, int64_t batch, int64_t row, int64_t column) {
+  return p.overwrites ? T() : ((const T *)p.c.at)[nm_offset(p.c, batch, row, column)];
+}
+
 // Sets the thread's element of the result from sum_of(batch, row, column). There are fewer than 2^31, so the divisions
 // are cheap.
 template <typename T, typename Sum>
@@ -28,9 +49,8 @@ static __device__ inline void nm_set_element(int64_t count, const nm_product &p,
   const int64_t batch = line / (unsigned)p.rows, row = line % (unsigned)p.rows, column = number % (unsigned)p.columns;
   if (number >= count || !nm_part_holds(p.c, {row, row + 1}, {column, column + 1}))
     return;
-  T *c = (T *)p.c.at + nm_offset(p.c, batch, row, column);
-  const T old = p.overwrites ? T() : *c;
-  *c = (T)p.alpha * sum_of(batch, row, column) + (p.overwrites ? T() : (T)p.beta * old);
+  const T old = nm_old_element<T>(p, batch, row, column); // on its way while the thread sums
+  nm_store_sum(p, batch, row, column, old, sum_of(batch, row, column));
 }
 
 // The sum of a[k * a_stride] * b[k * b_stride]; without `Both`, of a's elements alone.

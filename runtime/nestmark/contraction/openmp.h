@@ -3,6 +3,8 @@
 
 #include "blocking.h"
 
+#include "chunks.h"
+
 #include <string.h>
 
 #define NM_ELEMENT double

@@ -23,7 +23,11 @@ typedef struct nm_product {
   int64_t rows, columns, depth, batches; // a negative one counts as 0
   nm_matrix a, b, c;
   double alpha, beta;
-  bool overwrites; // c = alpha a b. A beta of 0 is not the same: it keeps a NaN
+  bool overwrites;    // c = alpha a b. A beta of 0 is not the same: it keeps a NaN
+  int alpha_exponent; // alpha counts 2^this times; 0 unless the whole is beyond a double's range
+  // Set by nm_product_settle: see range.h.
+  bool checks_sums;
+  double least_sum;
 } nm_product;
 
 NM_INLINE nm_matrix nm_matrix_at(const void *at, int64_t row_stride, int64_t column_stride) {
@@ -34,22 +38,17 @@ NM_INLINE nm_matrix nm_matrix_at(const void *at, int64_t row_stride, int64_t col
 // c += a b, still without its matrices.
 NM_INLINE nm_product nm_product_sized(int64_t rows, int64_t columns, int64_t depth, int64_t batches) {
   const nm_matrix none = nm_matrix_at(NULL, 0, 0);
-  const nm_product product = {rows, columns, depth, batches, none, none, none, 1, 1, false};
+  const nm_product product = {rows, columns, depth, batches, none, none, none, 1, 1, false, 0, false, 0};
   return product;
 }
 
 NM_INLINE nm_product nm_product_of(int64_t rows, int64_t columns, int64_t depth, nm_matrix a, nm_matrix b,
                                    nm_matrix c) {
   nm_product product = nm_product_sized(rows, columns, depth, 1);
-  product.a = a, product.b = b, product.c = c;
+  product.a = a;
+  product.b = b;
+  product.c = c;
   return product;
-}
-
-// Whether there is anything to do. A sum of no terms is 0 even where alpha is not finite.
-NM_INLINE bool nm_product_settle(nm_product *p) {
-  if (p->depth <= 0)
-    p->depth = 0, p->alpha = 0;
-  return p->rows > 0 && p->columns > 0 && p->batches > 0 && (p->depth || p->overwrites || p->beta != 1);
 }
 
 NM_INLINE nm_matrix nm_transposed(nm_matrix m) {

@@ -3,6 +3,7 @@
 typedef NM_ELEMENT NM_TYPED(nm_lanes)
     __attribute__((vector_size(NM_VECTOR_BYTES), aligned(sizeof(NM_ELEMENT)), may_alias));
 #define NM_LANES NM_TYPED(nm_lanes)
+#define NM_REAL_BYTES ((NM_ELEMENT)0.5 != 0 ? (int)sizeof(NM_ELEMENT) : 0)
 #define NM_KERNEL_COLUMNS (NM_KERNEL_ROW_BYTES / (int)sizeof(NM_ELEMENT))
 
 // Packs a member's share of `lines` × `depth` of `m` into panels of `width` lines, the last filled up with zeros. A
@@ -32,10 +33,29 @@ static inline __attribute__((always_inline)) void NM_TYPED(nm_pack)(nm_team team
   }
 }
 
-// The micro-kernel: c = alpha a b + beta c for one panel of each operand.
-static __attribute__((noinline, unused)) void NM_TYPED(nm_kernel)(int64_t steps, const NM_ELEMENT *a, const NM_LANES *b,
+// Sums that are all finite can only have a total that is not if they are huge, and it does no harm to doubt those.
+NM_INLINE bool NM_TYPED(nm_total_is_finite)(NM_LANES sum[NM_KERNEL_ROWS][NM_KERNEL_VECTORS]) {
+  NM_LANES totals = {0};
+  NM_UNROLL
+  for (int r = 0; r < NM_KERNEL_ROWS; r++) {
+    NM_LANES row = sum[r][0];
+    NM_UNROLL
+    for (int v = 1; v < NM_KERNEL_VECTORS; v++)
+      row += sum[r][v];
+    totals += row;
+  }
+  NM_ELEMENT total = totals[0];
+  NM_UNROLL
+  for (int lane = 1; lane < NM_KERNEL_COLUMNS / NM_KERNEL_VECTORS; lane++)
+    total += totals[lane];
+  return isfinite((double)total);
+}
+
+// The micro-kernel: c = alpha a b + beta c for one panel of each operand. If it `checks` and finds a sum that is not
+// finite, it leaves c alone and returns false.
+static __attribute__((noinline, unused)) bool NM_TYPED(nm_kernel)(int64_t steps, const NM_ELEMENT *a, const NM_LANES *b,
                                                                   NM_ELEMENT alpha, NM_ELEMENT beta, bool overwrites,
-                                                                  NM_ELEMENT *c, int64_t stride) {
+                                                                  bool checks, NM_ELEMENT *c, int64_t stride) {
   NM_LANES sum[NM_KERNEL_ROWS][NM_KERNEL_VECTORS];
 #pragma GCC unroll 64
   for (int r = 0; r < NM_KERNEL_ROWS; r++) {
@@ -56,6 +76,8 @@ static __attribute__((noinline, unused)) void NM_TYPED(nm_kernel)(int64_t steps,
       for (int v = 0; v < NM_KERNEL_VECTORS; v++)
         sum[r][v] += a[r] * b[v];
   }
+  if (NM_REAL_BYTES && checks && !NM_TYPED(nm_total_is_finite)(sum))
+    return false;
 #pragma GCC unroll 64
   for (int r = 0; r < NM_KERNEL_ROWS; r++) {
     NM_LANES *row = (NM_LANES *)(c + r * stride);
@@ -63,9 +85,18 @@ static __attribute__((noinline, unused)) void NM_TYPED(nm_kernel)(int64_t steps,
     for (int v = 0; v < NM_KERNEL_VECTORS; v++)
       row[v] = overwrites ? alpha * sum[r][v] : alpha * sum[r][v] + beta * row[v];
   }
+  return true;
 }
 
-// One tile of the result. At its edge, or that of its part, the kernel writes to a buffer.
+// alpha times an element's sum over a part of the depth.
+NM_INLINE NM_ELEMENT NM_TYPED(nm_scaled_sum)(const nm_product *p, int64_t batch, int64_t row, int64_t column,
+                                             nm_span depth, NM_ELEMENT sum) {
+  if (NM_REAL_BYTES && p->checks_sums && __builtin_expect(nm_sum_is_doubtful(p, sum), 0))
+    return (NM_ELEMENT)nm_sum_term_by_term(p, NM_REAL_BYTES, batch, row, column, depth);
+  return (NM_ELEMENT)p->alpha * sum;
+}
+
+// One tile of the result. At its edge or that of its part, and where sums are in doubt, the kernel writes to a buffer.
 static inline void NM_TYPED(nm_multiply_tile)(const nm_product *p, const nm_slab *slab, nm_span rows, nm_span columns) {
   const bool first = slab->depth.begin == 0, overwrites = first && p->overwrites;
   const NM_ELEMENT alpha = (NM_ELEMENT)p->alpha, beta = first ? (NM_ELEMENT)p->beta : 1;
@@ -78,15 +109,23 @@ static inline void NM_TYPED(nm_multiply_tile)(const nm_product *p, const nm_slab
   a += (rows.begin - slab->rows.begin) * packed_steps + skipped * NM_KERNEL_ROWS;
   b += (columns.begin - slab->columns.begin) * packed_steps + skipped * NM_KERNEL_COLUMNS;
   NM_ELEMENT *c = (NM_ELEMENT *)p->c.at + nm_offset(p->c, slab->batch, rows.begin, columns.begin);
-  if (nm_span_length(rows) == NM_KERNEL_ROWS && nm_span_length(columns) == NM_KERNEL_COLUMNS &&
-      nm_part_holds(p->c, rows, columns)) {
-    NM_TYPED(nm_kernel)(steps, a, (const NM_LANES *)b, alpha, beta, overwrites, c, p->c.row_stride);
-    return;
-  }
+  const bool whole = nm_span_length(rows) == NM_KERNEL_ROWS && nm_span_length(columns) == NM_KERNEL_COLUMNS &&
+                     nm_part_holds(p->c, rows, columns);
   NM_ELEMENT buffer[NM_KERNEL_ROWS][NM_KERNEL_COLUMNS];
-  NM_TYPED(nm_kernel)(steps, a, (const NM_LANES *)b, alpha, 0, true, buffer[0], NM_KERNEL_COLUMNS);
+  const bool trusted =
+      p->least_sum == 0 &&
+      NM_TYPED(nm_kernel)(steps, a, (const NM_LANES *)b, alpha, beta, overwrites || !whole, p->checks_sums,
+                          whole ? c : buffer[0], whole ? p->c.row_stride : NM_KERNEL_COLUMNS);
+  if (trusted && whole)
+    return;
+  if (!trusted)
+    NM_TYPED(nm_kernel)(steps, a, (const NM_LANES *)b, 1, 0, true, false, buffer[0], NM_KERNEL_COLUMNS);
   for (int64_t r = 0; r < nm_span_length(rows); r++, c += p->c.row_stride) {
     const nm_span own = nm_columns_in_part(p->c, (nm_span){rows.begin + r, rows.begin + r + 1}, columns);
+    for (int64_t j = own.begin; j < own.end && !trusted; j++) {
+      NM_ELEMENT *sum = &buffer[r][j - columns.begin];
+      *sum = NM_TYPED(nm_scaled_sum)(p, slab->batch, rows.begin + r, j, slab->depth, *sum);
+    }
     for (int64_t j = own.begin - columns.begin; j < own.end - columns.begin; j++)
       c[j] = overwrites ? buffer[r][j] : buffer[r][j] + beta * c[j];
   }
@@ -156,25 +195,49 @@ static inline NM_ELEMENT NM_TYPED(nm_dot)(const NM_ELEMENT *a, int64_t a_step, c
   return sum;
 }
 
+enum { NM_TYPED(NM_THIN_COLUMNS) = 8192 / sizeof(NM_ELEMENT) }; // whose sums stay in the level 1 cache
+
+// Some columns of one row of a thin product, along the rows of b. If a sum is in doubt it leaves c alone and returns
+// false.
+static inline bool NM_TYPED(nm_add_rows)(const nm_product *p, const NM_ELEMENT *restrict a,
+                                         const NM_ELEMENT *restrict b, NM_ELEMENT *restrict c, int64_t count) {
+  const NM_ELEMENT alpha = (NM_ELEMENT)p->alpha, beta = (NM_ELEMENT)p->beta;
+  const int64_t a_step = p->a.column_stride, b_step = p->b.row_stride;
+  NM_ELEMENT sums[NM_TYPED(NM_THIN_COLUMNS)];
+  for (int64_t j = 0; j < count; j++)
+    sums[j] = a[0] * b[j];
+  for (int64_t k = 1; k < p->depth; k++)
+    for (int64_t j = 0; j < count; j++)
+      sums[j] += a[k * a_step] * b[k * b_step + j];
+  int64_t not_finite = 0;
+  for (int64_t j = 0; j < count && p->checks_sums; j++)
+    not_finite += sums[j] * 0 != 0;
+  if (not_finite)
+    return false;
+  for (int64_t j = 0; j < count; j++)
+    c[j] = p->overwrites ? alpha * sums[j] : alpha * sums[j] + beta * c[j];
+  return true;
+}
+
 // One row of a thin product, straight from the operands, in the order in which b lies in memory.
 static inline void NM_TYPED(nm_multiply_row)(const nm_product *p, int64_t batch, int64_t row) {
-  const NM_ELEMENT alpha = (NM_ELEMENT)p->alpha, beta = (NM_ELEMENT)p->beta;
+  const NM_ELEMENT beta = (NM_ELEMENT)p->beta;
   const NM_ELEMENT *restrict a = (const NM_ELEMENT *)p->a.at + nm_offset(p->a, batch, row, 0);
   const NM_ELEMENT *restrict b = (const NM_ELEMENT *)p->b.at + nm_offset(p->b, batch, 0, 0);
   NM_ELEMENT *restrict c = (NM_ELEMENT *)p->c.at + nm_offset(p->c, batch, row, 0);
-  const nm_span columns = nm_columns_in_part(p->c, (nm_span){row, row + 1}, (nm_span){0, p->columns});
-  const int64_t a_step = p->a.column_stride, b_step = p->b.row_stride;
-  if (p->b.column_stride == 1 && p->columns >= 4) {
-    for (int64_t j = columns.begin; j < columns.end; j++)
-      c[j] = p->overwrites ? 0 : beta * c[j];
-    for (int64_t k = 0; k < p->depth; k++)
-      for (int64_t j = columns.begin; j < columns.end; j++)
-        c[j] += alpha * a[k * a_step] * b[k * b_step + j];
-    return;
-  }
+  nm_span columns = nm_columns_in_part(p->c, (nm_span){row, row + 1}, (nm_span){0, p->columns});
+  if (p->b.column_stride == 1 && p->columns >= 4 && p->depth && p->least_sum == 0)
+    while (columns.begin < columns.end) {
+      const int64_t count = nm_min(NM_TYPED(NM_THIN_COLUMNS), columns.end - columns.begin);
+      if (!NM_TYPED(nm_add_rows)(p, a, b + columns.begin, c + columns.begin, count))
+        break;
+      columns.begin += count;
+    }
   for (int64_t j = columns.begin; j < columns.end; j++) {
-    const NM_ELEMENT sum = NM_TYPED(nm_dot)(a, a_step, b + j * p->b.column_stride, b_step, p->depth);
-    c[j] = p->overwrites ? alpha * sum : alpha * sum + beta * c[j];
+    const NM_ELEMENT sum =
+        NM_TYPED(nm_dot)(a, p->a.column_stride, b + j * p->b.column_stride, p->b.row_stride, p->depth);
+    const NM_ELEMENT scaled = NM_TYPED(nm_scaled_sum)(p, batch, row, j, (nm_span){0, p->depth}, sum);
+    c[j] = p->overwrites ? scaled : scaled + beta * c[j];
   }
 }
 
@@ -229,7 +292,7 @@ static inline void NM_TYPED(nm_multiply_by_depth)(const nm_tile_env *env, nm_tea
 
 // `work` has nm_product_work_bytes. With one unit in `env` no parallel region is opened.
 static inline void NM_TYPED(nm_multiply)(const nm_tile_env *env, nm_product p, void *work) {
-  if (!nm_product_settle(&p))
+  if (!nm_product_settle(&p, NM_REAL_BYTES))
     return;
   if (nm_threads_for(env, nm_times(nm_times(p.rows, p.columns), nm_times(p.depth + NM_ELEMENT_POINTS, p.batches))) ==
       1) {
@@ -247,6 +310,7 @@ static inline void NM_TYPED(nm_multiply)(const nm_tile_env *env, nm_product p, v
 }
 
 #undef NM_LANES
+#undef NM_REAL_BYTES
 #undef NM_KERNEL_COLUMNS
 #undef NM_ELEMENT
 #undef NM_TYPED

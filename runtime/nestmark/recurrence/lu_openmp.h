@@ -23,21 +23,22 @@ typedef struct nm_lu_worker {
   void *work;
 } nm_lu_worker;
 
+static inline int nm_lu_threads(const nm_tile_env *env, int64_t order) {
+  return order >= NM_LU_TEAM_ORDER && env->units > 1 ? env->units : 1;
+}
+
 // Large tiles pack their operands less often, but the tiles on the diagonal run one after another, and must leave the
 // team enough to do meanwhile.
 static inline int64_t nm_lu_tile(const nm_tile_env *env, int64_t order) {
-  int64_t tile = NM_LU_MOST_TILE;
-  while (env->units > 1 && tile > NM_LU_GRAIN && nm_times(order, order) < 10 * tile * tile * env->units)
+  const int threads = nm_lu_threads(env, order);
+  int64_t tile = nm_min(nm_max(nm_ceil_div(order, NM_LU_GRAIN), 1) * NM_LU_GRAIN, NM_LU_MOST_TILE);
+  while (threads > 1 && tile > NM_LU_GRAIN && nm_times(order, order) < 10 * tile * tile * threads)
     tile -= NM_LU_GRAIN;
   return tile;
 }
 
 static inline int64_t nm_lu_relay_length(const nm_tile_env *env, int64_t order) {
   return nm_lu_relay_for(nm_ceil_div(order, nm_lu_tile(env, order)));
-}
-
-static inline int nm_lu_threads(const nm_tile_env *env, int64_t order) {
-  return order >= NM_LU_TEAM_ORDER && env->units > 1 ? env->units : 1;
 }
 
 // For the products that one thread of the team runs on its own.

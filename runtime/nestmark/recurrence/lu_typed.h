@@ -150,7 +150,7 @@ static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *ma
                                           nm_counter *relay, nm_lu_form form, char *work) {
   const int64_t tile = nm_lu_tile(env, order), tiles = nm_ceil_div(order, tile);
   nm_lu_worker worker = {nm_lu_alone(*env), pitch, form, work};
-  if (nm_lu_threads(env, order) == 1 && order <= NM_LU_MOST_TILE) {
+  if (tiles <= 1) {
     NM_TYPED(nm_lu_square)(&worker, matrix, order);
     return;
   }

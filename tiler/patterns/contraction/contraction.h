@@ -45,6 +45,7 @@ typedef struct nt_contraction {
   nt_job *job;
   nt_statement *statement;
   NT_LIST(nt_product_term) terms;
+  const nt_type *type;     // of the arithmetic: the result's, or wider
   bool reads_result_array; // in an operand
 
   nt_levels levels[NT_ROLE_COUNT];
@@ -70,7 +71,11 @@ nt_loops nt_loops_of_factors(nt_factors factors);
 // A statement's value as a sum of products, as far as that only regroups arithmetic in the type that it writes.
 nt_terms nt_terms_of(nt_job *job, const nt_statement *statement);
 
-// Whether a term's only factor, scalars aside, reads the element that its statement writes.
+// The same, but a term has at most two factors besides its scalars: those that the source multiplies last.
+nt_terms nt_grouped_terms_of(nt_job *job, const nt_statement *statement);
+
+// Whether a term is the element that its statement writes, times at most one scalar that is no wider. The runtime's
+// beta rounds such a term as the source does.
 bool nt_term_is_own_element(const nt_term *term);
 
 // The reads in some factors, left to right.

@@ -88,14 +88,26 @@ static int column_level(const nt_access *result) {
   return column;
 }
 
-static const char *split_terms(nt_contraction *c, int column) {
-  const nt_terms terms = nt_terms_of(c->job, c->statement);
+// Whether the source has a double in the term, or its operands are not the two that the source multiplies. Products of
+// floats in another grouping have another range, but none leaves a double's.
+static bool needs_double(const nt_term *term) {
+  bool needs = term->factors.count > 2;
+  NT_EACH (const nt_factor, factor, term->factors)
+    needs |= factor->divides || factor->expr->type == nt_type_named("double");
+  NT_EACH (const nt_factor, scalar, term->scalars)
+    needs |= scalar->expr->type == nt_type_named("double");
+  return needs;
+}
+
+static const char *split_terms(nt_contraction *c, nt_terms terms, int column) {
   int own = 0;
   NT_EACH (const nt_term, term, terms) {
     if (nt_term_is_own_element(term) && !term->negative && !term->scalars.count) {
       own++;
       continue;
     }
+    if (c->type->floating && needs_double(term))
+      c->type = nt_type_named("double");
     nt_product_term product = {.negative = term->negative, .scalars = term->scalars};
     NT_EACH (nt_factor, factor, term->factors) {
       const int side = nt_loops_of_factors((nt_factors){factor, 1}) >> column & 1 ? NT_RIGHT : NT_LEFT;
@@ -136,7 +148,7 @@ static const char *check_operand(const nt_scop *scop, nt_contraction *c, nt_fact
   const nt_statements itself = {&c->statement, 1};
   const nt_accesses reads = nt_reads_of_factors(job, operand);
   for (int r = 0; r < reads.count; r++) {
-    if (reads.at[r]->variable->type->bytes > result->type->bytes)
+    if (reads.at[r]->variable->type->bytes > c->type->bytes)
       return "has an operand that is wider than its result";
     if (reads.at[r]->variable != result)
       continue;
@@ -149,20 +161,29 @@ static const char *check_operand(const nt_scop *scop, nt_contraction *c, nt_fact
   return NULL;
 }
 
+static const char *match_terms(nt_job *job, nt_statement *statement, nt_terms terms, int column,
+                               nt_contraction *found) {
+  *found = (nt_contraction){.job = job, .statement = statement, .type = statement->write->variable->type};
+  const char *objection = split_terms(found, terms, column);
+  if (objection)
+    return objection;
+  nt_contraction_measure(found);
+  return assign_roles(found);
+}
+
 // Whether the statement's arithmetic and subscripts are those of a contraction, whatever its dependences and bounds.
+// Factors are regrouped only where the source's own grouping is no product of a left and a right operand.
 static const char *match_form(const nt_scop *scop, nt_statement *statement, nt_contraction *found) {
-  *found = (nt_contraction){.job = scop->job, .statement = statement};
+  nt_job *job = scop->job;
   const nt_type *type = statement->write->variable->type;
   const int column = column_level(statement->write);
   if (column < 0)
     return "has no loop that steps along a row of its result";
   if (type->bytes != 4 && type != nt_type_named("double"))
     return "has a result that is not double, float or a 32-bit integer";
-  const char *objection = split_terms(found, column);
-  if (objection)
-    return objection;
-  nt_contraction_measure(found);
-  return assign_roles(found);
+  if (!match_terms(job, statement, nt_grouped_terms_of(job, statement), column, found))
+    return NULL;
+  return match_terms(job, statement, nt_terms_of(job, statement), column, found);
 }
 
 const char *nt_contraction_match(const nt_scop *scop, nt_statement *statement, nt_contraction *found) {

@@ -61,50 +61,87 @@ static nt_factors with_factor(nt_job *job, nt_factors factors, nt_factor factor)
   return longer;
 }
 
-static void add_factors(nt_job *job, const nt_type *result, nt_factor factor, nt_term *term) {
+typedef struct splitter {
+  nt_job *job;
+  const nt_type *result;
+  bool keeps_groups;
+} splitter;
+
+static void add_factors(splitter s, nt_factor factor, nt_term *term);
+
+// One side of a product of two arrays. A group is kept whole, with its scalars, unless it holds only one array.
+static void add_operand(splitter s, nt_factor operand, nt_term *term) {
+  const splitter fully = {s.job, s.result, false};
+  nt_term parts = {0};
+  add_factors(fully, operand, &parts);
+  if (parts.factors.count > 1 || parts.factors.at[0].divides)
+    NT_PUSH(s.job, term->factors, operand);
+  else
+    add_factors(fully, operand, term);
+}
+
+static void add_product(splitter s, const nt_expr *product, bool divides, nt_term *term) {
+  const nt_factor left = {product->operands.at[0], false}, right = {product->operands.at[1], divides};
+  const bool has_operands = s.keeps_groups && !is_scalar(left.expr) && !is_scalar(right.expr);
+  (has_operands ? add_operand : add_factors)(s, left, term);
+  (has_operands ? add_operand : add_factors)(s, right, term);
+}
+
+static void add_factors(splitter s, nt_factor factor, nt_term *term) {
   const nt_expr *expr = factor.expr;
-  if (regroups(expr, result, NT_UNARY, "+ -")) {
+  if (regroups(expr, s.result, NT_UNARY, "+ -")) {
     term->negative ^= expr->text[0] == '-';
-    add_factors(job, result, (nt_factor){expr->operands.at[0], factor.divides}, term);
-  } else if (!factor.divides && regroups(expr, result, NT_BINARY, "* /")) {
-    add_factors(job, result, (nt_factor){expr->operands.at[0], false}, term);
-    add_factors(job, result, (nt_factor){expr->operands.at[1], expr->text[0] == '/'}, term);
+    add_factors(s, (nt_factor){expr->operands.at[0], factor.divides}, term);
+  } else if (!factor.divides && regroups(expr, s.result, NT_BINARY, "* /")) {
+    add_product(s, expr, expr->text[0] == '/', term);
   } else if (is_scalar(expr)) {
-    term->scalars = with_factor(job, term->scalars, factor);
+    term->scalars = with_factor(s.job, term->scalars, factor);
   } else {
-    NT_PUSH(job, term->factors, factor);
+    NT_PUSH(s.job, term->factors, factor);
   }
 }
 
 // Only scalars are multiplied into a sum: expanding (x - y) * (x - y) would cancel digits that the source keeps.
-static void add_terms(nt_job *job, const nt_type *result, const nt_expr *expr, nt_term term, nt_terms *terms) {
-  add_factors(job, result, (nt_factor){expr, false}, &term);
+static void add_terms(splitter s, const nt_expr *expr, nt_term term, nt_terms *terms) {
+  add_factors(s, (nt_factor){expr, false}, &term);
   const nt_expr *sum = term.factors.count == 1 && !term.factors.at[0].divides ? term.factors.at[0].expr : NULL;
   nt_term part = {.negative = term.negative, .scalars = term.scalars};
-  if (sum && regroups(sum, result, NT_BINARY, "+ -")) {
-    add_terms(job, result, sum->operands.at[0], part, terms);
+  if (sum && regroups(sum, s.result, NT_BINARY, "+ -")) {
+    add_terms(s, sum->operands.at[0], part, terms);
     part.negative ^= sum->text[0] == '-';
-    add_terms(job, result, sum->operands.at[1], part, terms);
-  } else if (sum && regroups(sum, result, NT_CALL, "fma fmaf")) {
-    add_terms(job, result, sum->operands.at[2], part, terms);
-    for (int i = 0; i < 2; i++)
-      add_factors(job, result, (nt_factor){sum->operands.at[i], false}, &part);
-    NT_PUSH(job, *terms, part);
+    add_terms(s, sum->operands.at[1], part, terms);
+  } else if (sum && regroups(sum, s.result, NT_CALL, "fma fmaf")) {
+    add_terms(s, sum->operands.at[2], part, terms);
+    add_product(s, sum, false, &part);
+    NT_PUSH(s.job, *terms, part);
   } else {
-    NT_PUSH(job, *terms, term);
+    NT_PUSH(s.job, *terms, term);
   }
 }
 
-nt_terms nt_terms_of(nt_job *job, const nt_statement *statement) {
+static nt_terms split(nt_job *job, const nt_statement *statement, bool keeps_groups) {
   nt_terms terms = {0};
-  add_terms(job, statement->write->variable->type, statement->value, (nt_term){0}, &terms);
+  add_terms((splitter){job, statement->write->variable->type, keeps_groups}, statement->value, (nt_term){0}, &terms);
   return terms;
+}
+
+nt_terms nt_terms_of(nt_job *job, const nt_statement *statement) {
+  return split(job, statement, false);
+}
+
+nt_terms nt_grouped_terms_of(nt_job *job, const nt_statement *statement) {
+  return split(job, statement, true);
 }
 
 bool nt_term_is_own_element(const nt_term *term) {
   if (term->factors.count != 1 || term->factors.at[0].divides || term->factors.at[0].expr->kind != NT_ACCESS)
     return false;
   const nt_access *read = term->factors.at[0].expr->access, *write = read->statement->write;
+  const nt_type *type = write->variable->type;
+  const nt_factor *scalar = term->scalars.at;
+  if (type->floating && term->scalars.count &&
+      (term->scalars.count > 1 || scalar->divides || nt_common_type(scalar->expr->type, type) != type))
+    return false;
   return read->variable == write->variable && isl_map_is_equal(read->relation, write->relation) == isl_bool_true;
 }
 

@@ -15,11 +15,41 @@ const char *nt_text_times(nt_job *job, const char *a, const char *b) {
   return strcmp(a, "1") == 0 ? b : strcmp(b, "1") == 0 ? a : nt_format(job, "nm_times(%s, %s)", a, b);
 }
 
+const char *const nt_role_names[NT_ROLE_COUNT] = {
+    [NT_BATCH] = "NM_BATCH", [NT_ROW] = "NM_ROW", [NT_COLUMN] = "NM_COLUMN", [NT_DEPTH] = "NM_DEPTH"};
+
+// The role under which a chunk takes only a part of this loop, or NULL.
+static const char *cut_role(const nt_product_writer *w, int level) {
+  for (nt_loop_role role = 0; w->in_chunk && role < NT_ROLE_COUNT; role++)
+    if (w->c->levels[role].count && w->c->levels[role].at[0] == level)
+      return nt_role_names[role];
+  return NULL;
+}
+
+const char *nt_product_first(const nt_product_writer *w, int level) {
+  const char *first = nt_product_value(w, w->c->first[level]), *role = cut_role(w, level);
+  if (!role)
+    return first;
+  const char *within = nt_format(w->job, "nm_current.first[%s]", role);
+  return strcmp(first, "0") == 0 ? within : nt_format(w->job, "%s + %s", nt_text_operand(w->job, first), within);
+}
+
 const char *nt_product_trips(const nt_product_writer *w, nt_levels levels) {
   const char *trips = "1";
-  for (int i = 0; i < levels.count; i++)
-    trips = nt_text_times(w->job, trips, nt_product_value(w, w->c->trips[levels.at[i]]));
+  for (int i = 0; i < levels.count; i++) {
+    const char *role = cut_role(w, levels.at[i]);
+    trips = nt_text_times(w->job, trips,
+                          role ? nt_format(w->job, "nm_current.count[%s]", role)
+                               : nt_product_value(w, w->c->trips[levels.at[i]]));
+  }
   return trips;
+}
+
+const char *nt_product_sizes(const nt_product_writer *w) {
+  const nt_levels *levels = w->c->levels;
+  return nt_format(w->job, "%s, %s, %s, %s", nt_product_trips(w, levels[NT_ROW]),
+                   nt_product_trips(w, levels[NT_COLUMN]), nt_product_trips(w, levels[NT_DEPTH]),
+                   nt_product_trips(w, levels[NT_BATCH]));
 }
 
 // The counters, as isl's parameters of the same names.
