@@ -3,6 +3,8 @@
 
 #include <isl/schedule_node.h>
 
+enum { SHORT_DISTANCE = 4, WIDE_DISTANCE = 32, MANY_LOOPS = 4 };
+
 static const char *loop_name(nt_job *job, isl_union_pw_aff *value, nt_statements statements) {
   const nt_statements deepest = nt_deepest_statements(job, statements);
   for (int s = 0; s < deepest.count; s++) {
@@ -51,38 +53,66 @@ nt_plan *nt_plan_source(nt_job *job, const nt_scop *scop, nt_statements statemen
   return import(job, isl_schedule_get_root(scop->order), statements);
 }
 
-// All pairs whose distance is within the hull of the dependence's distances; NULL if those are not bounded.
-static isl_map *by_distance(nt_job *job, isl_map *dependence) {
+// The distances that a dependence spans, if those are bounded by `most`; otherwise NULL.
+static isl_set *short_distances(nt_job *job, isl_map *dependence, int most) {
   const int depth = isl_map_dim(dependence, isl_dim_in);
   if (depth != isl_map_dim(dependence, isl_dim_out))
     return NULL;
   isl_set *distances = nt_keep(job, nt_distances(dependence, depth));
-  if (isl_set_is_bounded(distances) != isl_bool_true)
+  isl_set *near = isl_set_universe(isl_set_get_space(distances));
+  for (int d = 0; d < depth; d++)
+    near = isl_set_upper_bound_si(isl_set_lower_bound_si(near, isl_dim_set, d, -most), isl_dim_set, d, most);
+  return isl_set_is_subset(distances, nt_keep(job, near)) == isl_bool_true ? distances : NULL;
+}
+
+// All pairs whose distance is within the hull of the dependence's. NULL if one of those is longer than `most`, or if
+// the source does not run all such pairs in order.
+static isl_map *by_distance(nt_level level, isl_map *dependence, int most) {
+  nt_job *job = level.job;
+  isl_set *distances = short_distances(job, dependence, most);
+  if (!distances)
     return NULL;
   isl_basic_set *hull = isl_set_polyhedral_hull(isl_set_remove_divs(isl_set_copy(distances)));
   isl_map *pairs = isl_set_translation(isl_set_from_basic_set(hull));
   pairs = isl_map_set_tuple_id(pairs, isl_dim_in, isl_map_get_tuple_id(dependence, isl_dim_in));
-  return nt_keep(job, isl_map_set_tuple_id(pairs, isl_dim_out, isl_map_get_tuple_id(dependence, isl_dim_out)));
+  pairs = nt_keep(job, isl_map_set_tuple_id(pairs, isl_dim_out, isl_map_get_tuple_id(dependence, isl_dim_out)));
+  isl_multi_union_pw_aff *time = isl_multi_union_pw_aff_from_union_map(isl_schedule_get_map(level.scop->order));
+  isl_union_map *broken = isl_union_map_lex_ge_at_multi_union_pw_aff(isl_union_map_from_map(isl_map_copy(pairs)), time);
+  return isl_union_map_is_empty(nt_keep(job, broken)) == isl_bool_true ? pairs : NULL;
 }
 
-// The scheduler's time grows quickly with the faces of the dependences, and a stencil's have many. Their distances
-// alone ask no less of a schedule, and seldom more. They serve where the source itself respects them.
-static isl_union_map *with_stencils_widened(nt_level level) {
+// Each convex piece of short distance loses its bounds, but keeps its equalities.
+static isl_map *by_distance_of_pieces(nt_level level, isl_map *dependence) {
   nt_job *job = level.job;
-  const nt_maps maps = nt_maps_of(job, level.open);
-  isl_union_map *widened = isl_union_map_empty_ctx(job->isl);
-  for (int i = 0; i < maps.count; i++) {
-    const nt_statement *from = nt_statement_of(maps.at[i], isl_dim_in), *to = nt_statement_of(maps.at[i], isl_dim_out);
-    isl_map *wide = nt_is_wide(from) || nt_is_wide(to) ? by_distance(job, maps.at[i]) : NULL;
-    if (wide) {
-      isl_multi_union_pw_aff *time = isl_multi_union_pw_aff_from_union_map(isl_schedule_get_map(level.scop->order));
-      isl_union_map *broken =
-          isl_union_map_lex_ge_at_multi_union_pw_aff(isl_union_map_from_map(isl_map_copy(wide)), time);
-      wide = isl_union_map_is_empty(nt_keep(job, broken)) == isl_bool_true ? wide : NULL;
-    }
-    widened = isl_union_map_add_map(widened, isl_map_copy(wide ? wide : maps.at[i]));
+  isl_map *all = isl_map_empty(isl_map_get_space(dependence));
+  isl_basic_map_list *pieces = isl_map_get_basic_map_list(dependence);
+  for (int i = 0; i < isl_basic_map_list_size(pieces); i++) {
+    isl_map *piece = nt_keep(job, isl_map_from_basic_map(isl_basic_map_list_get_at(pieces, i)));
+    isl_map *wide = by_distance(level, piece, SHORT_DISTANCE);
+    isl_map *simple =
+        wide ? isl_map_intersect(isl_map_copy(wide), isl_map_from_basic_map(isl_map_affine_hull(isl_map_copy(piece))))
+             : isl_map_copy(piece);
+    all = isl_map_union(all, simple);
   }
-  return nt_keep(job, widened);
+  isl_basic_map_list_free(pieces);
+  return nt_keep(job, all);
+}
+
+static isl_map *widened(nt_level level, isl_map *dependence) {
+  const nt_statement *from = nt_statement_of(dependence, isl_dim_in), *to = nt_statement_of(dependence, isl_dim_out);
+  isl_map *whole = nt_is_wide(from) || nt_is_wide(to) ? by_distance(level, dependence, WIDE_DISTANCE) : NULL;
+  return whole ? whole : from && from->depth >= MANY_LOOPS ? by_distance_of_pieces(level, dependence) : dependence;
+}
+
+// The scheduler's time grows quickly with the faces of the dependences, and faster still if their bounds are numbers.
+// Those of a stencil with many accesses or many loops have many. Their distances alone ask no less of a schedule, and
+// seldom more.
+static isl_union_map *with_stencils_widened(nt_level level) {
+  const nt_maps maps = nt_maps_of(level.job, level.open);
+  isl_union_map *all = isl_union_map_empty_ctx(level.job->isl);
+  for (int i = 0; i < maps.count; i++)
+    all = isl_union_map_add_map(all, isl_map_copy(widened(level, maps.at[i])));
+  return nt_keep(level.job, all);
 }
 
 // isl's scheduler is incomplete: red-black sweeps, for one, defeat it. The source's outermost level then stays as it
