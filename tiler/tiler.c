@@ -4,9 +4,10 @@
 #include "tiler/emit/file.h"
 #include "tiler/schedule/schedules.h"
 
-nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints) {
+static nt_scop *analyse(nt_job *job, nt_source source, const char *prefix, nt_hints *hints) {
   nt_tokens comments = {0};
-  const nt_function function = nt_parse(job, nt_preprocess(job, nt_lex(job, source.text, source.length, &comments)));
+  const nt_function function =
+      nt_parse(job, nt_preprocess(job, nt_lex(job, source.text, source.length, &comments)), prefix);
   if (nt_job_failed(job))
     return NULL;
   nt_scop *scop = nt_scop_build(job, function);
@@ -15,6 +16,10 @@ nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints) {
   for (size_t i = 0; i < sizeof stages / sizeof *stages && !nt_job_failed(job); i++)
     stages[i](scop);
   return nt_job_failed(job) ? NULL : scop;
+}
+
+nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints) {
+  return analyse(job, source, NULL, hints);
 }
 
 // There is a `tuned` variant only where a tuned schedule matches.
@@ -53,7 +58,7 @@ static nt_variants write_variants(const nt_scop *scop, nt_options options, const
 
 int nt_compile(nt_job *job, nt_source source, nt_options options, nt_output *output) {
   nt_hints hints;
-  const nt_scop *scop = nt_analyse(job, source, &hints);
+  const nt_scop *scop = analyse(job, source, options.prefix, &hints);
   if (!scop)
     return -1;
   const char *prefix = options.prefix ? options.prefix : scop->function.name;

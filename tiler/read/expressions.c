@@ -46,6 +46,10 @@ nt_variable *nt_find_variable(const nt_parser *p, const char *name) {
   return NULL;
 }
 
+void nt_take_name(nt_parser *p, const nt_variable *variable) {
+  NT_PUSH(p->job, p->mentions, (nt_mention){p->next++, variable});
+}
+
 const nt_type *nt_find_typedef(const nt_parser *p, const char *name) {
   static const char *const standard[][2] = {
       {"int8_t", "signed char"},
@@ -155,7 +159,7 @@ nt_expr *nt_parse_reference(nt_parser *p) {
     nt_fail_expecting(p, "an expression");
     return nt_integer(p, "0");
   }
-  p->next++;
+  nt_take_name(p, variable);
   nt_expr reference = {.kind = NT_VARIABLE, .type = variable->type, .position = name->position, .variable = variable};
   while (nt_accept(p, "[")) {
     NT_PUSH(p->job, reference.operands, nt_parse_expression(p));
@@ -217,7 +221,8 @@ static nt_expr *parse_unary(nt_parser *p) {
   if (nt_token_is(token, "(") && nt_starts_type(p, 1)) {
     bool is_const = false;
     p->next++;
-    unary.kind = NT_CAST, unary.type = nt_parse_type(p, &is_const);
+    unary.kind = NT_CAST;
+    unary.type = nt_parse_type(p, &is_const);
     if (!unary.type || nt_token_is(nt_peek(p, 0), "*"))
       nt_fail(p->job, token->position, "only casts to float, double and integer types are supported, not to pointers");
     nt_expect(p, ")");

@@ -69,8 +69,8 @@ bool nt_changes_its_condition(const nt_syntax *branch, const nt_expr *condition)
 const nt_syntax *nt_save_condition(nt_job *job, nt_function *function, const nt_syntax *branch) {
   const nt_position position = branch->position;
   const char *name = nt_format(job, "nm_condition%d", function->variables.count);
-  nt_variable *flag = NT_NEW(job, nt_variable, .source_name = name, .name = name, .type = nt_type_named("int"),
-                             .role = NT_TEMPORARY, .position = position);
+  nt_variable *flag = NT_NEW(job, nt_variable, .source_name = name, .legal_name = name, .name = name,
+                             .type = nt_type_named("int"), .role = NT_TEMPORARY, .position = position);
   NT_PUSH(job, function->variables, flag);
   nt_expr *target =
       nt_expr_create(job, (nt_expr){.kind = NT_VARIABLE, .type = flag->type, .position = position, .variable = flag});

@@ -15,7 +15,7 @@ static bool name_is_taken(const nt_parser *p, const char *name) {
   for (int i = 0; i < p->function.variables.count; i++)
     if (strcmp(p->function.variables.at[i]->name, name) == 0)
       return true;
-  return nt_is_reserved(name);
+  return false;
 }
 
 static nt_variable *declare(nt_parser *p, const nt_type *type, bool is_const, nt_role role) {
@@ -29,12 +29,10 @@ static nt_variable *declare(nt_parser *p, const nt_type *type, bool is_const, nt
     nt_fail_expecting(p, "a name");
   else if (p->function.variables.count == NT_MAX_VARIABLES)
     nt_fail(p->job, name->position, "the function passes the limit of %d variables", NT_MAX_VARIABLES);
-  p->next++;
-  // Generated code keeps the prefix nm_ for itself.
-  const char *stem = nt_format(p->job, "%s%s", strncmp(name->text, "nm_", 3) == 0 ? "my_" : "", name->text);
-  variable->name = stem;
+  nt_take_name(p, variable);
+  variable->name = variable->legal_name = nt_legal_name(p->job, name->text, p->prefix ? p->prefix : p->function.name);
   for (int n = 2; name_is_taken(p, variable->name); n++)
-    variable->name = nt_format(p->job, "%s_%d", stem, n);
+    variable->name = nt_format(p->job, "%s_%d", variable->legal_name, n);
 
   while (nt_accept(p, "[")) {
     while (nt_is_one_of(nt_peek(p, 0)->text, "restrict __restrict __restrict__ const static"))
@@ -158,7 +156,9 @@ static nt_syntax *parse_for(nt_parser *p) {
     if (step->target->variable != counter || head->children.count != 2)
       nt_fail(p->job, step->position, "a loop must step its own counter, '%s'", counter->source_name);
     counter->is_counter = true;
-    loop->target = start->target, loop->value = start->value, loop->next = step->value;
+    loop->target = start->target;
+    loop->value = start->value;
+    loop->next = step->value;
   }
   NT_PUSH(p->job, loop->children, parse_statement(p));
   loop->end = p->next;
@@ -195,9 +195,10 @@ static void parse_into(nt_parser *p, nt_syntax *block) {
     p->next += 2;
   } else if (tokens_are(p, "(", "void", ")")) {
     p->next += 3;
-    if (!nt_find_variable(p, nt_peek(p, 0)->text))
+    const nt_variable *unused = nt_find_variable(p, nt_peek(p, 0)->text);
+    if (!unused)
       nt_fail_expecting(p, "a variable");
-    p->next++;
+    nt_take_name(p, unused);
     nt_expect(p, ";");
   } else if (nt_is_one_of(token->text, "while do switch goto break continue return")) {
     nt_fail(p->job, token->position, "'%s' is not static control: use for loops and affine ifs", token->text);
@@ -260,12 +261,16 @@ static void parse_function(nt_parser *p) {
     nt_fail_expecting(p, "'{'");
   function->body = parse_statement(p);
 
-  for (int i = first; i < p->next && !p->job->failed; i++) {
+  p->visible.count = 0; // a parameter hides a typedef only from its own name on
+  for (int i = first, mention = 0; i < p->next && !p->job->failed; i++) {
     nt_token token = p->tokens.at[i];
     if (token.conditional)
       nt_fail(p->job, token.position, "this depends on an #if: pass the file through `cc -E` first");
     const nt_type *type = token.kind == NT_NAME ? nt_find_typedef(p, token.text) : NULL;
-    token.text = type ? type->name : token.text;
+    if (mention < p->mentions.count && p->mentions.at[mention].token == i)
+      token.text = p->mentions.at[mention++].variable->name;
+    else if (type)
+      token.text = type->name;
     NT_PUSH(p->job, function->tokens, token);
   }
 }
@@ -311,8 +316,8 @@ static void check_pragmas(nt_parser *p) {
                  : "no scop: put the loops between '#pragma scop' and '#pragma endscop'");
 }
 
-nt_function nt_parse(nt_job *job, nt_tokens tokens) {
-  nt_parser p = {.job = job, .tokens = tokens};
+nt_function nt_parse(nt_job *job, nt_tokens tokens, const char *prefix) {
+  nt_parser p = {.job = job, .tokens = tokens, .prefix = prefix};
   check_pragmas(&p);
   int start = 0, braces = 0, parentheses = 0; // of the declaration at file scope that is being passed
   for (int i = 0; !job->failed && tokens.at[i].kind != NT_SCOP; i++) {

@@ -8,12 +8,19 @@ typedef struct nt_typedef {
   const nt_type *type;
 } nt_typedef;
 
+typedef struct nt_mention {
+  int token;
+  const nt_variable *variable;
+} nt_mention;
+
 typedef struct nt_parser {
   nt_job *job;
   nt_tokens tokens;
+  const char *prefix;
   int next, nesting;
   NT_LIST(nt_typedef) typedefs;
-  nt_variables visible; // innermost last
+  nt_variables visible;         // innermost last
+  NT_LIST(nt_mention) mentions; // of variables, in order
   nt_function function;
 } nt_parser;
 
@@ -27,6 +34,10 @@ void nt_enter(nt_parser *p);
 void nt_leave(nt_parser *p);
 
 nt_variable *nt_find_variable(const nt_parser *p, const char *name);
+
+// Passes over the next token, which names the variable.
+void nt_take_name(nt_parser *p, const nt_variable *variable);
+
 const nt_type *nt_find_typedef(const nt_parser *p, const char *name);
 
 bool nt_starts_type(const nt_parser *p, int ahead);

@@ -498,5 +498,5 @@ nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple) {
 }
 
 const char *nt_counter_name(const nt_statement *statement, int level) {
-  return statement->loop[level]->target->variable->source_name;
+  return statement->loop[level]->target->variable->legal_name;
 }

@@ -79,4 +79,5 @@ nt_statements nt_statements_using(nt_job *job, nt_statements statements, const n
 // NULL once isl has failed.
 nt_statement *nt_statement_of(isl_map *map, enum isl_dim_type tuple);
 
+// Legal in generated code, but other loops may have the same.
 const char *nt_counter_name(const nt_statement *statement, int level);

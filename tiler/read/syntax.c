@@ -25,14 +25,6 @@ const nt_type *nt_type_named(const char *name) {
   return NULL;
 }
 
-bool nt_is_reserved(const char *name) {
-  int arity;
-  return nt_math_function(name, &arity) ||
-         nt_is_one_of(name, "and bool catch class delete dim3 explicit export false friend mutable namespace new not "
-                            "operator or private protected public template this throw true try typename using "
-                            "virtual xor blockDim blockIdx gridDim threadIdx warpSize");
-}
-
 int nt_precedence(const char *symbol) {
   static const char *const levels[] = {"||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"};
   for (int i = 0; i < (int)(sizeof levels / sizeof *levels); i++)

@@ -1,6 +1,7 @@
 // The function that holds the scop, as it was written.
 #pragma once
 
+#include "tiler/read/names.h"
 #include "tiler/read/tokens.h"
 
 typedef struct nt_type {
@@ -22,7 +23,8 @@ typedef NT_LIST(nt_expr *) nt_exprs;
 
 typedef struct nt_variable {
   const char *source_name;
-  const char *name; // for generated code: unique, and legal in CUDA
+  const char *legal_name; // for generated code
+  const char *name;       // the same, made unique
   const nt_type *type;
   nt_role role;
   nt_position position;
@@ -84,20 +86,19 @@ typedef struct nt_function {
   nt_variables variables; // the parameters come first
   int parameter_count;
   nt_syntax *body;
-  nt_tokens tokens; // from its parameter list to its last brace, with typedef names replaced
+  nt_tokens tokens; // from its parameter list to its last brace, with typedefs replaced and variables named as in
+                    // generated code
 } nt_function;
 
-// Parses the one function that holds #pragma scop.
-nt_function nt_parse(nt_job *job, nt_tokens tokens);
+// Parses the one function that holds #pragma scop. `prefix` starts the names that the output defines; NULL stands for
+// the function's name.
+nt_function nt_parse(nt_job *job, nt_tokens tokens, const char *prefix);
 
 // The type of a name such as "unsigned long", or NULL.
 const nt_type *nt_type_named(const char *name);
 
 // The result of C's usual arithmetic conversions.
 const nt_type *nt_common_type(const nt_type *a, const nt_type *b);
-
-// Whether C allows the name but CUDA does not, or it would hide a function that other statements call.
-bool nt_is_reserved(const char *name);
 
 // Of a binary operator, from 1 for || to 10 for *; 0 for any other text.
 int nt_precedence(const char *symbol);

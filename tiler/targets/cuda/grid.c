@@ -19,12 +19,21 @@ static isl_set *has_work(nt_site site) {
   return nt_keep(site.program->job, isl_union_set_params(isl_union_set_copy(site.instances)));
 }
 
+// It travels as text, in which isl would take a size called `max` or `mod` for a keyword.
 static isl_set *moved_to(nt_job *other, isl_set *set) {
-  return nt_keep(other, isl_set_read_from_str(other->isl, nt_keep_text(other, isl_set_to_str(set))));
+  const int count = isl_set_dim(set, isl_dim_param);
+  isl_set *numbered = isl_set_copy(set);
+  for (int i = 0; i < count; i++)
+    numbered = isl_set_set_dim_name(numbered, isl_dim_param, i, nt_format(other, "nm_%d", i));
+  isl_set *moved = isl_set_read_from_str(other->isl, nt_keep_text(other, isl_set_to_str(numbered)));
+  isl_set_free(numbered);
+  for (int i = 0; i < count; i++)
+    moved = isl_set_set_dim_name(moved, isl_dim_param, i, isl_set_get_dim_name(set, isl_dim_param, i));
+  return nt_keep(other, moved);
 }
 
 // The launch's condition ("" if there is none), then the grid's extents from x on. Empty where isl finds no
-// closed form at once; it works in a job of its own, so that giving up spoils nothing.
+// closed form at once; it works in a job of its own, so that a failure there is not the tiler's.
 static nt_texts find_formulas(nt_site site, const nt_kernel *kernel) {
   nt_job *job = site.program->job, trial;
   nt_job_begin(&trial, "");
