@@ -19,6 +19,10 @@ if(CMAKE_CXX_COMPILER)
   nm_add_test(tiler_grid SOURCES test_grid.c LIBRARIES nest)
   nm_add_test(tiler_if_conversion SOURCES test_if_conversion.c LIBRARIES nest)
   nm_add_test(tiler_literals SOURCES test_literals.c LIBRARIES nest)
+  nm_add_test(tiler_names SOURCES test_names.c LIBRARIES nest)
+  set(preprocess "'${CMAKE_C_COMPILER}' ${OpenMP_C_FLAGS} -D_GNU_SOURCE '-I${PROJECT_SOURCE_DIR}/runtime' -dM -E")
+  target_compile_definitions(test_tiler_names
+                             PRIVATE "MACROS_COMMAND=\"${preprocess} '${CMAKE_CURRENT_SOURCE_DIR}/headers.h'\"")
   nm_add_test(tiler_nests SOURCES test_nests.c LIBRARIES nest)
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
@@ -30,7 +34,7 @@ if(CMAKE_CXX_COMPILER)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
-                       tiler_if_conversion tiler_literals
+                       tiler_if_conversion tiler_literals tiler_names
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

@@ -74,8 +74,16 @@ int main(void) {
 }
 C
 
+# The drop-in has the source's name for the linker, even where a header of the output declares that name too.
+for pair in div:name-div norm:name-norm smooth:name-entry; do
+  "$tile" "$source/tests/tiler/faults/${pair#*:}.c" --target openmp -o named.c
+  "$cc" -fopenmp -Wall -Wextra -Werror "$("$tile" --cflags)" -c named.c
+  symbols=$(nm named.o)
+  grep -q " T ${pair%:*}\$" <<<"$symbols" || fail "the drop-in for ${pair#*:}.c defines no ${pair%:*}"
+done
+
 # The output is a drop-in, from the build tree and from an installation that has been moved.
-"$cmake" --install "$build/tiler" --prefix installed >/dev/null
+for part in tiler runtime; do "$cmake" --install "$build/$part" --prefix installed >/dev/null; done
 mv installed moved
 for tile in "$tile" moved/bin/nestmark-tile; do
   "$tile" "$example" --target openmp --explain -o tiled.c >explanation

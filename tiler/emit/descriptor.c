@@ -209,8 +209,12 @@ void nt_emit_reference(FILE *out, const nt_scop *scop, const nt_hints *hints, co
     nt_fail(job, job->subject, "C cannot include a file whose path holds a quotation mark or a line break");
   nt_emit_heading(out, scop, "its reference");
   const char *renamed = nt_format(job, "%s_source", prefix);
-  fprintf(out, "#define %s %s\n#define main(...) static inline nm_main(__VA_ARGS__)\n#include \"%s\"\n",
-          scop->function.name, renamed, path);
+  // The compiler or the build may define a macro, such as `linux`, that the source uses as a name.
+  NT_EACH (nt_variable *const, variable, scop->function.variables)
+    if (strcmp((*variable)->legal_name, (*variable)->source_name) != 0)
+      fprintf(out, "#undef %s\n", (*variable)->source_name);
+  fprintf(out, "#define main(...) static inline nm_main(__VA_ARGS__)\n#undef %s\n#define %s %s\n#include \"%s\"\n",
+          scop->function.name, scop->function.name, renamed, path);
   emit_call(out, scop, hints, nt_format(job, "void %s_reference", prefix), renamed);
 }
 

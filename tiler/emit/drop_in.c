@@ -19,10 +19,14 @@ void nt_emit_drop_in(FILE *out, const nt_program *program) {
   nt_texts declarations = {0};
   for (int i = 0; i < program->scop->function.parameter_count; i++)
     NT_PUSH(program->job, declarations, source_declaration(program, program->scop->function.variables.at[i]));
-  fprintf(out, "\n%svoid %s(%s) {\n  nm_tile_env nm_env;\n", linkage, name, nt_join(program->job, declarations, ", "));
-  fprintf(out, "  nm_abort_on(__func__, nm_env_open(&nm_env));\n");
-  fprintf(out, "  nm_abort_on(__func__, nm_env_reserve(&nm_env, %s_scratch_bytes(&nm_env%s)));\n", name,
+  // Only the linker sees the source's name, which may be a keyword of C++ or be declared in a header.
+  const char *head =
+      nt_format(program->job, "%svoid %s_drop_in(%s)", linkage, name, nt_join(program->job, declarations, ", "));
+  fprintf(out, "\n%s __asm__(\"%s\");\n%s {\n", head, name, head);
+  fprintf(out, "  const char *const nm_name = \"%s\";\n  nm_tile_env nm_env;\n", name);
+  fprintf(out, "  nm_abort_on(nm_name, nm_env_open(&nm_env));\n");
+  fprintf(out, "  nm_abort_on(nm_name, nm_env_reserve(&nm_env, %s_scratch_bytes(&nm_env%s)));\n", name,
           nt_after_env(program, true, false));
-  fprintf(out, "  nm_abort_on(__func__, %s_run(&nm_env%s));\n", name, nt_after_env(program, false, false));
-  fprintf(out, "  nm_abort_on(__func__, nm_env_close(&nm_env));\n}\n");
+  fprintf(out, "  nm_abort_on(nm_name, %s_run(&nm_env%s));\n", name, nt_after_env(program, false, false));
+  fprintf(out, "  nm_abort_on(nm_name, nm_env_close(&nm_env));\n}\n");
 }
