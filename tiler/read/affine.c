@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 static void *refuse(nt_affine *affine, const nt_expr *culprit, const char *reason) {
-  if (!affine->culprit)
-    affine->culprit = culprit, affine->reason = reason;
+  if (!affine->culprit) {
+    affine->culprit = culprit;
+    affine->reason = reason;
+  }
   return NULL;
 }
 
@@ -83,8 +85,8 @@ static long small_constant(isl_pw_aff *value) {
   return is_constant(value) && nt_is_number(value, INT32_MAX, &number) && number >= 0 ? number : -1;
 }
 
-// Where an unsigned value has gone below 0, as `i - 1` does on a first trip, and so is huge to C. Sizes alone are taken
-// not to wrap.
+// Where an unsigned value has gone below 0, as `i - 1` does on a first iteration, and so is huge to C. Sizes alone are
+// taken not to wrap.
 static isl_set *wrapped(const nt_affine *affine, isl_pw_aff *value) {
   isl_set *negative = isl_pw_aff_pos_set(isl_pw_aff_neg(isl_pw_aff_copy(value)));
   const bool counts = isl_pw_aff_involves_dims(value, isl_dim_in, 0, isl_pw_aff_dim(value, isl_dim_in)) > 0;

@@ -67,20 +67,27 @@ static nt_token next_token(lexer *l) {
   nt_token token = {.position = l->position, .kind = NT_SYMBOL};
   size_t length, opening = 0, closing = 0;
   if (at[0] == '/' && at[1] == '/') {
-    token.kind = NT_COMMENT, length = line_length(at, '\0'), opening = 2;
+    token.kind = NT_COMMENT;
+    length = line_length(at, '\0');
+    opening = 2;
   } else if (at[0] == '/' && at[1] == '*') {
     const char *end = strstr(at + 2, "*/");
     if (!end) {
       nt_fail(l->job, l->position, "this comment never ends");
       return (nt_token){.text = ""};
     }
-    token.kind = NT_COMMENT, length = (size_t)(end - at) + 2, opening = closing = 2;
+    token.kind = NT_COMMENT;
+    length = (size_t)(end - at) + 2;
+    opening = closing = 2;
   } else if (isdigit((unsigned char)at[0]) || (at[0] == '.' && isdigit((unsigned char)at[1]))) {
-    token.kind = NT_NUMERAL, length = word_length(at, true);
+    token.kind = NT_NUMERAL;
+    length = word_length(at, true);
   } else if (is_word_character(at[0])) {
-    token.kind = NT_NAME, length = word_length(at, false);
+    token.kind = NT_NAME;
+    length = word_length(at, false);
   } else if (at[0] == '"' || at[0] == '\'') {
-    token.kind = NT_QUOTED, length = line_length(at, at[0]);
+    token.kind = NT_QUOTED;
+    length = line_length(at, at[0]);
   } else {
     length = symbol_length(at);
   }
@@ -120,7 +127,8 @@ nt_tokens nt_lex(nt_job *job, const char *text, size_t length, nt_tokens *commen
       continue;
     }
     nt_token token = next_token(&l);
-    token.starts_line = starts_line, token.follows_space = follows_space;
+    token.starts_line = starts_line;
+    token.follows_space = follows_space;
     follows_space = token.kind == NT_COMMENT;
     if (token.kind == NT_COMMENT) {
       NT_PUSH(job, *comments, token);

@@ -10,8 +10,8 @@
 enum { MAX_NAMED_NODES = 128 }; // names of names could otherwise double without end
 enum { MAX_CHEAP_NODES = 10 };
 
-// A place in the loop nest.
-typedef struct place {
+// A site in the loop nest.
+typedef struct site {
   nt_scop *scop;
   int depth;
   const nt_syntax *loop[NT_MAX_DEPTH];
@@ -21,9 +21,9 @@ typedef struct place {
   const nt_guard *guard;  // the innermost `if` on data around it, or NULL
   const nt_syntax *block; // the innermost one
   int next;               // the number of the statement after this one in it
-} place;
+} site;
 
-static int level_of(const place *at, const nt_variable *variable) {
+static int level_of(const site *at, const nt_variable *variable) {
   for (int level = 0; level < at->depth; level++)
     if (at->loop[level]->target->variable == variable)
       return level;
@@ -31,7 +31,7 @@ static int level_of(const place *at, const nt_variable *variable) {
 }
 
 // A copy in which each variable has become a counter, an access, or the expression that it names.
-static nt_expr *resolve(const place *at, const nt_expr *expr) {
+static nt_expr *resolve(const site *at, const nt_expr *expr) {
   nt_job *job = at->scop->job;
   nt_expr copy = *expr;
   nt_variable *variable = expr->variable;
@@ -67,7 +67,7 @@ static isl_pw_aff *value_on(nt_job *job, isl_set *where, const nt_expr *expr, co
   return isl_pw_aff_coalesce(isl_pw_aff_gist(value, isl_set_copy(where)));
 }
 
-static isl_set *condition_at(const place *at, const nt_expr *expr, const char *what) {
+static isl_set *condition_at(const site *at, const nt_expr *expr, const char *what) {
   nt_affine affine = {.job = at->scop->job, .where = at->domain};
   isl_set *holds = nt_affine_condition(&affine, resolve(at, expr));
   report(&affine, what);
@@ -76,7 +76,7 @@ static isl_set *condition_at(const place *at, const nt_expr *expr, const char *w
 
 static void find_extents(nt_scop *scop, nt_variable *variable) {
   nt_job *job = scop->job;
-  const place outside = {.scop = scop, .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
+  const site outside = {.scop = scop, .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
   for (int d = variable->extents.count; d < variable->dimensions.count; d++) {
     isl_pw_aff *extent = value_on(job, outside.domain, resolve(&outside, variable->dimensions.at[d]), "this dimension");
     NT_PUSH(job, variable->extents, nt_keep(job, isl_pw_aff_project_domain_on_params(extent)));
@@ -129,7 +129,7 @@ static void add_reads(nt_scop *scop, nt_statement *statement, const nt_expr *exp
   }
 }
 
-// Whether computing it anew on each trip of a loop would cost little, should a compiler not hoist it again.
+// Whether computing it anew on each iteration of a loop would cost little, should a compiler not hoist it again.
 static bool is_cheap(const nt_expr *expr) {
   bool cheap = expr->size <= MAX_CHEAP_NODES && expr->kind != NT_CALL &&
                !(expr->kind == NT_BINARY && nt_is_one_of(expr->text, "/ %"));
@@ -139,7 +139,7 @@ static bool is_cheap(const nt_expr *expr) {
 }
 
 // Whether code that changes nothing in `value` leads from here to the last read of the variable.
-static bool stands_until_read(const place *at, const nt_variable *variable, const nt_expr *value) {
+static bool stands_until_read(const site *at, const nt_variable *variable, const nt_expr *value) {
   for (int i = at->next; i < at->block->children.count; i++) {
     const nt_syntax *later = at->block->children.at[i];
     if ((later->kind != NT_ASSIGNMENT && nt_syntax_changes(later, value)) ||
@@ -154,13 +154,13 @@ static bool stands_until_read(const place *at, const nt_variable *variable, cons
 }
 
 // Whether all reads of a scalar follow this assignment to it, in the same block.
-static bool is_read_only_after(const place *at, const nt_syntax *assignment) {
+static bool is_read_only_after(const site *at, const nt_syntax *assignment) {
   const nt_variable *variable = assignment->target->variable;
   return variable->first_read >= assignment->end && variable->last_read < at->block->end;
 }
 
 // A local scalar that is read only while the value of one assignment stands needs no memory.
-static bool define_scalar(const place *at, const nt_syntax *assignment, nt_expr *value) {
+static bool define_scalar(const site *at, const nt_syntax *assignment, nt_expr *value) {
   nt_scop *scop = at->scop;
   nt_variable *variable = assignment->target->variable;
   if (variable->role != NT_TEMPORARY || variable->dimensions.count)
@@ -188,7 +188,7 @@ static bool define_scalar(const place *at, const nt_syntax *assignment, nt_expr 
 
 // Data may skip an assignment wherever its target is out of bounds, so the statement must not run there. If that is
 // everywhere, the check of bounds will say so.
-static isl_set *where_target_exists(const place *at, const nt_expr *target) {
+static isl_set *where_target_exists(const site *at, const nt_expr *target) {
   nt_job *job = at->scop->job;
   isl_pw_multi_aff *index = index_of(at->scop, target, at->domain);
   isl_set *elements = isl_set_copy(nt_variable_elements(job, target->access->variable));
@@ -200,7 +200,7 @@ static isl_set *where_target_exists(const place *at, const nt_expr *target) {
 }
 
 // `may_skip` says that the source does not write the target at every instance.
-static isl_schedule *add_statement(const place *at, const nt_syntax *assignment, nt_expr *value, bool may_skip) {
+static isl_schedule *add_statement(const site *at, const nt_syntax *assignment, nt_expr *value, bool may_skip) {
   nt_scop *scop = at->scop;
   nt_job *job = scop->job;
   if (isl_set_is_empty(at->domain))
@@ -230,7 +230,7 @@ static isl_schedule *add_statement(const place *at, const nt_syntax *assignment,
 }
 
 // False if the assignment is an error, or has no effect.
-static bool needs_target(const place *at, const nt_syntax *assignment) {
+static bool needs_target(const site *at, const nt_syntax *assignment) {
   const nt_variable *variable = assignment->target->variable;
   if (level_of(at, variable) >= 0 || variable->role == NT_SIZE || variable->role == NT_SCALAR) {
     nt_fail(at->scop->job, assignment->position, "cannot assign to the %s '%s'",
@@ -240,12 +240,12 @@ static bool needs_target(const place *at, const nt_syntax *assignment) {
   return !variable->is_counter && (variable->role != NT_TEMPORARY || variable->first_read);
 }
 
-static isl_schedule *add_guarded(const place *at, const nt_syntax *assignment, bool is_private) {
+static isl_schedule *add_guarded(const site *at, const nt_syntax *assignment, bool is_private) {
   const nt_expr *value = nt_guarded_value(at->scop->job, assignment, at->guard, is_private);
   return add_statement(at, assignment, resolve(at, value), true);
 }
 
-static isl_schedule *add_assignment(const place *at, const nt_syntax *assignment) {
+static isl_schedule *add_assignment(const site *at, const nt_syntax *assignment) {
   if (!needs_target(at, assignment))
     return NULL;
   nt_expr *value = resolve(at, assignment->value);
@@ -260,7 +260,7 @@ static isl_schedule *add_assignment(const place *at, const nt_syntax *assignment
 }
 
 // 0 after an error.
-static long loop_step(const place *inside, const nt_syntax *loop) {
+static long loop_step(const site *inside, const nt_syntax *loop) {
   nt_job *job = inside->scop->job;
   isl_set *anywhere = nt_keep(job, isl_set_universe(isl_set_get_space(inside->domain)));
   isl_pw_aff *next = value_on(job, anywhere, resolve(inside, loop->next), "this loop's step");
@@ -280,13 +280,13 @@ static isl_set *where_it_ends(nt_job *job, isl_set *reachable, isl_set *holds) {
 }
 
 // The counter's values from its start on, up to the first one that fails the condition.
-static isl_set *loop_domain(const place *inside, const nt_syntax *loop, long step) {
+static isl_set *loop_domain(const site *inside, const nt_syntax *loop, long step) {
   nt_job *job = inside->scop->job;
   const int level = inside->depth - 1;
-  place outside = *inside;
+  site outside = *inside;
   outside.depth--;
   isl_pw_aff *start = value_on(job, inside->domain, resolve(&outside, loop->value), "this loop's start");
-  // From a start that has wrapped, a loop either has no trip or overruns its arrays.
+  // From a start that has wrapped, a loop either has no iteration or overruns its arrays.
   const nt_type *type = loop->target->variable->type;
   isl_set *entered = isl_set_copy(inside->domain);
   if (type->is_unsigned)
@@ -319,9 +319,9 @@ static isl_set *loop_domain(const place *inside, const nt_syntax *loop, long ste
   return domain;
 }
 
-static isl_schedule *add_syntax(const place *at, const nt_syntax *syntax);
+static isl_schedule *add_syntax(const site *at, const nt_syntax *syntax);
 
-static isl_schedule *add_loop(const place *at, const nt_syntax *loop) {
+static isl_schedule *add_loop(const site *at, const nt_syntax *loop) {
   nt_scop *scop = at->scop;
   nt_job *job = scop->job;
   if (at->depth == NT_MAX_DEPTH)
@@ -330,7 +330,7 @@ static isl_schedule *add_loop(const place *at, const nt_syntax *loop) {
     nt_fail(job, loop->position, "an enclosing loop already counts with '%s'", loop->target->variable->source_name);
   if (job->failed)
     return NULL;
-  place inside = *at;
+  site inside = *at;
   inside.loop[inside.depth++] = loop;
   inside.domain = nt_keep(job, isl_set_add_dims(isl_set_copy(at->domain), isl_dim_set, 1));
   const long step = loop_step(&inside, loop);
@@ -355,7 +355,7 @@ static isl_schedule *in_sequence(isl_schedule *first, isl_schedule *second) {
   return first && second ? isl_schedule_sequence(first, second) : first ? first : second;
 }
 
-static isl_schedule *add_if_on_data(const place *at, const nt_syntax *branch) {
+static isl_schedule *add_if_on_data(const site *at, const nt_syntax *branch) {
   nt_scop *scop = at->scop;
   nt_job *job = scop->job;
   bool may_skip = false;
@@ -379,7 +379,7 @@ static isl_schedule *add_if_on_data(const place *at, const nt_syntax *branch) {
     guard.condition->is_named = true;
     NT_PUSH(job, scop->named_values, (nt_named_value){at->domain, condition});
   }
-  place inside = *at;
+  site inside = *at;
   inside.in_branch = true;
   inside.guard = &guard;
   for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
@@ -390,7 +390,7 @@ static isl_schedule *add_if_on_data(const place *at, const nt_syntax *branch) {
 }
 
 // Where the condition of an `if` holds. If it is not affine the result is NULL, and no parameter has become a size.
-static isl_set *try_condition(const place *at, const nt_expr *condition, const char **reason) {
+static isl_set *try_condition(const site *at, const nt_expr *condition, const char **reason) {
   const nt_function *function = &at->scop->function;
   nt_role roles[NT_MAX_VARIABLES];
   for (int i = 0; i < function->parameter_count; i++)
@@ -403,7 +403,7 @@ static isl_set *try_condition(const place *at, const nt_expr *condition, const c
   return holds;
 }
 
-static isl_schedule *add_if(const place *at, const nt_syntax *branch) {
+static isl_schedule *add_if(const site *at, const nt_syntax *branch) {
   nt_job *job = at->scop->job;
   const char *reason;
   isl_set *holds = try_condition(at, branch->condition, &reason);
@@ -416,7 +416,7 @@ static isl_schedule *add_if(const place *at, const nt_syntax *branch) {
     return add_if_on_data(at, branch);
   isl_schedule *order = NULL;
   for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
-    place inside = *at;
+    site inside = *at;
     isl_set *taken = (arm == 0 ? isl_set_intersect : isl_set_subtract)(isl_set_copy(at->domain), isl_set_copy(holds));
     inside.domain = nt_keep(job, isl_set_coalesce(taken));
     inside.in_branch = true;
@@ -426,7 +426,7 @@ static isl_schedule *add_if(const place *at, const nt_syntax *branch) {
 }
 
 // The order of the statements in `syntax`; NULL if it has none.
-static isl_schedule *add_syntax(const place *at, const nt_syntax *syntax) {
+static isl_schedule *add_syntax(const site *at, const nt_syntax *syntax) {
   if (syntax->kind == NT_ASSIGNMENT)
     return add_assignment(at, syntax);
   if (syntax->kind == NT_FOR)
@@ -435,7 +435,7 @@ static isl_schedule *add_syntax(const place *at, const nt_syntax *syntax) {
     return add_if(at, syntax);
   isl_schedule *order = NULL;
   for (int i = 0; i < syntax->children.count && !nt_job_failed(at->scop->job); i++) {
-    place inside = *at;
+    site inside = *at;
     inside.block = syntax;
     inside.next = i + 1;
     order = in_sequence(order, add_syntax(&inside, syntax->children.at[i]));
@@ -447,9 +447,9 @@ nt_scop *nt_scop_build(nt_job *job, nt_function function) {
   nt_scop *scop = NT_NEW(job, nt_scop, .job = job, .function = function);
   for (int i = 0; i < function.parameter_count; i++)
     find_extents(scop, function.variables.at[i]);
-  const place top = {.scop = scop,
-                     .block = function.body,
-                     .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
+  const site top = {.scop = scop,
+                    .block = function.body,
+                    .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
   scop->order = nt_keep(job, add_syntax(&top, function.body));
   scop->domain = nt_keep(job, isl_schedule_get_domain(scop->order));
   bool has_result = false;

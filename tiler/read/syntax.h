@@ -36,8 +36,8 @@ typedef struct nt_variable {
   // Set when the scop is built.
   const nt_expr *definition;     // of an invariant; or, as parsed, of a scalar that only names an expression
   NT_LIST(isl_pw_aff *) extents; // in the sizes, outermost first; their number is the rank
-  int private_depth;             // of a temporary: no value passes from one trip to another of this many outer loops
-  bool oversized;                // of a temporary: with a copy for each trip it would outgrow the function's own arrays
+  int private_depth;             // of a temporary: no value passes between iterations of this many outer loops
+  bool oversized;                // of a temporary: a copy for each iteration would outgrow the function's own arrays
 } nt_variable;
 
 typedef NT_LIST(nt_variable *) nt_variables;
@@ -77,7 +77,7 @@ typedef struct nt_syntax {
   nt_expr *value;                       // what it is given, or starts from; `x += y` has the value `x + y`
   bool compound;                        // it was written `x += y`
   nt_expr *condition;                   // of a loop or an if
-  nt_expr *next;                        // the counter's value on the next trip
+  nt_expr *next;                        // the counter's value on the next iteration
   NT_LIST(struct nt_syntax *) children; // a block's statements; a loop's body; the arms of an if
 } nt_syntax;
 

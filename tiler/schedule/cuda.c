@@ -40,7 +40,8 @@ static nt_plan *divide_sequence(nt_level level, const nt_plan *sequence, const n
       nt_plan *fused = fuse(level, part, sequence->children.at[i + 1]);
       if (!fused)
         break;
-      part = fused, i++;
+      part = fused;
+      i++;
     }
     part = divide(level, part, options, settled);
     // Neighbours with nothing parallel share one launch.

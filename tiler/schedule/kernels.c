@@ -16,7 +16,7 @@ typedef struct shape {
 static const shape plain_shapes[] = {
     {{BLOCK}, {BLOCK}, 0, 0}, {{8, WARP}, {8, WARP}, 0, 0}, {{2, 4, WARP}, {2, 4, WARP}, 0, 0}};
 // No loop inside: long rows for the memory, and four rows a thread, which share their loads.
-static const shape sweep_shapes[] = {
+static const shape map_shapes[] = {
     {{BLOCK}, {BLOCK}, 0, 0}, {{16, 2 * WARP}, {4, 2 * WARP}, 0, 0}, {{4, 4, 2 * WARP}, {1, 4, 2 * WARP}, 0, 0}};
 // Loops inside: 4 x 4 results in registers. With a single axis there are too few threads to keep the memory busy, so
 // blocks are narrow and further warps fetch for them.
@@ -40,15 +40,18 @@ static nt_axis axis_of(const nt_plan *loop, const nt_plan *tiles, int threads) {
 // Moves the loop with the best locality to the end, where it becomes threadIdx.x, and gives its strided accesses.
 static nt_accesses put_coalesced_last(nt_level level, nt_band band, nt_indices loops) {
   nt_locality best = {0};
-  int place = 0;
+  int position = 0;
   for (int i = 0; i < loops.count; i++) {
     const nt_locality locality = nt_locality_of(level, band, loops.at[i]);
-    if (i == 0 || locality.score >= best.score)
-      best = locality, place = i;
+    if (i == 0 || locality.score >= best.score) {
+      best = locality;
+      position = i;
+    }
   }
-  for (; place + 1 < loops.count; place++) {
-    const int moved = loops.at[place];
-    loops.at[place] = loops.at[place + 1], loops.at[place + 1] = moved;
+  for (; position + 1 < loops.count; position++) {
+    const int moved = loops.at[position];
+    loops.at[position] = loops.at[position + 1];
+    loops.at[position + 1] = moved;
   }
   return best.strided;
 }
@@ -98,7 +101,7 @@ nt_plan *nt_plan_parallel_kernel(nt_level level, nt_band band, const nt_options 
       NT_PUSH(job, inner, band.loops.at[i]);
   }
   nt_plan *body = nt_band_build(job, inner, band.body);
-  const shape *shapes = plain ? plain_shapes : nt_plan_has_loop(body) ? looping_shapes : sweep_shapes;
+  const shape *shapes = plain ? plain_shapes : nt_plan_has_loop(body) ? looping_shapes : map_shapes;
   const shape *chosen = &shapes[parallel.count - 1];
   kernel.helpers = chosen->helpers;
 

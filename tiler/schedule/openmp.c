@@ -25,8 +25,10 @@ static int best_loop(nt_level level, nt_band band, bool must_be_free) {
   int best = -1, best_score = 0;
   for (int i = 0; i < band.loops.count; i++) {
     const int score = nt_locality_of(level, band, i).score;
-    if ((best < 0 || score >= best_score) && (!must_be_free || is_free_innermost(level, band, i)))
-      best = i, best_score = score;
+    if ((best < 0 || score >= best_score) && (!must_be_free || is_free_innermost(level, band, i))) {
+      best = i;
+      best_score = score;
+    }
   }
   return best;
 }

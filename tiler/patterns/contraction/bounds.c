@@ -112,10 +112,10 @@ bool nt_contraction_absorb(nt_contraction *c, const nt_statement *start) {
       isl_map_is_injective(start->write->relation) != isl_bool_true)
     return false;
   isl_set *elements = nt_keep(job, isl_map_range(isl_map_copy(start->write->relation)));
-  isl_set *trips =
+  isl_set *instances =
       nt_keep(job, isl_set_preimage_pw_multi_aff(isl_set_copy(elements), isl_pw_multi_aff_copy(result->index)));
-  wider.started = trips;
-  measure_loops(&wider, trips, nt_loops_of_access(result));
+  wider.started = instances;
+  measure_loops(&wider, instances, nt_loops_of_access(result));
   wider.guard = nt_sizes_with_points(job, elements);
   bool fits = nt_contraction_bound(&wider);
   for (nt_loop_role role = 0; role < NT_ROLE_COUNT; role++)

@@ -43,7 +43,7 @@ static int find_field(const writer *w, const nt_operand *operand) {
   return -1;
 }
 
-// The array's name, numbered if the pass reads it at several places.
+// The array's name, numbered if the pass reads several of its elements.
 static const char *field_name(const writer *w, const nt_operand *operand) {
   const nt_variable *variable = operand->access->variable;
   int earlier = 0;

@@ -148,8 +148,8 @@ static const char *layer_of(const writing *w, const nt_version *user, int field,
 static const char *making_of(const writing *w, const nt_version *version) {
   nt_job *job = w->program->job;
   if (version->sweep < 0)
-    return nt_format(job, "nm_%s_in.next(nm_trip, nm_inner)", w->stencil->fields.at[version->field].array->name);
-  const char *layer = nt_text_moved(job, "nm_trip", -version->lag);
+    return nt_format(job, "nm_%s_in.next(nm_iteration, nm_inner)", w->stencil->fields.at[version->field].array->name);
+  const char *layer = nt_text_moved(job, "nm_iteration", -version->lag);
   nt_texts layers = {0};
   NT_PUSH(job, layers, layer_of(w, version, version->field, 0));
   const nt_slices slices = nt_slices_of(job, &w->stencil->sweeps.at[version->sweep]);
@@ -161,18 +161,18 @@ static const char *making_of(const writing *w, const nt_version *version) {
 }
 
 // A transient field is a result only of the last pass.
-static void add_trips(const writing *w, nt_code *body) {
+static void add_iterations(const writing *w, nt_code *body) {
   nt_job *job = w->program->job;
   const nt_pipeline *p = &w->shape.pipeline;
-  NT_ADD_LINE(job, body, "nm_tile.stream<%d>([&](int nm_trip, auto nm_inner) {", w->shape.group);
+  NT_ADD_LINE(job, body, "nm_tile.stream<%d>([&](int nm_iteration, auto nm_inner) {", w->shape.group);
   for (int v = 0; v < p->versions.count; v++)
     NT_ADD_LINE(job, body, "  %s.push(%s);", version_name(w, v), making_of(w, &p->versions.at[v]));
   for (int f = 0; f < w->stencil->fields.count; f++) {
     const nt_field *field = &w->stencil->fields.at[f];
     if (field->written)
       NT_ADD_LINE(job, body, "  nm_%s_out.put(%s, %s[0]%s);", field->array->name,
-                  nt_text_moved(job, "nm_trip", -p->versions.at[p->results[f]].lag), version_name(w, p->results[f]),
-                  field->transient ? ", nm_pass.last" : "");
+                  nt_text_moved(job, "nm_iteration", -p->versions.at[p->results[f]].lag),
+                  version_name(w, p->results[f]), field->transient ? ", nm_pass.last" : "");
   }
   NT_ADD_LINE(job, body, "});");
 }
@@ -206,7 +206,7 @@ static const char *define_kernel(const writing *w) {
   for (int v = 0; v < p->versions.count; v++)
     NT_ADD_LINE(job, body, "nm_window<%s, %d> %s;", patch_type(w, p->versions.at[v].field), p->versions.at[v].depth,
                 version_name(w, v));
-  add_trips(w, body);
+  add_iterations(w, body);
   nt_program_pass(w->program, body, transients, NT_WRITTEN, &parameters, &arguments);
   const char *before = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", NT_GPU_WARP * w->shape.warps,
                                  NT_RESIDENT_WARPS / w->shape.warps);
@@ -243,13 +243,13 @@ static nt_code *plan_passes(const writing *w) {
   for (int s = 0; s < stencil->sweeps.count; s++)
     swept = union_of(job, swept, stencil->sweeps.at[s].region);
   nt_code *code = nt_code_block(job, false);
-  NT_ADD_LINE(
-      job, code,
-      "const nm_stencil_pipeline nm_pipeline = {/* steps */ %d, /* trip cost */ %d, /* lag */ %d, /* resident */ %d, "
-      "/* width */ {1, %d, %d}, /* overlap */ {%d, %d, %d}, {%d, %d, %d}};",
-      p->steps, (int)w->shape.edge_trip_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
-      w->shape.warps * w->shape.cells[NT_Y], NT_GPU_WARP * w->shape.cells[NT_X], p->before[NT_Z], p->before[NT_Y],
-      p->before[NT_X], p->after[NT_Z], p->after[NT_Y], p->after[NT_X]);
+  NT_ADD_LINE(job, code,
+              "const nm_stencil_pipeline nm_pipeline = {/* steps */ %d, /* iteration cost */ %d, /* lag */ %d, /* "
+              "resident */ %d, "
+              "/* width */ {1, %d, %d}, /* overlap */ {%d, %d, %d}, {%d, %d, %d}};",
+              p->steps, (int)w->shape.edge_iteration_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
+              w->shape.warps * w->shape.cells[NT_Y], NT_GPU_WARP * w->shape.cells[NT_X], p->before[NT_Z],
+              p->before[NT_Y], p->before[NT_X], p->after[NT_Z], p->after[NT_Y], p->after[NT_X]);
   NT_ADD_LINE(job, code, "const nm_region nm_whole = %s;", whole);
   NT_ADD_LINE(job, code, "const nm_region nm_swept = %s;", swept);
   NT_ADD_LINE(job, code, "const nm_stencil_plan nm_plan(nm_env, nm_pipeline, nm_whole, %s, %s);", stencil->first_step,
@@ -295,7 +295,7 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
                     p->steps ? "data decide whether a table is read" : "the registers cannot hold a step");
     return plain;
   }
-  nt_program_note(program, "a pass over memory runs up to %d step%s, in overlapped tiles of %d x %d places", p->steps,
+  nt_program_note(program, "a pass over memory runs up to %d step%s, in overlapped tiles of %d x %d points", p->steps,
                   p->steps == 1 ? "" : "s", w.shape.warps * w.shape.cells[NT_Y], NT_GPU_WARP * w.shape.cells[NT_X]);
   NT_PUSH(job, program->headers, "stencil/fields.cuh");
   w.tile = define_tile(&w);
@@ -303,7 +303,7 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
     define_sweep(&w, s);
   nt_code *code = plan_passes(&w);
   const nt_plain_cost rival = nt_stencil_plain_cost(stencil);
-  const char *pays = nt_format(job, "nm_plan.beats_plain(nm_swept, %d, %d)", rival.launches, rival.place_bytes);
+  const char *pays = nt_format(job, "nm_plan.beats_plain(nm_swept, %d, %d)", rival.launches, rival.point_bytes);
   nt_code_add(job, code, nt_code_if(job, pays, run_passes(&w), plain));
   return code;
 }

@@ -134,7 +134,7 @@ typedef struct member_writer {
   const nt_fusion *fusion;
   int member;
   const char *counters;
-  nt_code *trip;
+  nt_code *iteration;
 } member_writer;
 
 // A tap that has a source is first taken into a variable of its own. So is one that is only copied, which compilers
@@ -146,10 +146,10 @@ static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
   const int source = source_of(w->fusion, w->member, tap);
   if (source < 0 && base->sweep->value->kind != NT_ACCESS)
     return element;
-  const char *name = nt_format(job, "nm_tap%d", w->trip->children.count);
-  NT_ADD_LINE(job, w->trip, "NM_FUSED_LOAD(%s, %d, %s, %s);", name, w->member, w->counters, element);
+  const char *name = nt_format(job, "nm_tap%d", w->iteration->children.count);
+  NT_ADD_LINE(job, w->iteration, "NM_FUSED_LOAD(%s, %d, %s, %s);", name, w->member, w->counters, element);
   if (source >= 0)
-    NT_ADD_LINE(job, w->trip, "NM_FUSED_FORWARD(%s, %d, %d, %d, %d);", name, source,
+    NT_ADD_LINE(job, w->iteration, "NM_FUSED_FORWARD(%s, %d, %d, %d, %d);", name, source,
                 lag_between(w->fusion, source, w->member, NT_X),
                 lag_between(w->fusion, source, w->member, NT_Z) - tap->offset[NT_Z], tap->offset[NT_X]);
   return nt_format(job, "%s[nm_r][nm_lane]", name);
@@ -159,20 +159,20 @@ nt_code *nt_fusion_loops(const nt_program *program, const nt_fusion *fusion) {
   const nt_stencil *stencil = fusion->stencil;
   nt_job *job = stencil->job;
   const char *counters = nt_format(job, "%s, %s", stencil->place[NT_Z], stencil->place[NT_X]);
-  nt_code *code = nt_code_block(job, false), *rows = nt_code_block(job, true), *trip = nt_code_block(job, true);
+  nt_code *code = nt_code_block(job, false), *rows = nt_code_block(job, true), *iteration = nt_code_block(job, true);
   nt_texts lags = {0};
   for (int m = 0; m < fusion->count; m++) {
     const nt_sweep *sweep = &fusion->sweeps[m];
     NT_PUSH(job, lags, nt_text_of_lags(job, fusion->slopes[m].end));
     NT_ADD_LINE(job, rows, "NM_FUSED_START(%d, %s, %s, nm_box);", m, nt_sweep_text_of_row(stencil, sweep),
                 stencil->place[NT_Z]);
-    const member_writer w = {{program, stencil, sweep, tap_text}, fusion, m, counters, trip};
+    const member_writer w = {{program, stencil, sweep, tap_text}, fusion, m, counters, iteration};
     const char *value = nt_stencil_text_of_value(&w.base);
-    NT_ADD_LINE(job, trip, "NM_FUSED_COMPUTE(%d, %s, %s);", m, counters, value);
+    NT_ADD_LINE(job, iteration, "NM_FUSED_COMPUTE(%d, %s, %s);", m, counters, value);
   }
-  NT_ADD_LINE(job, trip, "NM_FUSED_STORE();");
+  NT_ADD_LINE(job, iteration, "NM_FUSED_STORE();");
   NT_ADD_LINE(job, rows, "NM_FUSED_TRIPS(nm_box)");
-  nt_code_add(job, rows, trip);
+  nt_code_add(job, rows, iteration);
   NT_ADD_LINE(job, rows, "NM_FUSED_FINISH(nm_box);");
   NT_ADD_LINE(job, code, "NM_FUSED_SWEEPS(%s, %d, %d, %s);", type_of(fusion, 0)->name, nt_fusion_history(fusion),
               rear_of(fusion), nt_join(job, lags, ", "));

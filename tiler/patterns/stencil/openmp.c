@@ -40,10 +40,10 @@ const char *nt_sweep_text_of_row(const nt_stencil *stencil, const nt_sweep *swee
 // For a sweep that only copies or fills: compilers turn NM_SWEEP's vectors into slow moves through the stack.
 static nt_code *plain_loops(nt_job *job, const nt_stencil *stencil, const nt_variable *array, const char *value) {
   static const char *const axis_names[] = {"NM_Z", "NM_Y", "NM_X"};
-  nt_texts place = {0};
+  nt_texts point = {0};
   for (int d = 0; d < stencil->rank; d++)
-    NT_PUSH(job, place, stencil->place[nt_stencil_axis(stencil, d)]);
-  nt_code *code = nt_code_line(job, nt_format(job, "%s = %s;", nt_text_of_element(job, array, place), value));
+    NT_PUSH(job, point, stencil->place[nt_stencil_axis(stencil, d)]);
+  nt_code *code = nt_code_line(job, nt_format(job, "%s = %s;", nt_text_of_element(job, array, point), value));
   for (int axis = NT_X; axis >= NT_Z; axis--) {
     if (!stencil->place[axis])
       continue;
@@ -97,13 +97,13 @@ static const char *define_loops(nt_program *program, const nt_stencil *stencil, 
     if (nt_code_mentions(loops, c->names.at[i]))
       nt_code_add(job, body,
                   nt_code_line(job, nt_format(job, "%s = nm_given->%s;", c->declarations.at[i], c->names.at[i])));
-  nt_code_add(job, body, nt_code_line(job, "const nm_region nm_box = *nm_places;"));
+  nt_code_add(job, body, nt_code_line(job, "const nm_region nm_box = *nm_points;"));
   if (!nt_code_mentions(loops, stencil->time))
     nt_code_add(job, body, nt_code_line(job, nt_format(job, "(void)%s;", stencil->time)));
   nt_code_add(job, body, loops);
   return nt_program_define(
       program, "static void", stem,
-      nt_format(job, "(const void *nm_variables, int64_t %s, const nm_region *nm_places)", stencil->time), body);
+      nt_format(job, "(const void *nm_variables, int64_t %s, const nm_region *nm_points)", stencil->time), body);
 }
 
 // An nm_fusion.
@@ -121,15 +121,15 @@ static const char *define_fusion(nt_program *program, const closure *c, const nt
 
 nt_code *nt_stencil_for_openmp(nt_program *program, const nt_stencil *stencil) {
   nt_job *job = program->job;
-  nt_program_note(program, "bands of steps run in place, in sliding blocks that fit the caches");
+  nt_program_note(program, "several steps at a time run in place, in sliding blocks that fit the caches");
   NT_PUSH(job, program->headers, "stencil/bands.h");
   nt_codes loops = {0};
   for (int s = 0; s < stencil->sweeps.count; s++)
     NT_PUSH(job, loops, sweep_loops(program, stencil, &stencil->sweeps.at[s]));
   const closure c = define_closure(program, stencil, loops);
-  int place_bytes = 0;
+  int point_bytes = 0;
   for (int f = 0; f < stencil->fields.count; f++)
-    place_bytes += stencil->fields.at[f].array->type->bytes;
+    point_bytes += stencil->fields.at[f].array->type->bytes;
 
   nt_code *code = nt_code_block(job, false);
   NT_ADD_LINE(job, code, "const %s nm_variables = {%s};", c.type, nt_join(job, c.names, ", "));
@@ -146,7 +146,7 @@ nt_code *nt_stencil_for_openmp(nt_program *program, const nt_stencil *stencil) {
   }
   NT_ADD_LINE(job, code, "};");
   NT_ADD_LINE(job, code, "const nm_stencil nm_step = {&nm_variables, nm_sweeps, %d, %d, %s};", stencil->sweeps.count,
-              place_bytes, slope_text(job, &slopes[stencil->sweeps.count]));
+              point_bytes, slope_text(job, &slopes[stencil->sweeps.count]));
   NT_ADD_LINE(job, code, "nm_run_stencil(nm_env, &nm_step, %s, %s);", stencil->first_step, stencil->end_step);
   return code;
 }

@@ -1,7 +1,7 @@
-// How a GPU's block carries several steps in registers while it streams along Z, one layer of places per trip.
+// How a GPU's block carries several steps in registers while it streams along Z, one layer of points per iteration.
 //
-// Each sweep of each step makes a new version of its field. A version lags so many layers behind the trip that all it
-// reads has been made, and it is kept until its last reader has passed.
+// Each sweep of each step makes a new version of its field. A version lags so many layers behind the iteration that all
+// it reads has been made, and it is kept until its last reader has passed.
 #pragma once
 
 #include "tiler/patterns/stencil/stencil.h"
@@ -17,7 +17,7 @@ typedef struct nt_slice {
 typedef NT_LIST(nt_slice) nt_slices;
 nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep);
 
-// Its place in the list, or -1.
+// Its index in the list, or -1.
 int nt_slice_find(nt_slices slices, const nt_tap *tap);
 
 typedef struct nt_version {
@@ -25,7 +25,7 @@ typedef struct nt_version {
   int step, sweep;                     // that make it; the sweep is -1 for a version that is loaded
   int *sources;                        // the version of each field that the sweep sees
   int lag, depth;                      // in layers
-  int before[NT_AXES], after[NT_AXES]; // how far around the block's own places it must be right
+  int before[NT_AXES], after[NT_AXES]; // how far around the block's own points it must be right
 } nt_version;
 
 typedef struct nt_pipeline {
@@ -46,11 +46,11 @@ enum { NT_RESIDENT_WARPS = NT_GPU_REGISTERS / NT_GPU_THREAD_REGISTERS / NT_GPU_W
 // A pipeline and the tile that runs it.
 typedef struct nt_tile_shape {
   nt_pipeline pipeline;
-  int warps, cells[NT_AXES]; // a block's warps lie along Y; a thread has so many cells along Y and X
-  int ahead;                 // the trips from a layer's fetch to its use
-  int group;                 // the trips that are unrolled
-  double trip_cost;          // for a thread, in operations
-  double edge_trip_cost;     // the same at a boundary
+  int warps, cells[NT_AXES];  // a block's warps lie along Y; a thread has so many cells along Y and X
+  int ahead;                  // the iterations from a layer's fetch to its use
+  int group;                  // the iterations that are unrolled
+  double iteration_cost;      // for a thread, in operations
+  double edge_iteration_cost; // the same at a boundary
 } nt_tile_shape;
 
 // The one that promises the most speed; its pipeline has no steps if the registers cannot hold even one.
@@ -58,7 +58,7 @@ nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil);
 
 // Of a step in which each sweep goes through memory on its own.
 typedef struct nt_plain_cost {
-  int launches, place_bytes;
+  int launches, point_bytes;
 } nt_plain_cost;
 
 nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil);

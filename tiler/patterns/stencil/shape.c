@@ -7,7 +7,7 @@
 
 enum {
   MAX_KEPT_WORDS = NT_GPU_THREAD_REGISTERS / 2, // past this the rest spills
-  MAX_UNDEALT_BYTES = 24,                       // as in nm_writer
+  MAX_DIRECT_BYTES = 24,                        // as in nm_writer
   MAX_STAGES = 40,                              // these two bound the size of the code
   MAX_UNROLLED_WORK = 1000,
 };
@@ -63,9 +63,9 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
     kept += (version->depth - 1) * words_of(stencil, version->field) * cells;
   // Each field has a ring to be read through. One with long runs of cells may have a table to be written through.
   for (int f = 0; f < stencil->fields.count; f++) {
-    const bool dealt = stencil->fields.at[f].written && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_UNDEALT_BYTES;
+    const bool staged = stencil->fields.at[f].written && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_DIRECT_BYTES;
     passing += 2 * words_of(stencil, f) * cells;
-    shared += ((shape->ahead ? shape->ahead : 1) + dealt) * bytes_of(stencil, f) * cells;
+    shared += ((shape->ahead ? shape->ahead : 1) + staged) * bytes_of(stencil, f) * cells;
   }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     for (int i = 0; i < sweep->taps.count; i++)
@@ -86,8 +86,10 @@ static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
     NT_EACH (const nt_tap, tap, sweep->taps)
       guards += tap->field < 0 ? p->steps : 0;
   const double work = p->steps * work_of(stencil, shape);
-  shape->trip_cost = hypot(work, NT_GPU_BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
-  shape->edge_trip_cost = shape->trip_cost + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
+  shape->iteration_cost =
+      hypot(work, NT_GPU_BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
+  shape->edge_iteration_cost =
+      shape->iteration_cost + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
   shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
 }
 
@@ -108,8 +110,10 @@ static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
 nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil) {
   nt_plain_cost cost = {0};
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
-    if (!nt_sweep_is_thin(stencil, sweep))
-      cost.launches++, cost.place_bytes += plain_bytes_of(stencil, sweep);
+    if (!nt_sweep_is_thin(stencil, sweep)) {
+      cost.launches++;
+      cost.point_bytes += plain_bytes_of(stencil, sweep);
+    }
   return cost;
 }
 
@@ -119,8 +123,9 @@ static const struct form {
 } forms[] = {{1, 1, 31}, {1, 1, 15}, {1, 1, 7}, {1, 1, 3}, {2, 1, 7}, {2, 1, 5}, {2, 1, 4}, {2, 1, 3}, {2, 1, 2},
              {2, 1, 1},  {3, 4, 4},  {3, 6, 2}, {3, 4, 2}, {3, 3, 2}, {3, 2, 2}, {3, 4, 1}, {3, 3, 1}, {3, 2, 1}};
 
-// A fetch is under way for one trip less than it is ahead. Narrow rows need more of them in flight to keep memory busy.
-static int trips_ahead(const nt_stencil *stencil, const struct form *form) {
+// A fetch is under way for one iteration less than it is ahead. Narrow rows need more of them in flight to keep memory
+// busy.
+static int iterations_ahead(const nt_stencil *stencil, const struct form *form) {
   int bytes = 0;
   for (int f = 0; f < stencil->fields.count; f++)
     bytes += stencil->fields.at[f].transient ? 0 : bytes_of(stencil, f) * form->columns;
@@ -138,13 +143,15 @@ nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
     nt_pipeline_build(stencil, &pipeline);
     for (const struct form *form = forms; form < forms + sizeof forms / sizeof *forms; form++) {
       nt_tile_shape shape = {
-          pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = trips_ahead(stencil, form)};
+          pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = iterations_ahead(stencil, form)};
       if (form->rank != stencil->rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
         continue;
       set_costs(stencil, &shape);
-      const double speed = steps * form->rows * form->columns * yield_of(&shape) / shape.trip_cost;
-      if (speed > best_speed * (steps > best.pipeline.steps ? least_gain : 1))
-        best = shape, best_speed = speed;
+      const double speed = steps * form->rows * form->columns * yield_of(&shape) / shape.iteration_cost;
+      if (speed > best_speed * (steps > best.pipeline.steps ? least_gain : 1)) {
+        best = shape;
+        best_speed = speed;
+      }
     }
   }
   return best;

@@ -63,8 +63,10 @@ const nt_slope *nt_stencil_slopes(const nt_stencil *stencil) {
   nt_slope *slopes = nt_allocate(stencil->job, (stencil->sweeps.count + 1) * sizeof *slopes);
   for (nt_grid_axis axis = 0; axis < NT_AXES; axis++) {
     const int *end = find_lags(stencil, axis, 1), *begin = least_lags(stencil, axis, -1);
-    for (int s = 0; s <= stencil->sweeps.count; s++)
-      slopes[s].end[axis] = end[s], slopes[s].begin[axis] = begin[s];
+    for (int s = 0; s <= stencil->sweeps.count; s++) {
+      slopes[s].end[axis] = end[s];
+      slopes[s].begin[axis] = begin[s];
+    }
   }
   return slopes;
 }

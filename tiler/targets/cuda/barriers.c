@@ -1,5 +1,5 @@
 // Inner code is settled first, and then known by a summary. A hazard between what is pending and what a loop or branch
-// exposes is so met by one barrier in front of it, not by one on each trip or in each arm.
+// exposes is so met by one barrier in front of it, not by one on each iteration or in each arm.
 #include "tiler/targets/cuda/barriers.h"
 
 typedef NT_LIST(const nt_effect *) effects;
@@ -62,7 +62,8 @@ static summary settle_block(nt_job *job, nt_code *block, effects entering) {
         hazard(job, whole.transparent ? unite(job, whole.pending, entering) : whole.pending, next.exposed);
     if (reason) {
       NT_PUSH(job, settled, barrier(job, reason));
-      whole.pending = (effects){0}, whole.transparent = false;
+      whole.pending = (effects){0};
+      whole.transparent = false;
     }
     NT_PUSH(job, settled, block->children.at[i]);
     if (whole.transparent)
@@ -86,7 +87,7 @@ static summary settle(nt_job *job, nt_code *code) {
     whole = settle(job, body);
     while (hazard(job, whole.pending, whole.exposed))
       whole = settle_block(job, body, whole.pending);
-    whole.transparent = true; // it may have no trip
+    whole.transparent = true; // it may have no iteration
   } else if (code->kind == NT_CODE_IF) {
     whole.transparent = code->children.count == 1;
     for (int i = 0; i < code->children.count; i++) {

@@ -25,10 +25,10 @@ const char *nt_buffer_element(nt_site site, const nt_buffer *buffer, isl_pw_mult
   nt_job *job = site.program->job;
   if (!buffer->shared)
     return register_text(site, buffer, false);
-  isl_pw_multi_aff *place = isl_pw_multi_aff_sub(isl_pw_multi_aff_copy(element),
-                                                 isl_pw_multi_aff_from_multi_aff(isl_multi_aff_copy(buffer->origin)));
+  isl_pw_multi_aff *offset = isl_pw_multi_aff_sub(isl_pw_multi_aff_copy(element),
+                                                  isl_pw_multi_aff_from_multi_aff(isl_multi_aff_copy(buffer->origin)));
   return nt_format(job, "%s(%s)", buffer->name,
-                   nt_join(job, nt_text_of_point(job, nt_keep(job, place), site.known), ", "));
+                   nt_join(job, nt_text_of_point(job, nt_keep(job, offset), site.known), ", "));
 }
 
 static nt_code *copy_registers(nt_site site, const nt_buffer *buffer, bool store) {

@@ -45,7 +45,7 @@ isl_union_map *nt_kernel_points(nt_site site) {
 
 // Along x, a thread's points are a block's width apart, so that a warp's accesses coalesce. Along y and z they are
 // neighbours, so that they share loads.
-static const char *place_in_tile(const nt_program *program, const nt_axis *axis, char dimension) {
+static const char *offset_in_tile(const nt_program *program, const nt_axis *axis, char dimension) {
   const char *copy = nt_axis_copy_name(program, axis);
   if (nt_axis_copies(axis) == 1)
     return nt_format(program->job, "threadIdx.%c", dimension);
@@ -59,14 +59,15 @@ nt_code *nt_kernel_each_point(nt_site site, nt_code *body) {
   const nt_axes axes = site.kernel->plan->axes;
   for (int i = axes.count - 1; i >= 0; i--) {
     const nt_axis *axis = &axes.at[i];
-    const char *place = place_in_tile(site.program, axis, letter(i, axes.count));
+    const char *offset = offset_in_tile(site.program, axis, letter(i, axes.count));
     const int size = axis->tiles->tile, copies = nt_axis_copies(axis);
     nt_code *block = nt_code_block(job, i == 0);
+    nt_code_add(
+        job, block,
+        nt_code_constant(job, "const int64_t", axis->name,
+                         nt_format(job, "%d * %s + %s", size, axis->tiles->name, nt_text_operand(job, offset))));
     nt_code_add(job, block,
-                nt_code_constant(job, "const int64_t", axis->name,
-                                 nt_format(job, "%d * %s + %s", size, axis->tiles->name, nt_text_operand(job, place))));
-    nt_code_add(job, block,
-                nt_code_if(job, size % axis->threads ? nt_format(job, "%s < %d", place, size) : NULL, body, NULL));
+                nt_code_if(job, size % axis->threads ? nt_format(job, "%s < %d", offset, size) : NULL, body, NULL));
     const nt_code loop = {.type = "int",
                           .name = nt_axis_copy_name(site.program, axis),
                           .first = "0",

@@ -65,7 +65,8 @@ static int64_t volume_of(nt_job *job, group *g) {
   if (g->measured)
     return g->volume;
   nt_buffer buffer = {0};
-  g->measured = true, g->volume = find_box(job, g->elements, &buffer);
+  g->measured = true;
+  g->volume = find_box(job, g->elements, &buffer);
   if (!g->volume)
     return 0;
   isl_set *offsets = isl_set_universe(isl_set_get_space(g->elements));
@@ -88,7 +89,9 @@ static bool absorb(nt_job *job, group *g, group *other) {
       return false;
   } else if (other->box && isl_set_is_subset(g->elements, other->box) == isl_bool_true) {
     // So it is for most reads of a wide stencil, and finding a box takes far longer.
-    both.measured = true, both.box = other->box, both.volume = other->volume;
+    both.measured = true;
+    both.box = other->box;
+    both.volume = other->volume;
   } else if (!volume_of(job, other) || !volume_of(job, g) || !volume_of(job, &both) ||
              both.volume > g->volume + other->volume) {
     return false;
@@ -135,15 +138,15 @@ static bool fits_registers(nt_site site, const group *g) {
 
 static bool moves_with_stage(const nt_plan *stage, isl_multi_aff *origin) {
   for (int i = 0; i < stage->axes.count; i++) {
-    const int place = isl_multi_aff_find_dim_by_name(origin, isl_dim_param, stage->axes.at[i].tiles->name);
-    if (place >= 0 && isl_multi_aff_involves_dims(origin, isl_dim_param, place, 1) == isl_bool_true)
+    const int parameter = isl_multi_aff_find_dim_by_name(origin, isl_dim_param, stage->axes.at[i].tiles->name);
+    if (parameter >= 0 && isl_multi_aff_involves_dims(origin, isl_dim_param, parameter, 1) == isl_bool_true)
       return true;
   }
   return false;
 }
 
 // Shared memory pays where threads exchange values, where a stage's loop reads on through an array, and where
-// neighbouring threads would read far apart. The cache serves a plain sweep just as well.
+// neighbouring threads would read far apart. The cache serves a plain map just as well.
 static bool pays_to_share(nt_site site, const nt_plan *plan, const group *g) {
   const nt_plan *kernel = site.kernel->plan;
   if (kernel->threads_exchange)
@@ -185,7 +188,8 @@ static nt_buffer *choose_buffer(nt_site site, const nt_plan *plan, const group *
   if (!bytes || buffer->begin + bytes > NT_GPU_SHARED_BYTES ||
       (plan->kind == NT_PLAN_STAGE && !moves_with_stage(plan, buffer->origin)))
     return NULL;
-  buffer->shared = true, buffer->end = buffer->begin + (int)bytes;
+  buffer->shared = true;
+  buffer->end = buffer->begin + (int)bytes;
   buffer->name = buffer_name(site, array, "shared");
   if (buffer->end > site.kernel->shared_bytes)
     site.kernel->shared_bytes = buffer->end;
