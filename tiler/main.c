@@ -247,6 +247,7 @@ int main(int count, char **words) {
     return EXIT_BAD_INPUT;
   }
   limit_time(&job, 0);
+  fputs(output.warnings, stderr);
   if (r.output)
     write_file(r.output, output.code);
   else

@@ -22,7 +22,6 @@ nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints) {
   return analyse(job, source, NULL, hints);
 }
 
-// There is a `tuned` variant only where a tuned schedule matches.
 static nt_variants write_variants(const nt_scop *scop, nt_options options, const char *prefix) {
   static const struct {
     const char *name, *suffix;
@@ -44,12 +43,8 @@ static nt_variants write_variants(const nt_scop *scop, nt_options options, const
     isl_ctx_reset_operations(job->isl); // the limit is for one program
     nt_program *program = nt_program_create(scop, options, nt_format(job, "%s_%s", prefix, kinds[i].suffix),
                                             variants.count ? variants.at[variants.count - 1].program : NULL);
-    if (options.schedule == NT_TUNED)
-      nt_write_tuned(program, nt_tuned_schedules);
-    else
-      nt_write_program(program, nt_tuned_schedules);
-    if (program->schedule)
-      NT_PUSH(job, variants, (nt_variant){kinds[i].name, program});
+    nt_write_program(program);
+    NT_PUSH(job, variants, (nt_variant){kinds[i].name, program});
     if (nt_job_failed(job))
       break;
   }
@@ -62,7 +57,8 @@ int nt_compile(nt_job *job, nt_source source, nt_options options, nt_output *out
   if (!scop)
     return -1;
   const char *prefix = options.prefix ? options.prefix : scop->function.name;
-  nt_writer code, explanation;
+  nt_writer code, explanation, warnings;
+  nt_writer_open(&warnings);
   nt_writer_open(&code);
   nt_explain_scop(nt_writer_open(&explanation), scop);
   if (options.product == NT_DESCRIPTOR) {
@@ -72,15 +68,18 @@ int nt_compile(nt_job *job, nt_source source, nt_options options, nt_output *out
   } else if (options.product == NT_VARIANTS) {
     options.prefix = prefix;
     const nt_variants variants = write_variants(scop, options, prefix);
+    nt_warn_of_serial(warnings.stream, variants.at[variants.count - 1].program);
     nt_emit_variants(code.stream, variants, prefix, &hints);
     for (int i = 0; i < variants.count; i++)
       nt_explain_program(explanation.stream, variants.at[i].program);
   } else {
     nt_program *program = nt_program_create(scop, options, prefix, NULL);
-    nt_write_program(program, nt_tuned_schedules);
+    nt_write_program(program);
+    nt_warn_of_serial(warnings.stream, program);
     nt_emit_single(code.stream, program);
     nt_explain_program(explanation.stream, program);
   }
-  *output = (nt_output){nt_writer_close(job, &code), nt_writer_close(job, &explanation)};
+  *output =
+      (nt_output){nt_writer_close(job, &code), nt_writer_close(job, &explanation), nt_writer_close(job, &warnings)};
   return nt_job_failed(job) ? -1 : 0;
 }

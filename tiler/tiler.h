@@ -15,7 +15,7 @@ typedef struct nt_source {
 nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints);
 
 typedef struct nt_output {
-  const char *code, *explanation;
+  const char *code, *explanation, *warnings;
 } nt_output;
 
 // Returns 0, or -1 with the cause in job->error.

@@ -153,6 +153,11 @@ int nest_check(nest *n, int trials, int largest) {
   const nm_tile_descriptor *d = n->descriptor;
   uint64_t state = strlen(n->source);
   int taken = 0;
+  // Even `plain` reorders a sum that has no parallel loop.
+  const char *reduction = strstr(n->code[NT_OPENMP], "nestmark/reduction/");
+  const double tolerance = n->tolerance;
+  if (reduction && reduction < strstr(n->code[NT_OPENMP], "// tuned"))
+    n->tolerance = d->float_bytes == 4 ? 1e-5 : 1e-13;
   for (int trial = 0; trial < trials; trial++) {
     int64_t sizes[MAX_SIZES], extents[MAX_ARRAYS][NM_TILE_MAX_RANK];
     const char *text = "";
@@ -173,5 +178,30 @@ int nest_check(nest *n, int trials, int largest) {
                    n->source);
       }
   }
+  n->tolerance = tolerance;
   return taken;
+}
+
+const char *nest_objections(nt_job *job, const nt_pattern *pattern, const char *source) {
+  const nt_scop *scop = nt_analyse(job, (nt_source){source, strlen(source), "f.c"}, &(nt_hints){0});
+  if (!scop) {
+    fail_msg("%s\n%s", job->error.text, source);
+    return NULL;
+  }
+  const nt_components all = nt_find_components(job, scop->statements, scop->dependences);
+  const int deepest = nt_deepest_statements(job, scop->statements).at[0]->depth;
+  nt_texts objections = {0};
+  nt_region region = {0};
+  for (int c = 0; c < all.count; c++) {
+    if (nt_deepest_statements(job, all.at[c]).at[0]->depth < deepest ||
+        nt_statements_find(region.statements, all.at[c].at[0]) >= 0)
+      continue;
+    const nt_offer offer = {
+        scop, &(nt_options){0}, {all.at + c, all.count - c}, {all.at, c}, nt_allocate(job, all.count)};
+    const char *objection = pattern->match(offer, &region);
+    if (objection)
+      NT_PUSH(job, objections, objection);
+  }
+  assert_false(nt_job_failed(job));
+  return objections.count ? nt_join(job, objections, "\n") : NULL;
 }

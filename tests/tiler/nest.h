@@ -3,6 +3,7 @@
 
 #include "tests/tiler/draw.h"
 #include "tests/tiler/shim/record.h"
+#include "tiler/patterns/pattern.h"
 #include "tiler/tiler.h"
 
 #include <nestmark/descriptor.h>
@@ -36,3 +37,7 @@ const char *nest_compare(nest *n, const nm_tile_variant *variant, const int64_t 
 // Fails the test unless every variant of both targets compares equal, at `trials` random sizes up to `largest`.
 // Returns how many of those sizes the nest could take.
 int nest_check(nest *n, int trials, int largest);
+
+// Offers a pattern each component of the source that has one of the deepest statements. NULL if it takes them all, and
+// else its objections.
+const char *nest_objections(nt_job *job, const nt_pattern *pattern, const char *source);

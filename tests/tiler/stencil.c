@@ -1,8 +1,8 @@
 // The stencil schedule: what it takes leaves the source's very bits, on both targets; near misses are declined.
-#include "tiler/patterns/stencil/stencil.h"
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
 #include "tiler/patterns/stencil/schedule.h"
+#include "tiler/schedule/schedules.h"
 
 #include <stdlib.h>
 
@@ -79,12 +79,7 @@ static void expect(const char *body, const char *reason) {
                                  "void f(int steps, int n, double A[n][n], double B[n][n], double C[n][n]) {\n"
                                  "double s = 0;\n#pragma scop\n%s\n#pragma endscop\n}",
                                  body);
-  nt_hints hints;
-  const nt_scop *scop = nt_analyse(&job, (nt_source){source, strlen(source), "source.c"}, &hints);
-  if (!scop)
-    fail_msg("%s", job.error.text);
-  nt_stencil stencil;
-  const char *objection = nt_stencil_match(scop, &stencil);
+  const char *objection = nest_objections(&job, &nt_stencil_pattern, source);
   if (reason ? !objection || !strstr(objection, reason) : objection != NULL)
     fail_msg("%s\ngives: %s", body, objection ? objection : "no objection");
   nt_job_end(&job);
@@ -98,6 +93,9 @@ static void expect(const char *body, const char *reason) {
 static void near_misses_are_declined(void **state) {
   (void)state;
   expect(STEPS "{" SWEEP BACK "}", NULL);
+  expect("for (int c = 0; c < 2; c++) for (int i = 1; i < n - 1; i++) for (int j = 1 + (i + c) % 2; j < n - 1; j += 2) "
+         "A[i][j] = A[i - 1][j] + A[i][j + 1];",
+         "same box");
   expect(STEPS INSIDE "A[i][j] = A[i - 1][j] + A[i][j + 1];", "within a sweep");
   expect(STEPS INSIDE "A[i][j] = A[i][j + 1];", "within a sweep");
   expect(STEPS INSIDE "{ B[i][j] = A[i - 1][j]; A[i][j] = B[i][j]; }", "within a sweep");
@@ -119,9 +117,9 @@ static void scalars_are_absorbed_only_where_that_keeps_their_values(void **state
   expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", NULL);
   expect(STEPS "{" SWEEP INSIDE "{ double d = A[i][j]; A[i][j] = B[i][j]; C[i][j] = d; } }", "cannot compute 'd'");
   expect(STEPS "{" SWEEP "s = A[1][1];" INSIDE "A[i][j] = s * B[i][j]; }", "cannot compute 's'");
-  expect(STEPS "{" SWEEP INSIDE "A[i][j] = s * B[i][j]; s = C[0][0]; }", "cannot compute 's'");
-  expect(STEPS "{ if (t > 1) s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", "cannot compute 's'");
-  expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; } A[0][0] = s;", "after the last step");
+  expect(STEPS "{" SWEEP INSIDE "A[i][j] = s * B[i][j]; s = C[0][0]; }", "'s' carries a value");
+  expect(STEPS "{ if (t > 1) s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", "'s' carries a value");
+  expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; } A[0][0] = s;", "'s' carries a value");
 }
 
 // Its box, its offsets and one of its fields are drawn.
@@ -201,7 +199,8 @@ static const char *fused_sweeps(nt_job *job, const char *source) {
   const nt_scop *scop = nt_analyse(job, (nt_source){source, strlen(source), "source.c"}, &hints);
   assert_non_null(scop);
   nt_program *program = nt_program_create(scop, (nt_options){.target = NT_OPENMP}, "f", NULL);
-  assert_null(nt_stencil_schedule.write(program));
+  nt_write_program(program);
+  assert_string_equal(program->schedule, "tuned (stencil)");
   return strstr(nt_join(job, program->notes, "\n"), "share one loop");
 }
 

@@ -128,7 +128,7 @@ static void each_wave_launches_its_smallest_box(void **state) {
 static void a_kernel_may_have_no_parallel_loop(void **state) {
   (void)state;
   nest n;
-  load(&n, "int n, float A[n]", "for (int i = 1; i < n; i++) A[i] += A[i - 1];", 32, 4);
+  load(&n, "int n, float A[n]", "for (int i = 1; i < n; i++) A[i] += 0.5f * A[i - 1];", 32, 4);
   assert_int_equal(nest_check(&n, 2, 100), 2);
   assert_int_equal(launches(&n, "tiled", (int64_t[]){100})->launches, 1);
   assert_memory_equal(n.shim->grid, (&(shim_grid){1, 1, 1}), sizeof(shim_grid));

@@ -1,6 +1,7 @@
 // The matvec pattern: what it accepts gives the source's results on both targets, and near misses are declined.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
+#include "tiler/patterns/matvec/schedule.h"
 
 enum { RANDOM_NESTS = 3 };
 
@@ -102,9 +103,9 @@ static void near_misses_are_declined(void **state) {
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     nt_job job;
     nt_job_begin(&job, "f.c");
-    const char *explanation = explanation_of(&job, source_of(&job, cases[i][0]));
-    if (!strstr(explanation, cases[i][1]) || strstr(explanation, "tuned (matvec)"))
-      fail_msg("%s\n%s", cases[i][0], explanation);
+    const char *objections = nest_objections(&job, &nt_matvec_pattern, source_of(&job, cases[i][0]));
+    if (!objections || !strstr(objections, cases[i][1]))
+      fail_msg("%s\n%s", cases[i][0], objections ? objections : "is taken");
     nt_job_end(&job);
   }
 }
@@ -140,7 +141,7 @@ static void random_nests_keep_their_results(void **state) {
     const char *loops = "";
     for (int l = 0; l < 3; l++)
       loops = nt_format(&job, "%s%s", loops, random_loop(&job, &seed));
-    if (strstr(explanation_of(&job, source_of(&job, loops)), "tuned (matvec)")) {
+    if (strstr(explanation_of(&job, source_of(&job, loops)), "one pass over")) {
       nest n;
       nest_load(&n, source_of(&job, loops), (nt_options){.skip_tiled = true});
       n.tolerance = 1e-12;

@@ -1,8 +1,6 @@
-// Dependences, the check that guards every plan, what --explain says, and the table of tuned schedules.
+// Dependences, the check that guards every plan, and what --explain says.
 #include "tests/testing.h"
-#include "tiler/emit/explain.h"
-#include "tiler/schedule/classic.h"
-#include "tiler/schedule/schedules.h"
+#include "tiler/schedule/check.h"
 #include "tiler/tiler.h"
 
 static nt_source source_of(nt_job *job, const char *loops) {
@@ -160,41 +158,10 @@ static void optional_copies_are_no_larger_than_a_parameter(void **state) {
   assert_int_equal(rank_of_copies(UP_TO(t, steps) UP_TO(j, n) SUM_OF_INPUTS), 1);
 }
 
-static const char *decline(nt_program *program) {
-  nt_code_add(program->job, program->body, nt_code_line(program->job, "half_done();"));
-  return "it is too deep";
-}
-
-static const char *accept(nt_program *program) {
-  nt_code_add(program->job, program->body, nt_code_line(program->job, "done();"));
-  return NULL;
-}
-
-static void tuned_schedules_decline_or_take_over(void **state) {
-  (void)state;
-  static const nt_tuned_schedule first = {"first", decline}, second = {"second", accept};
-  for (int accepted = 0; accepted < 2; accepted++) {
-    nt_job job;
-    nt_writer explanation;
-    nt_program *program = nt_program_create(analyse(&job, PRODUCT), (nt_options){0}, "f", NULL);
-    nt_write_program(program, (const nt_tuned_schedule *[]){&first, accepted ? &second : NULL, NULL});
-    assert_false(nt_code_mentions(program->body, "half_done"));
-    assert_int_equal(nt_code_mentions(program->body, "done"), accepted);
-    assert_int_equal(nt_code_mentions(program->body, "C"), !accepted);
-    nt_explain_program(nt_writer_open(&explanation), program);
-    assert_non_null(strstr(nt_writer_close(&job, &explanation),
-                           accepted ? "tuned (second)\n  not first: it is too deep"
-                                    : "no tuned schedule matches\n  not first: it is too deep"));
-    nt_job_end(&job);
-  }
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(dependences_are_exact),
                                      cmocka_unit_test(dependences_of_neighbouring_reads_are_exact),
-                                     cmocka_unit_test(illegal_plans_are_caught),
-                                     cmocka_unit_test(explanations),
-                                     cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter),
-                                     cmocka_unit_test(tuned_schedules_decline_or_take_over)};
+                                     cmocka_unit_test(illegal_plans_are_caught), cmocka_unit_test(explanations),
+                                     cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

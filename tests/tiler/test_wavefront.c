@@ -11,7 +11,7 @@ typedef struct verdict {
   const char *objection; // a part of it; NULL if the loops are taken
 } verdict;
 
-static void check_verdicts(const nt_tuned_schedule *schedule, const verdict *verdicts, size_t count) {
+static void check_verdicts(const nt_pattern *pattern, const verdict *verdicts, size_t count) {
   for (const verdict *v = verdicts; v < verdicts + count; v++) {
     nt_job job;
     nt_job_begin(&job, "f.c");
@@ -19,10 +19,7 @@ static void check_verdicts(const nt_tuned_schedule *schedule, const verdict *ver
                                  "void f(int n, double A[n][n], double B[n][n], int N[n][n]) {\ndouble w = 0;\n"
                                  "#pragma scop\n%s\n#pragma endscop\n}",
                                  v->loops);
-    const nt_scop *scop = nt_analyse(&job, (nt_source){text, strlen(text), "f.c"}, &(nt_hints){0});
-    if (!scop)
-      fail_msg("%s\n%s", job.error.text, v->loops);
-    const char *objection = schedule->write(nt_program_create(scop, (nt_options){0}, "f", NULL));
+    const char *objection = nest_objections(&job, pattern, text);
     if (nt_job_failed(&job) || (v->objection ? !objection || !strstr(objection, v->objection) : objection != NULL))
       fail_msg("%s\n%s", job.failed ? job.error.text : objection ? objection : "taken", v->loops);
     nt_job_end(&job);
@@ -57,7 +54,7 @@ static void relaxations_are_told_from_near_misses(void **state) {
       {STEPS "{" PLANE RELAX "; if (t > 2) " PLANE RELAX "; }", "not whole sweeps"},
       {STEPS "{" PLANE RELAX "; A[2][3] = A[3][3]; }", "not inside two or three loops"},
   };
-  check_verdicts(&nt_relaxation_schedule, verdicts, sizeof verdicts / sizeof *verdicts);
+  check_verdicts(&nt_relaxation_pattern, verdicts, sizeof verdicts / sizeof *verdicts);
 }
 
 #define DIVIDE "A[i][k] /= A[k][k];"
@@ -97,7 +94,7 @@ static void factorisations_are_told_from_near_misses(void **state) {
       {KI "{ w = A[i][k] / A[k][k];" J "A[i][j] -= w * A[k][j]; }", "does not get the values"},
       {KI "{ N[i][k] /= N[k][k];" J "N[i][j] -= N[i][k] * N[k][j]; }", "floating-point"},
   };
-  check_verdicts(&nt_lu_schedule, verdicts, sizeof verdicts / sizeof *verdicts);
+  check_verdicts(&nt_lu_pattern, verdicts, sizeof verdicts / sizeof *verdicts);
 }
 
 typedef struct place {

@@ -1,5 +1,9 @@
 #include "tiler/analysis/dependences.h"
 
+#include "tiler/analysis/conflicts.h"
+#include "tiler/analysis/footprint.h"
+#include "tiler/read/affine.h"
+
 #include <isl/flow.h>
 
 // From the accesses in `sources` to the later ones in `sinks` that touch the same element with no write in between.
@@ -73,10 +77,13 @@ void nt_find_dependences(nt_scop *scop) {
   nt_job *job = scop->job;
   isl_union_map *writes = nt_scop_accesses(scop, NULL, true), *reads, *unwritten;
   scop->flow = scop->anti = scop->live_in = nt_keep(job, isl_union_map_empty_ctx(job->isl));
+  scop->conflicts = nt_allocate(job, sizeof(struct nt_known_conflicts *));
   scop->output = nt_flow_between(scop, writes, writes, NULL);
   nt_maps *pieces = nt_allocate(job, scop->statements.count * sizeof *pieces);
-  for (int s = 0; s < scop->statements.count; s++)
+  for (int s = 0; s < scop->statements.count; s++) {
+    nt_find_long_loops(job, scop->statements.at[s]);
     pieces[s] = read_pieces(job, scop->statements.at[s]);
+  }
   // isl's work grows much faster than the number of one statement's pieces that it is given at once.
   for (int place = 0; isl_union_map_n_map(reads = reads_at(scop, pieces, place)) > 0; place++) {
     unite(job, &scop->flow, nt_flow_between(scop, writes, reads, &unwritten));
@@ -178,4 +185,84 @@ nt_components nt_find_components(nt_job *job, nt_statements statements, isl_unio
     s = -1; // earlier statements may have been waiting for these
   }
   return components;
+}
+
+nt_statements nt_statements_in(const nt_scop *scop, nt_components components) {
+  nt_statements found = {0};
+  NT_EACH (nt_statement *const, statement, scop->statements)
+    NT_EACH (const nt_statements, component, components)
+      if (nt_statements_find(*component, *statement) >= 0)
+        NT_PUSH(scop->job, found, *statement);
+  return found;
+}
+
+nt_statements nt_statements_of_both(const nt_scop *scop, nt_statements a, nt_statements b) {
+  nt_statements both = {0};
+  NT_EACH (nt_statement *const, statement, scop->statements)
+    if (nt_statements_find(a, *statement) >= 0 || nt_statements_find(b, *statement) >= 0)
+      NT_PUSH(scop->job, both, *statement);
+  return both;
+}
+
+int nt_least_depth(nt_statements statements) {
+  int least = NT_MAX_DEPTH;
+  NT_EACH (nt_statement *const, statement, statements)
+    least = (*statement)->depth < least ? (*statement)->depth : least;
+  return least;
+}
+
+nt_variables nt_temporaries_deeper_than(const nt_scop *scop, int depth) {
+  nt_variables deeper = {0};
+  NT_EACH (nt_variable *const, temporary, scop->temporaries)
+    if ((*temporary)->private_depth > depth)
+      NT_PUSH(scop->job, deeper, *temporary);
+  return deeper;
+}
+
+bool nt_variables_hold(nt_variables variables, const nt_variable *variable) {
+  NT_EACH (nt_variable *const, held, variables)
+    if (*held == variable)
+      return true;
+  return false;
+}
+
+nt_components nt_components_bound(const nt_scop *scop, nt_statements statements, nt_loops within, nt_variables bound) {
+  nt_job *job = scop->job;
+  isl_union_map *edges = isl_union_map_empty_ctx(job->isl);
+  const nt_maps dependences = nt_maps_of(job, nt_dependences_between(job, scop->dependences, statements, statements));
+  NT_EACH (isl_map *const, dependence, dependences)
+    edges = isl_union_map_add_map(edges, nt_pairs_within(isl_map_copy(*dependence), within));
+  NT_EACH (nt_variable *const, variable, bound) {
+    const nt_statements users = nt_statements_using(job, statements, *variable);
+    for (int s = 0; s < users.count; s++) {
+      isl_set *from = isl_set_universe(isl_set_get_space(users.at[s]->domain));
+      isl_set *to = isl_set_universe(isl_set_get_space(users.at[(s + 1) % users.count]->domain));
+      edges = isl_union_map_add_map(edges, isl_map_from_domain_and_range(from, to));
+    }
+  }
+  return nt_find_components(job, statements, nt_keep(job, edges));
+}
+
+bool nt_is_local_to(const nt_scop *scop, nt_statements statements, const nt_variable *variable) {
+  return variable->role == NT_TEMPORARY && variable->private_depth >= 0 &&
+         nt_statements_using(scop->job, statements, variable).count ==
+             nt_statements_using(scop->job, scop->statements, variable).count;
+}
+
+static isl_union_pw_aff *counter_of(nt_job *job, nt_statements statements, int level, bool in_time) {
+  isl_union_pw_aff *value = isl_union_pw_aff_empty_ctx(job->isl);
+  NT_EACH (nt_statement *const, statement, statements) {
+    isl_pw_aff *own = nt_dimension_of((*statement)->domain, level);
+    value = isl_union_pw_aff_add_pw_aff(value,
+                                        in_time && (*statement)->descending >> level & 1 ? isl_pw_aff_neg(own) : own);
+  }
+  return nt_keep(job, value);
+}
+
+isl_union_pw_aff *nt_loop_counter(nt_job *job, nt_statements statements, int level) {
+  return counter_of(job, statements, level, false);
+}
+
+isl_union_pw_aff *nt_loop_time(nt_job *job, nt_statements statements, int level) {
+  return counter_of(job, statements, level, true);
 }

@@ -40,3 +40,28 @@ int nt_statements_find(nt_statements statements, const nt_statement *statement);
 
 // Those with the most loops around them, where the time goes.
 nt_statements nt_deepest_statements(nt_job *job, nt_statements statements);
+
+// Those of the scop's statements that are in one of the components, in the source's order.
+nt_statements nt_statements_in(const nt_scop *scop, nt_components components);
+
+// Those that are in either, in the source's order.
+nt_statements nt_statements_of_both(const nt_scop *scop, nt_statements a, nt_statements b);
+
+// The loops that the shallowest of them has.
+int nt_least_depth(nt_statements statements);
+
+// The components among the instances that have the same counters at the levels `within`, if all users of each of the
+// `bound` variables must stay together.
+nt_components nt_components_bound(const nt_scop *scop, nt_statements statements, nt_loops within, nt_variables bound);
+
+// Those in which no value passes from one iteration to another of more than `depth` outer loops.
+nt_variables nt_temporaries_deeper_than(const nt_scop *scop, int depth);
+
+bool nt_variables_hold(nt_variables variables, const nt_variable *variable);
+
+// Whether it is a temporary whose values neither come from nor go to any other statement.
+bool nt_is_local_to(const nt_scop *scop, nt_statements statements, const nt_variable *variable);
+
+// The counter of the statements' loops at one level; and the same, negated for those that count down.
+isl_union_pw_aff *nt_loop_counter(nt_job *job, nt_statements statements, int level);
+isl_union_pw_aff *nt_loop_time(nt_job *job, nt_statements statements, int level);

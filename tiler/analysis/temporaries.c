@@ -1,6 +1,11 @@
 // Reusing a temporary orders loop trips that have nothing else to do with each other. Each web, that is each group of
 // statements that pass values through one temporary, gets a variable of its own, with a further dimension for every
 // loop that only the reuse keeps from being parallel. No value changes its reader, so this is always legal.
+//
+// The copies are only in the analysis. A pattern that runs all of a web in one thread or team gives it registers or a
+// buffer instead, and an oversized web is always run so.
+#include "tiler/analysis/conflicts.h"
+#include "tiler/analysis/footprint.h"
 #include "tiler/analysis/workspace.h"
 #include "tiler/read/affine.h"
 
@@ -127,44 +132,33 @@ static isl_set *trips_of(nt_job *job, const web *w, int level) {
   return nt_keep(job, trips);
 }
 
-static bool is_at_most(const nt_scop *scop, isl_pw_aff *side, isl_pw_aff *extent) {
-  isl_set *longer = isl_pw_aff_gt_set(isl_pw_aff_copy(side), isl_pw_aff_copy(extent));
-  longer = isl_set_intersect(longer, isl_pw_aff_pos_set(isl_pw_aff_copy(extent)));
-  return isl_set_is_disjoint(nt_keep(scop->job, longer), scop->valid_sizes) == isl_bool_true;
+// The values that a loop's counter takes in the web, with the gaps between them.
+static isl_pw_aff *span_of(nt_job *job, const web *w, int level) {
+  isl_set *trips = trips_of(job, w, level);
+  isl_pw_aff *span = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_set_dim_min(isl_set_copy(trips), 0));
+  return nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
 }
 
-// Whether each extent of `array` has one of `room` to itself that is never shorter.
-static bool fits_in(const nt_scop *scop, const nt_variable *array, const nt_variable *room) {
-  unsigned taken = 0;
-  NT_EACH (isl_pw_aff *const, side, array->extents) {
-    int d = 0;
-    while (d < room->extents.count && (taken >> d & 1 || !is_at_most(scop, *side, room->extents.at[d])))
-      d++;
-    if (d == room->extents.count)
-      return false;
-    taken |= 1u << d;
-  }
-  return true;
-}
-
-// Whether a copy for each trip of its private loops leaves the web no larger than an array that the caller has anyway.
-// Trips with gaps would bring divisions into every subscript, which can cost isl more than its limit.
-static bool copies_are_affordable(const nt_scop *scop, const web *w) {
-  nt_job *job = scop->job;
-  nt_variable copies = {0};
-  for (int level = 0; level < w->private_depth; level++) {
-    isl_set *trips = trips_of(job, w, level);
-    if (isl_set_is_subset(nt_keep(job, isl_set_remove_divs(isl_set_copy(trips))), trips) != isl_bool_true)
-      return false;
-    isl_pw_aff *span = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_set_dim_min(isl_set_copy(trips), 0));
-    NT_PUSH(job, copies.extents, nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl))));
-  }
+// Whether a copy for each iteration of these loops leaves the web about as large as an array that the function has.
+static bool copies_fit(const nt_scop *scop, const web *w, nt_loops levels) {
+  nt_shape shape = {0};
+  for (int level = 0; levels >> level; level++)
+    if (levels >> level & 1)
+      NT_PUSH(scop->job, shape, span_of(scop->job, w, level));
   NT_EACH (isl_pw_aff *const, extent, w->variable->extents)
-    NT_PUSH(job, copies.extents, *extent);
-  for (int i = 0; i < scop->function.parameter_count; i++)
-    if (fits_in(scop, &copies, scop->function.variables.at[i]))
-      return true;
-  return false;
+    NT_PUSH(scop->job, shape, *extent);
+  return nt_shape_is_affordable(scop, shape);
+}
+
+// Whether all its private loops can have copies that no loop needs. Counters with gaps would bring divisions into every
+// subscript, which can cost isl more than its limit.
+static bool copies_are_affordable(const nt_scop *scop, const web *w) {
+  for (int level = 0; level < w->private_depth; level++) {
+    isl_set *trips = trips_of(scop->job, w, level);
+    if (isl_set_is_subset(nt_keep(scop->job, isl_set_remove_divs(isl_set_copy(trips))), trips) != isl_bool_true)
+      return false;
+  }
+  return copies_fit(scop, w, nt_outer_loops(w->private_depth));
 }
 
 // Whether it is a scalar that accumulates, and its sums read nothing else that changes. With a copy for each they can
@@ -240,6 +234,20 @@ static bool replace_workspace(nt_scop *scop, webs all, web *w) {
   return true;
 }
 
+static nt_loops levels_to_copy(const nt_scop *scop, webs all, const web *w) {
+  nt_job *job = scop->job;
+  if (sums_only_inputs(scop, w) && copies_are_affordable(scop, w))
+    return nt_outer_loops(w->private_depth);
+  nt_loops freed = 0, with_sums = 0;
+  for (int level = 0; level < w->private_depth; level++) {
+    const nt_syntax *loop = w->statements.at[0]->loop[level];
+    if (crosses_trips(job, conflicts(scop, w->variable), loop, level) && parallel_once_expanded(scop, all, loop, level))
+      freed |= 1U << level;
+    with_sums |= (nt_loops)accumulates_in(job, w, level) << level;
+  }
+  return with_sums & ~freed && copies_fit(scop, w, freed | with_sums) ? freed | with_sums : freed;
+}
+
 void nt_expand_temporaries(nt_scop *scop) {
   nt_job *job = scop->job;
   webs all = {0};
@@ -250,10 +258,10 @@ void nt_expand_temporaries(nt_scop *scop) {
     web *w = &all.at[i];
     if (w->variable->role == NT_ARRAY && !replace_workspace(scop, all, w))
       continue;
-    const bool independent = sums_only_inputs(scop, w) && copies_are_affordable(scop, w);
+    const nt_loops levels = levels_to_copy(scop, all, w);
+    w->variable->oversized = levels && !w->final_copies.count && !copies_fit(scop, w, levels);
     for (int level = w->private_depth - 1; level >= 0; level--)
-      if (independent || accumulates_in(job, w, level) ||
-          parallel_once_expanded(scop, all, w->statements.at[0]->loop[level], level))
+      if (levels >> level & 1)
         expand(job, w, level);
     w->variable->private_depth = w->final_copies.count ? 0 : w->private_depth;
     NT_PUSH(job, scop->temporaries, w->variable);

@@ -125,3 +125,10 @@ nt_texts nt_text_of_point(nt_job *job, isl_pw_multi_aff *point, isl_set *known) 
     NT_PUSH(job, coordinates, nt_text_of_value(job, nt_keep(job, isl_pw_multi_aff_get_pw_aff(point, d)), known));
   return coordinates;
 }
+
+const char *nt_text_of_last_subscripts(nt_job *job, const nt_variable *array, isl_pw_multi_aff *point, isl_set *known) {
+  const int dropped = isl_pw_multi_aff_dim(point, isl_dim_out) - array->extents.count;
+  if (dropped > 0)
+    point = nt_keep(job, isl_pw_multi_aff_drop_dims(isl_pw_multi_aff_copy(point), isl_dim_out, 0, dropped));
+  return nt_text_of_element(job, array, nt_text_of_point(job, point, known));
+}

@@ -66,9 +66,15 @@ static bool is_member(const char *text, const char *word) {
   return word[-1] == '.' || (word - text >= 2 && strncmp(word - 2, "->", 2) == 0);
 }
 
+static bool is_in_comment(const char *text, const char *word) {
+  const char *end = strstr(word, "*/"), *begin = end ? strstr(word, "/*") : NULL;
+  return word > text && end && (!begin || begin > end);
+}
+
 bool nt_text_mentions(const char *text, const char *name) {
   for (const char *at = text; text && (at = strstr(at, name)); at++)
-    if ((at == text || (!continues_word(at[-1]) && !is_member(text, at))) && !continues_word(at[strlen(name)]))
+    if ((at == text || (!continues_word(at[-1]) && !is_member(text, at))) && !continues_word(at[strlen(name)]) &&
+        !is_in_comment(text, at))
       return true;
   return false;
 }
@@ -122,9 +128,12 @@ static bool print_body(FILE *out, const nt_code *body, int indent, bool force_br
 
 static void print_loop(FILE *out, const nt_code *loop, int indent) {
   const char *name = loop->name;
-  fprintf(out, "for (%s %s = %s; %s %s %s; ", loop->type, name, loop->first, name, loop->inclusive ? "<=" : "<",
-          loop->limit);
-  if (loop->step == 1)
+  if (name)
+    fprintf(out, "for (%s %s = %s; %s %s %s; ", loop->type, name, loop->first, name, loop->inclusive ? "<=" : "<",
+            loop->limit);
+  if (!name)
+    fprintf(out, "for (%s)", loop->text);
+  else if (loop->step == 1)
     fprintf(out, "%s++)", name);
   else
     fprintf(out, "%s += %ld)", name, loop->step);

@@ -25,7 +25,8 @@ typedef struct nt_effect {
 struct nt_code {
   nt_code_kind kind;
   nt_codes children; // a block's statements; a loop's body; the arms of an if
-  const char *text;  // a line; a constant's value; an if's condition; the hazard behind a barrier
+  const char *text;  // a line; a constant's value; an if's condition; a loop's head, if it has no counter; the hazard
+                     // behind a barrier
   const char *name;  // of a constant or a counter
   const char *type;  // of either
   const char *first, *limit;

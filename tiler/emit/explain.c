@@ -128,8 +128,18 @@ void nt_explain_plan(nt_program *program, const nt_plan *plan) {
 
 void nt_explain_program(FILE *out, const nt_program *program) {
   fprintf(out, "Schedule: %s\n", program->schedule);
-  for (int i = 0; i < program->objections.count; i++)
-    fprintf(out, "  %s\n", program->objections.at[i]);
   for (int i = 0; i < program->notes.count; i++)
     fprintf(out, "  %s\n", program->notes.at[i]);
+}
+
+void nt_warn_of_serial(FILE *out, const nt_program *program) {
+  int last_line = 0;
+  NT_EACH (nt_statement *const, statement, program->serial) {
+    const nt_position at = (*statement)->position;
+    if (at.line != last_line)
+      fprintf(out,
+              "%s:%d:%d: warning: this statement runs on one thread: each iteration of its loops needs one before it\n",
+              at.file, at.line, at.column);
+    last_line = at.line;
+  }
 }

@@ -164,6 +164,7 @@ void nt_emit_variants(FILE *out, nt_variants variants, const char *prefix, const
           prefix);
   NT_EACH (const nt_variant, variant, variants)
     fprintf(out, "  {\"%s\", %s, %s_packed_scratch_bytes, %s_packed_run},\n", variant->name,
-            variant->program->tuned ? "true" : "false", variant->program->prefix, variant->program->prefix);
+            variant->program->options.schedule == NT_TUNED ? "true" : "false", variant->program->prefix,
+            variant->program->prefix);
   fputs("  {NULL, false, NULL, NULL},\n};\n", out);
 }

@@ -32,10 +32,44 @@ const char *nt_program_add_scratch(nt_program *program, const char *stem, const 
   return name;
 }
 
+const char *nt_program_define_query(nt_program *program, const char *type, const char *stem, nt_code *body) {
+  nt_job *job = program->job;
+  nt_texts parameters = {0}, arguments = {0};
+  if (nt_code_mentions(body, "nm_env")) {
+    NT_PUSH(job, parameters, "const nm_tile_env *nm_env");
+    NT_PUSH(job, arguments, "nm_env");
+  }
+  nt_program_pass(program, body, (nt_statements){0}, NT_READ, &parameters, &arguments);
+  const char *name =
+      nt_program_define(program, nt_format(job, "static %s", type), stem,
+                        nt_format(job, "(%s)", parameters.count ? nt_join(job, parameters, ", ") : "void"), body);
+  return nt_format(job, "%s(%s)", name, nt_join(job, arguments, ", "));
+}
+
+void nt_program_include(nt_program *program, const char *header) {
+  if (!nt_is_one_of(header, nt_join(program->job, program->headers, " ")))
+    NT_PUSH(program->job, program->headers, header);
+}
+
+void nt_program_settle(nt_program *program) {
+  int kept = 0;
+  NT_EACH (const nt_scratch, piece, program->scratch) {
+    nt_scratch *same = program->scratch.at;
+    while (same < program->scratch.at + kept && strcmp(same->name, piece->name) != 0)
+      same++;
+    if (same < program->scratch.at + kept && strcmp(same->length, piece->length) != 0)
+      same->length = nt_format(program->job, "nm_max(%s, %s)", same->length, piece->length);
+    else if (same == program->scratch.at + kept && nt_code_mentions(program->body, piece->name))
+      program->scratch.at[kept++] = *piece;
+  }
+  program->scratch.count = kept;
+}
+
 void nt_program_note(nt_program *program, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  NT_PUSH(program->job, program->notes, nt_format_list(program->job, format, arguments));
+  NT_PUSH(program->job, program->notes,
+          nt_format(program->job, "%*s%s", 2 * program->indent, "", nt_format_list(program->job, format, arguments)));
   va_end(arguments);
 }
 

@@ -22,14 +22,14 @@ typedef struct nt_program {
   const char *prefix;                // of every name at file scope
   const struct nt_program *previous; // in the same file
 
-  bool tuned;
-  nt_texts objections;                // of the tuned schedules that declined
-  const char *schedule;               // the one that wrote it
+  const char *schedule;               // with the kinds of its regions
   nt_texts headers;                   // to include, besides the target's own
   NT_LIST(nt_definition) definitions; // at file scope, before the entry point
   NT_LIST(nt_scratch) scratch;        // not zeroed
   nt_code *body;                      // a block
   nt_texts notes;                     // lines for --explain
+  int indent;                         // of the next one
+  nt_statements serial;               // those that take much of the time, and yet run on one thread
 } nt_program;
 
 nt_program *nt_program_create(const nt_scop *scop, nt_options options, const char *prefix, const nt_program *previous);
@@ -38,6 +38,14 @@ nt_program *nt_program_create(const nt_scop *scop, nt_options options, const cha
 // the same definition already, that one serves.
 const char *nt_program_define(nt_program *program, const char *before, const char *stem, const char *signature,
                               nt_code *body);
+
+// Defines a function of the environment, and of the sizes that `body` uses, and returns a call of it.
+const char *nt_program_define_query(nt_program *program, const char *type, const char *stem, nt_code *body);
+
+void nt_program_include(nt_program *program, const char *header);
+
+// Once the body is complete: drops the scratch memory that it does not use. Pieces of one name become the longest.
+void nt_program_settle(nt_program *program);
 
 // Asks for `length` elements of scratch memory, and returns their name, which is made from `stem`.
 const char *nt_program_add_scratch(nt_program *program, const char *stem, const char *type, const char *length);

@@ -138,3 +138,14 @@ const char *nt_text_quoted(nt_job *job, const char *text) {
   *end = '"';
   return quoted;
 }
+
+const char *nt_text_times(nt_job *job, const char *a, const char *b) {
+  return strcmp(a, "1") == 0 ? b : strcmp(b, "1") == 0 ? a : nt_format(job, "nm_times(%s, %s)", a, b);
+}
+
+const char *nt_statement_names(nt_job *job, nt_statements statements) {
+  nt_texts names = {0};
+  NT_EACH (nt_statement *const, statement, statements)
+    NT_PUSH(job, names, (*statement)->name);
+  return nt_join(job, names, ", ");
+}

@@ -41,3 +41,12 @@ const char *nt_text_of_statement(nt_job *job, const nt_statement *statement, con
 
 // As a C string literal.
 const char *nt_text_quoted(nt_job *job, const char *text);
+
+// The element at the last coordinates of a point, as many as the array has dimensions.
+const char *nt_text_of_last_subscripts(nt_job *job, const nt_variable *array, isl_pw_multi_aff *point, isl_set *known);
+
+// A product that saturates, since products also size scratch memory.
+const char *nt_text_times(nt_job *job, const char *a, const char *b);
+
+// S0, S1
+const char *nt_statement_names(nt_job *job, nt_statements statements);

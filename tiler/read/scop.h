@@ -30,6 +30,7 @@ struct nt_statement {
   int depth;
   const nt_syntax *loop[NT_MAX_DEPTH]; // outermost first
   nt_loops descending;                 // those of them that count down
+  nt_loops long_loops;                 // those that can have more than a few iterations; set with the dependences
   isl_set *domain;                     // S[counters], in the sizes; the tuple's id points to this statement
   nt_access *write;
   nt_expr *value;
@@ -56,8 +57,9 @@ typedef struct nt_scop {
 
   // Set by nt_find_dependences. Each relates a statement instance to one that must come later.
   isl_union_map *flow, *anti, *output;
-  isl_union_map *dependences; // all three
-  isl_union_map *live_in;     // the reads of values that the scop did not write
+  isl_union_map *dependences;            // all three
+  isl_union_map *live_in;                // the reads of values that the scop did not write
+  struct nt_known_conflicts **conflicts; // for nt_conflicts_among to fill in
 } nt_scop;
 
 nt_scop *nt_scop_build(nt_job *job, nt_function function);

@@ -18,6 +18,8 @@ nt_indices nt_parallel_loops(nt_level level, nt_band band);
 // Whether some loop of the plan is parallel, or, with `waves`, some band has waves of tiles that are.
 bool nt_plan_has_parallelism(nt_level level, nt_plan *plan, bool waves);
 
-// Fails unless the plan runs each of the statements once, keeps every dependence among them, and runs no dependent
-// instances side by side.
-void nt_plan_check(const nt_scop *scop, nt_statements statements, const nt_plan *plan);
+// How many sequential loops isl's schedule has around its parallel ones, or around a statement that has none.
+int nt_sequential_depth(const nt_scop *scop, nt_statements statements);
+
+// Of statements that no pattern took: "map", "reduction" or "recurrence".
+const char *nt_classic_kind(const nt_scop *scop, nt_statements statements);

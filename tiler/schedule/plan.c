@@ -64,6 +64,8 @@ nt_plan *nt_plan_sequence(nt_job *job, nt_plans children) {
 static void collect_statements(nt_job *job, const nt_plan *plan, nt_statements *statements) {
   if (plan->statement)
     NT_PUSH(job, *statements, plan->statement);
+  NT_EACH (nt_statement *const, statement, plan->statements)
+    NT_PUSH(job, *statements, *statement);
   for (int i = 0; i < plan->children.count; i++)
     collect_statements(job, plan->children.at[i], statements);
 }
@@ -177,8 +179,7 @@ const char *nt_free_name(const nt_scop *scop, const char *stem) {
   return stem;
 }
 
-// `taken` holds the names in scope, separated by spaces; the new one joins them.
-static const char *settle(const nt_scop *scop, const char *stem, const char **taken) {
+const char *nt_settle_name(const nt_scop *scop, const char *stem, const char **taken) {
   const char *name = stem;
   for (int n = 2; nt_is_one_of(name, *taken) || names_variable(scop, name, false); n++)
     name = nt_format(scop->job, "%s%d", stem, n);
@@ -186,15 +187,11 @@ static const char *settle(const nt_scop *scop, const char *stem, const char **ta
   return name;
 }
 
-static void settle_below(const nt_scop *scop, nt_plan *plan, const char *taken) {
+void nt_plan_settle_names(const nt_scop *scop, nt_plan *plan, const char *taken) {
   if (plan->kind == NT_PLAN_LOOP)
-    plan->name = settle(scop, plan->name, &taken);
+    plan->name = nt_settle_name(scop, plan->name, &taken);
   for (int i = 0; plan->kind == NT_PLAN_KERNEL && i < plan->axes.count; i++)
-    plan->axes.at[i].name = settle(scop, plan->axes.at[i].name, &taken);
+    plan->axes.at[i].name = nt_settle_name(scop, plan->axes.at[i].name, &taken);
   for (int i = 0; i < plan->children.count; i++)
-    settle_below(scop, plan->children.at[i], taken);
-}
-
-void nt_plan_settle_names(const nt_scop *scop, nt_plan *plan) {
-  settle_below(scop, plan, "");
+    nt_plan_settle_names(scop, plan->children.at[i], taken);
 }

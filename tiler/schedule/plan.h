@@ -16,6 +16,7 @@ typedef enum {
   NT_PLAN_TILE,   // its child runs one tile, whose `axes` say when it is full
   NT_PLAN_STAGE,  // on the GPU: its child runs one step of a block's sequential tile loops, its `axes`
   NT_PLAN_KERNEL, // its child runs on the GPU. `axes` are spread over a block's threads, so no loop runs over them
+  NT_PLAN_REGION, // its `statements` run in an order that is checked apart
 } nt_plan_kind;
 
 // One dimension of a tile.
@@ -32,6 +33,7 @@ struct nt_plan {
   nt_plan_kind kind;
   nt_plans children;
   nt_statement *statement;
+  nt_statements statements;
 
   // A loop runs its child for each value, in increasing order.
   isl_union_pw_aff *value;
@@ -42,6 +44,7 @@ struct nt_plan {
   bool vector;      // over SIMD lanes
   bool uneven;      // its trips differ in cost
   bool wavefront;
+  bool unrolled;
   int tile; // where it runs over tiles, their size
   int grid; // where it runs over blocks, how many are requested
 
@@ -111,8 +114,10 @@ nt_plan *nt_plan_compute(nt_level level, nt_statements statements, bool parallel
 // The source's perfectly nested loops as one band, each skewed by those around it; NULL if no small skew will do.
 nt_plan *nt_plan_skewed(nt_level level, nt_statements statements);
 
-// Makes the names of loops and axes differ from those around them and from the function's variables.
-void nt_plan_settle_names(const nt_scop *scop, nt_plan *plan);
+// Makes the names of loops and axes differ from those around them and from the function's variables. `taken` holds the
+// names in scope, separated by spaces; a new one joins them.
+void nt_plan_settle_names(const nt_scop *scop, nt_plan *plan, const char *taken);
+const char *nt_settle_name(const nt_scop *scop, const char *stem, const char **taken);
 
 // `stem`, or a name like it, that no variable of the function has.
 const char *nt_free_name(const nt_scop *scop, const char *stem);

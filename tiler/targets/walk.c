@@ -51,6 +51,11 @@ typedef struct instance {
 static const char *access_text(const nt_leaves *leaves, const nt_access *access) {
   const instance *at = leaves->context;
   nt_job *job = at->site.program->job;
+  const nt_storage storage = at->site.storage;
+  const nt_variable *array = access->variable;
+  const char *held = storage.place ? storage.place(storage.context, access, &array) : NULL;
+  if (held)
+    return held;
   if (nt_program_holds_by_value(at->site.program, access->variable))
     return access->variable->name;
   isl_pw_multi_aff *element =
@@ -58,7 +63,7 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
   const nt_buffer *buffer = nt_buffer_for(at->site, access);
   nt_keep(job, element);
   return buffer ? nt_buffer_element(at->site, buffer, element)
-                : nt_text_of_element(job, access->variable, nt_text_of_point(job, element, at->site.known));
+                : nt_text_of_last_subscripts(job, array, element, at->site.known);
 }
 
 static const char *counter_text(const nt_leaves *leaves, int level) {
@@ -73,7 +78,12 @@ nt_code *nt_map_instance(nt_site site, const nt_statement *statement) {
   const char *guard = nt_text_of_condition(job, nt_keep(job, isl_set_params(isl_set_copy(point))), site.known);
   const instance at = {site, nt_keep(job, isl_pw_multi_aff_from_set(isl_set_copy(point)))};
   const nt_leaves leaves = {access_text, counter_text, &at};
-  return nt_code_if(job, guard, nt_code_line(job, nt_text_of_statement(job, statement, &leaves)), NULL);
+  nt_statement written = *statement;
+  // `x += y` may read x from one place and write it to another.
+  if (site.storage.place && statement->compound)
+    written.compound =
+        strcmp(access_text(&leaves, statement->write), access_text(&leaves, statement->accesses.at[0])) == 0;
+  return nt_code_if(job, guard, nt_code_line(job, nt_text_of_statement(job, &written, &leaves)), NULL);
 }
 
 // Whether the loop's body is just a parallel loop whose bounds do not depend on it.
@@ -88,6 +98,8 @@ static bool can_collapse(const nt_code *loop, const nt_plan *plan) {
 
 static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code *loop) {
   nt_job *job = site.program->job;
+  if (plan->unrolled)
+    return site.program->options.target == NT_CUDA ? "unroll" : "GCC unroll 16";
   if (site.program->options.target == NT_CUDA)
     return site.kernel ? nt_kernel_pragma(site, plan) : NULL;
   if (plan->parallel && plan->vector)

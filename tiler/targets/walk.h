@@ -5,6 +5,13 @@
 #include "tiler/emit/program.h"
 #include "tiler/schedule/plan.h"
 
+// Where a pattern keeps the values of accesses. `place` returns the text of a register; or NULL, for an element of
+// `*array`, which it may replace by one with fewer dimensions.
+typedef struct nt_storage {
+  const char *(*place)(const void *context, const nt_access *access, const nt_variable **array);
+  const void *context;
+} nt_storage;
+
 // A place in the generated code.
 typedef struct nt_site {
   nt_program *program;
@@ -14,6 +21,7 @@ typedef struct nt_site {
   struct nt_kernel *kernel;  // NULL on the host
   struct nt_buffer *buffers; // in registers and shared memory, innermost first
   bool in_full_tile;
+  nt_storage storage; // with no function where all is in memory
 } nt_site;
 
 // Appends the code of a checked plan to the program's body.

@@ -23,11 +23,13 @@ static __device__ __forceinline__ typename Op::T nm_combine_pairwise(Value value
                        nm_combine_pairwise<Op, COUNT / 2, FIRST + COUNT / 2>(value));
 }
 
-// Every lane gets the result.
-template <class Op, class T> static __device__ __forceinline__ T nm_warp_combine(T value) {
+// Every lane gets the result. A team within the warp has the lanes that are `stride` apart in an aligned `span`.
+template <class Op, class T>
+static __device__ __forceinline__ T nm_warp_combine(T value, int stride = 1, int span = NM_WARP) {
 #pragma unroll
   for (int gap = 1; gap < NM_WARP; gap *= 2)
-    value = Op::combine(value, __shfl_xor_sync(~0U, value, gap));
+    if (gap >= stride && gap < span)
+      value = Op::combine(value, __shfl_xor_sync(~0U, value, gap));
   return value;
 }
 

@@ -104,6 +104,8 @@ template <typename T> static T shim_shuffle(T value, int distance) {
 
 #define __shfl_up_sync(mask, value, distance) shim_shuffle(value, -(int)(distance))
 #define __shfl_down_sync(mask, value, distance) shim_shuffle(value, distance)
+#define __shfl_sync(mask, value, lane) shim_shuffle(value, (int)(lane) - (int)(threadIdx.x % 32))
+#define __ffs __builtin_ffs
 #define __shfl_xor_sync(mask, value, bits) shim_shuffle(value, (int)(threadIdx.x ^ (bits)) - (int)threadIdx.x)
 
 static inline void shim_thread() {

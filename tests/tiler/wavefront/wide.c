@@ -1,5 +1,5 @@
-// A lopsided stencil of radius 2, and then the grid's row sums
-void wide(int tsteps, int n, int m, double A[n][m], double sums[n]) {
+// A lopsided stencil of radius 2, and then the grid's row maxima
+void wide(int tsteps, int n, int m, double A[n][m], double peaks[n]) {
 #pragma scop
   for (int t = 0; t < tsteps; t++)
     for (int i = 2; i < n - 2; i++)
@@ -9,6 +9,6 @@ void wide(int tsteps, int n, int m, double A[n][m], double sums[n]) {
                   7;
   for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++)
-      sums[i] += A[i][j];
+      peaks[i] = A[i][j] > peaks[i] ? A[i][j] : peaks[i];
 #pragma endscop
 }

@@ -11,10 +11,6 @@ const char *nt_product_value(const nt_product_writer *w, isl_pw_aff *value) {
   return nt_text_of_value(w->job, nt_keep(w->job, isl_pw_aff_coalesce(simple)), w->c->guard);
 }
 
-const char *nt_text_times(nt_job *job, const char *a, const char *b) {
-  return strcmp(a, "1") == 0 ? b : strcmp(b, "1") == 0 ? a : nt_format(job, "nm_times(%s, %s)", a, b);
-}
-
 const char *const nt_role_names[NT_ROLE_COUNT] = {
     [NT_BATCH] = "NM_BATCH", [NT_ROW] = "NM_ROW", [NT_COLUMN] = "NM_COLUMN", [NT_DEPTH] = "NM_DEPTH"};
 

@@ -25,9 +25,6 @@ extern const char *const nt_role_names[NT_ROLE_COUNT];
 
 // text.c
 
-// Saturates, since products also size scratch memory.
-const char *nt_text_times(nt_job *job, const char *a, const char *b);
-
 const char *nt_product_counter(const nt_product_writer *w, int level);
 const char *nt_product_value(const nt_product_writer *w, isl_pw_aff *value);
 

@@ -1,6 +1,6 @@
 // Loops that sum along the rows and columns of matrices: docs/tuned-matvec.md.
 #pragma once
 
-#include "tiler/schedule/schedules.h"
+#include "tiler/patterns/pattern.h"
 
-extern const nt_tuned_schedule nt_matvec_schedule;
+extern const nt_pattern nt_matvec_pattern;

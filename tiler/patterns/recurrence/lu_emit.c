@@ -7,9 +7,9 @@ static const struct {
              [NT_UNIT_UPPER] = {"NM_UNIT_UPPER", "L U, with ones on the diagonal of U"},
              [NT_SYMMETRIC] = {"NM_SYMMETRIC", "L times its transpose"}};
 
-static void write_lu(nt_program *program, const void *match) {
+static void write_lu(nt_program *program, const nt_region *region) {
   nt_job *job = program->job;
-  const nt_lu *lu = match;
+  const nt_lu *lu = region->match;
   const bool on_gpu = program->options.target == NT_CUDA;
   const char *first = nt_text_of_value(job, lu->first, NULL), *order = nt_text_of_value(job, lu->order, NULL);
   const char *corner = nt_text_of_element(job, lu->matrix, (nt_texts){(const char *[]){first, first}, 2});
@@ -29,8 +29,12 @@ static void write_lu(nt_program *program, const void *match) {
                   lu->matrix->source_name, forms[lu->form].factors);
 }
 
-static const char *write_program(nt_program *program) {
-  return nt_write_cycles(program, (nt_cycle_structure){nt_match_lu, write_lu});
+// The matcher proves the flow of every value, which says more than an order could.
+static const char *match_lu(nt_offer offer, nt_region *region) {
+  *region = (nt_region){.kind = "recurrence", .statements = offer.components.at[0]};
+  if (nt_deepest_statements(offer.scop->job, region->statements).at[0]->depth < 3)
+    return "";
+  return nt_match_lu(offer.scop, region->statements, &region->match);
 }
 
-const nt_tuned_schedule nt_lu_schedule = {"lu", write_program};
+const nt_pattern nt_lu_pattern = {"factorisation", match_lu, write_lu};

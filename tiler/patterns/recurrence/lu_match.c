@@ -240,7 +240,7 @@ static const char *find_matrix(proof *p) {
   for (int s = 0; s < p->statements.count; s++) {
     const nt_access *write = p->statements.at[s]->write;
     p->writes = nt_keep(job, isl_union_map_add_map(isl_union_map_copy(p->writes), isl_map_copy(write->relation)));
-    if (write->variable->role == NT_TEMPORARY && !nt_is_used_outside(p->scop, p->statements, write->variable))
+    if (nt_is_local_to(p->scop, p->statements, write->variable))
       continue;
     if ((lu->matrix && lu->matrix != write->variable) || write->variable->extents.count != 2 ||
         !write->variable->type->floating)

@@ -210,9 +210,9 @@ static nt_code *run_steps(nt_program *program, const nt_relaxation *nest, const 
   return block;
 }
 
-static void write_relaxations(nt_program *program, const void *match) {
+static void write_relaxations(nt_program *program, const nt_region *region) {
   nt_job *job = program->job;
-  const nt_relaxations *all = match;
+  const nt_relaxations *all = region->match;
   const nt_relaxation *first = &all->at[0];
   const char *steps = first->row_level ? nt_text_of_value(job, first->trips[0].count, NULL) : "1";
   NT_PUSH(job, program->headers,
@@ -231,8 +231,38 @@ static void write_relaxations(nt_program *program, const void *match) {
   nt_program_add_unless_empty(program, first->statements.at[0]->domain, code);
 }
 
-static const char *write_program(nt_program *program) {
-  return nt_write_cycles(program, (nt_cycle_structure){nt_match_relaxations, write_relaxations});
+// Front by front, with the rows of each in parallel.
+static nt_plan *fronts_of(const nt_scop *scop, const nt_relaxation *nest) {
+  nt_job *job = scop->job;
+  const int rows = nest->row_level;
+  isl_union_pw_aff *front = isl_union_pw_aff_scale_val(isl_union_pw_aff_copy(nt_loop_time(job, nest->statements, rows)),
+                                                       isl_val_int_from_si(job->isl, nest->skew));
+  front = isl_union_pw_aff_add(front, isl_union_pw_aff_copy(nt_loop_time(job, nest->statements, rows + 1)));
+  nt_plan *point = nt_plan_within(scop, nest->statements, nt_outer_loops(rows + 2));
+  return nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_keep(job, front)},
+                      nt_plan_parallel_loops(job, nest->statements, 1U << rows, point));
 }
 
-const nt_tuned_schedule nt_relaxation_schedule = {"relaxation", write_program};
+static const char *match_relaxations(nt_offer offer, nt_region *region) {
+  nt_job *job = offer.scop->job;
+  *region = (nt_region){.kind = "recurrence", .statements = offer.components.at[0]};
+  if (nt_deepest_statements(job, region->statements).at[0]->depth < 2)
+    return "";
+  const char *objection = nt_match_relaxations(offer.scop, region->statements, &region->match);
+  if (objection)
+    return objection;
+  const nt_relaxations *all = region->match;
+  nt_plans sweeps = {0};
+  NT_EACH (const nt_relaxation, nest, *all) {
+    NT_PUSH(job, sweeps, fronts_of(offer.scop, nest));
+    NT_EACH (nt_variable *const, scalar, nest->scalars)
+      NT_PUSH(job, region->order.copied, *scalar);
+  }
+  region->order.plan = nt_plan_sequence(job, sweeps);
+  if (all->at[0].row_level)
+    region->order.plan = nt_plan_wrap(
+        job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, region->statements, 0)}, region->order.plan);
+  return NULL;
+}
+
+const nt_pattern nt_relaxation_pattern = {"relaxation", match_relaxations, write_relaxations};

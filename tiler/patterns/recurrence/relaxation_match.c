@@ -75,13 +75,6 @@ static bool add_neighbour(nt_job *job, nt_relaxation *nest, const nt_access *acc
   return true;
 }
 
-static bool holds(nt_variables variables, const nt_variable *variable) {
-  for (int v = 0; v < variables.count; v++)
-    if (variables.at[v] == variable)
-      return true;
-  return false;
-}
-
 // Sorts what is written into the one matrix and the scalars.
 static const char *find_writes(const nt_scop *scop, nt_relaxation *nest) {
   nt_job *job = scop->job;
@@ -89,13 +82,14 @@ static const char *find_writes(const nt_scop *scop, nt_relaxation *nest) {
     const nt_statement *statement = nest->statements.at[s];
     for (int a = 0; a < statement->accesses.count - 1; a++) {
       const nt_variable *read = statement->accesses.at[a]->variable;
-      if (!read->extents.count && nt_statements_write(nest->statements, read) && !holds(nest->scalars, read))
+      if (!read->extents.count && nt_statements_write(nest->statements, read) &&
+          !nt_variables_hold(nest->scalars, read))
         return nt_format(job, "%s carries a value from one point to the next", read->source_name);
     }
     nt_variable *written = statement->write->variable;
     nt_tile_field field;
-    if (!written->extents.count && !nt_is_used_outside(scop, nest->statements, written)) {
-      if (!holds(nest->scalars, written))
+    if (!written->extents.count && nt_is_local_to(scop, nest->statements, written)) {
+      if (!nt_variables_hold(nest->scalars, written))
         NT_PUSH(job, nest->scalars, written);
     } else if (!place(job, nest, statement->write, &field) || written->type->bytes < 4) {
       return nt_format(job, "%s is not a matrix of 4- or 8-byte elements that the two inner loops walk",

@@ -3,23 +3,6 @@
 #include "tiler/patterns/stencil/stencil.h"
 #include "tiler/read/affine.h"
 
-// The time loop is the outermost one around the first of the deepest statements.
-static const char *find_time_loop(nt_stencil *stencil) {
-  nt_job *job = stencil->job;
-  const nt_statements all = stencil->scop->statements;
-  const nt_statement *deepest = nt_deepest_statements(job, all).at[0];
-  if (deepest->depth < 2)
-    return "no loop stands inside another";
-  for (int s = 0; s < all.count; s++) {
-    nt_statements *group = all.at[s]->loop[0] == deepest->loop[0] ? &stencil->statements
-                           : stencil->statements.count            ? &stencil->after
-                                                                  : &stencil->before;
-    NT_PUSH(job, *group, all.at[s]);
-  }
-  stencil->time = deepest->loop[0]->target->variable->name;
-  return NULL;
-}
-
 static int find_field(const nt_stencil *stencil, const nt_variable *array) {
   for (int f = 0; f < stencil->fields.count; f++)
     if (stencil->fields.at[f].array == array)
@@ -36,6 +19,8 @@ static const char *find_sweeps(nt_stencil *stencil) {
       continue;
     if (array->extents.count > NT_AXES || (stencil->rank && array->extents.count != stencil->rank))
       return nt_format(job, "the arrays that it writes do not share a rank of 1 to %d", NT_AXES);
+    if (array->oversized)
+      return nt_format(job, "'%s' is private to one iteration of a loop", array->source_name);
     stencil->rank = array->extents.count;
     if (find_field(stencil, array) < 0)
       NT_PUSH(job, stencil->fields, (nt_field){array, .written = true});
@@ -148,10 +133,12 @@ static void find_transients(nt_stencil *stencil) {
   }
 }
 
-const char *nt_stencil_match(const nt_scop *scop, nt_stencil *stencil) {
-  *stencil = (nt_stencil){.job = scop->job, .scop = scop};
-  const char *(*const stages[])(nt_stencil *) = {find_time_loop, find_sweeps, check_order, nt_stencil_locate,
-                                                 find_values};
+const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, nt_stencil *stencil) {
+  *stencil = (nt_stencil){.job = scop->job,
+                          .scop = scop,
+                          .statements = statements,
+                          .time = statements.at[0]->loop[0]->target->variable->name};
+  const char *(*const stages[])(nt_stencil *) = {find_sweeps, check_order, nt_stencil_locate, find_values};
   for (size_t i = 0; i < sizeof stages / sizeof *stages; i++) {
     const char *objection = stages[i](stencil);
     if (objection || nt_job_failed(scop->job))

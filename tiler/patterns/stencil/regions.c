@@ -66,7 +66,14 @@ const char *nt_stencil_locate(nt_stencil *stencil) {
   nt_job *job = stencil->job;
   for (int d = 0; d < stencil->rank; d++)
     stencil->place[nt_stencil_axis(stencil, d)] = name_of_dimension(stencil, d);
-  isl_val *stride = isl_set_get_stride(stencil->sweeps.at[0].statement->domain, 0);
+  // Of the counter alone: beside inner counters it can seem to have one, as a colour does on a chessboard.
+  isl_set *counted = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
+    isl_set *domain = sweep->statement->domain;
+    counted =
+        isl_set_union(counted, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(nt_dimension_of(domain, 0))));
+  }
+  isl_val *stride = isl_set_get_stride(nt_keep(job, counted), 0);
   NT_LIST(isl_map *) where = {0};
   isl_set *steps = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
   for (int s = 0; s < stencil->sweeps.count; s++) {

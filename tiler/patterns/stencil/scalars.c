@@ -95,14 +95,12 @@ static nt_expr *expand(inlining *in, nt_expr *expr) {
 
 const char *nt_stencil_inline_scalars(const nt_stencil *stencil, nt_sweep *sweep) {
   nt_job *job = stencil->job;
-  for (int s = 0; s < stencil->statements.count; s++) {
-    nt_statement *setter = stencil->statements.at[s];
-    isl_union_map *leaving =
-        nt_dependences_between(job, stencil->scop->flow, (nt_statements){&setter, 1}, stencil->after);
-    if (nt_stencil_sets_scalar(setter) && isl_union_map_is_empty(leaving) != isl_bool_true)
-      return nt_format(job, "'%s' is used after the last step", setter->write->variable->source_name);
-  }
   inlining in = {stencil, sweep->statement, 0, NULL};
   sweep->value = expand(&in, sweep->statement->value);
+  for (int s = 0; s < stencil->statements.count && !in.objection; s++) {
+    nt_statement *setter = stencil->statements.at[s];
+    if (nt_stencil_sets_scalar(setter) && !nt_is_local_to(stencil->scop, stencil->statements, setter->write->variable))
+      return nt_format(job, "'%s' carries a value into or out of the time loop", setter->write->variable->source_name);
+  }
   return in.objection;
 }

@@ -1,6 +1,6 @@
 // Runs several steps of a stencil in each pass over memory.
 #pragma once
 
-#include "tiler/schedule/schedules.h"
+#include "tiler/patterns/pattern.h"
 
-extern const nt_tuned_schedule nt_stencil_schedule;
+extern const nt_pattern nt_stencil_pattern;

@@ -37,7 +37,7 @@ typedef struct nt_sweep {
 typedef struct nt_stencil {
   nt_job *job;
   const nt_scop *scop;
-  nt_statements before, statements, after; // the time loop holds those in the middle
+  nt_statements statements;
   int rank;
   const char *time, *place[NT_AXES]; // their names; NULL for an axis that is absent
   const char *runs;                  // the condition that there is any step; NULL: always
@@ -46,8 +46,9 @@ typedef struct nt_stencil {
   NT_LIST(nt_sweep) sweeps;
 } nt_stencil;
 
-// NULL if the scop is such a stencil, and may run sweep by sweep; otherwise why not.
-const char *nt_stencil_match(const nt_scop *scop, nt_stencil *stencil);
+// NULL if the statements, which share their outermost loop, are such a stencil, and may run sweep by sweep; otherwise
+// why not.
+const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, nt_stencil *stencil);
 
 // Sets the sweep's value, from the statements of the time loop. Returns NULL, or why that would change it.
 const char *nt_stencil_inline_scalars(const nt_stencil *stencil, nt_sweep *sweep);

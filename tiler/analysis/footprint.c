@@ -1,0 +1,76 @@
+#include "tiler/analysis/footprint.h"
+
+#include "tiler/analysis/conflicts.h"
+
+#include <isl/ilp.h>
+
+enum { TINY_LENGTH = 4096 };
+
+static long largest_of(__isl_take isl_set *values, int dimension, long most) {
+  isl_val *largest = isl_set_dim_max_val(isl_set_project_out_all_params(values), dimension);
+  const bool bounded = isl_val_is_int(largest) == isl_bool_true && isl_val_cmp_si(largest, most) <= 0;
+  const long result = bounded ? isl_val_get_num_si(largest) : most + 1;
+  isl_val_free(largest);
+  return result;
+}
+
+long nt_largest_value(isl_pw_aff *value, long most) {
+  return largest_of(isl_set_from_pw_aff(isl_pw_aff_copy(value)), 0, most);
+}
+
+long nt_loop_length(nt_job *job, const nt_statement *statement, int level) {
+  isl_set *domain = isl_set_copy(statement->domain);
+  domain = isl_set_remove_divs(isl_set_project_out(domain, isl_dim_set, level + 1, statement->depth - level - 1));
+  isl_map *pairs = isl_map_from_domain_and_range(isl_set_copy(nt_keep(job, domain)), isl_set_copy(domain));
+  return largest_of(isl_map_deltas(nt_pairs_within(pairs, nt_outer_loops(level))), level, NT_SHORT_LOOP - 1) + 1;
+}
+
+void nt_find_long_loops(nt_job *job, nt_statement *statement) {
+  for (int level = 0; level < statement->depth; level++)
+    statement->long_loops |= (nt_loops)(nt_loop_length(job, statement, level) > NT_SHORT_LOOP) << level;
+}
+
+nt_loops nt_long_loops(nt_statements statements) {
+  nt_loops any = 0;
+  NT_EACH (nt_statement *const, statement, statements)
+    any |= (*statement)->long_loops;
+  return any;
+}
+
+bool nt_writes_oversized(nt_statements statements) {
+  NT_EACH (nt_statement *const, statement, statements)
+    if ((*statement)->write->variable->oversized)
+      return true;
+  return false;
+}
+
+static bool is_at_most(const nt_scop *scop, isl_pw_aff *side, isl_pw_aff *extent) {
+  isl_set *longer = isl_pw_aff_gt_set(isl_pw_aff_copy(side), isl_pw_aff_copy(extent));
+  longer = isl_set_intersect(longer, isl_pw_aff_pos_set(isl_pw_aff_copy(extent)));
+  return isl_set_is_disjoint(nt_keep(scop->job, longer), scop->valid_sizes) == isl_bool_true;
+}
+
+// How many times the shape can be as long as the array that the source declares, if that is at most `most`. Each side
+// takes an extent of the array that is never shorter, or else counts with its own largest value.
+static long excess_over(const nt_scop *scop, nt_shape shape, const nt_variable *array, long most) {
+  unsigned taken = 0;
+  long excess = 1;
+  for (int s = 0; s < shape.count && excess <= most; s++) {
+    int d = array->extents.count - array->dimensions.count;
+    while (d < array->extents.count && (taken >> d & 1 || !is_at_most(scop, shape.at[s], array->extents.at[d])))
+      d++;
+    if (d < array->extents.count)
+      taken |= 1U << d;
+    else
+      excess *= nt_largest_value(shape.at[s], most);
+  }
+  return excess;
+}
+
+bool nt_shape_is_affordable(const nt_scop *scop, nt_shape shape) {
+  NT_EACH (nt_variable *const, array, scop->function.variables)
+    if ((*array)->extents.count && (*array)->dimensions.count &&
+        excess_over(scop, shape, *array, NT_SMALL_FACTOR) <= NT_SMALL_FACTOR)
+      return true;
+  return excess_over(scop, shape, &(nt_variable){0}, TINY_LENGTH) <= TINY_LENGTH;
+}

@@ -1,0 +1,223 @@
+#include "tiler/schedule/partition.h"
+
+#include "tiler/analysis/footprint.h"
+#include "tiler/analysis/reductions.h"
+#include "tiler/patterns/contraction/schedule.h"
+#include "tiler/patterns/matvec/schedule.h"
+#include "tiler/patterns/recurrence/wavefront.h"
+#include "tiler/patterns/reduction/reduction.h"
+#include "tiler/patterns/stencil/schedule.h"
+#include "tiler/schedule/check.h"
+#include "tiler/schedule/classic.h"
+
+// These do more arithmetic than they move data, and so choose first, from all components.
+static const nt_pattern *const blocked_patterns[] = {&nt_relaxation_pattern, &nt_lu_pattern, &nt_contraction_pattern,
+                                                     &nt_stencil_pattern, NULL};
+
+// These take what is left, from the front. `plain` and `tiled` need the last for sums that have no parallel loop.
+static const nt_pattern *const streaming_patterns[] = {&nt_fused_rows_pattern, &nt_matvec_pattern,
+                                                       &nt_reduction_pattern, NULL};
+static const nt_pattern *const classic_patterns[] = {&nt_reduction_pattern, NULL};
+static const nt_pattern *const last_patterns[] = {&nt_sequential_points_pattern, NULL};
+
+static bool offer_to(const nt_pattern *const *patterns, nt_offer offer, nt_part *part) {
+  for (; *patterns && !nt_job_failed(offer.scop->job); patterns++) {
+    const char *objection = (*patterns)->match(offer, &part->region);
+    if (!objection) {
+      part->pattern = *patterns;
+      return true;
+    }
+    if (*objection)
+      NT_PUSH(offer.scop->job, part->objections,
+              nt_format(offer.scop->job, "not %s: %s", (*patterns)->name, objection));
+  }
+  return false;
+}
+
+static bool is_blocked(const nt_pattern *pattern) {
+  for (const nt_pattern *const *blocked = blocked_patterns; *blocked; blocked++)
+    if (*blocked == pattern)
+      return true;
+  return false;
+}
+
+// What the parts of a loop's body offer its deepest statements.
+typedef struct gains {
+  bool blocks, reduces, reduces_matrix;
+} gains;
+
+static void find_gains(const nt_scop *scop, nt_parts parts, gains *found) {
+  const int deepest = nt_deepest_statements(scop->job, scop->statements).at[0]->depth;
+  NT_EACH (const nt_part, part, parts) {
+    const bool is_deepest = nt_deepest_statements(scop->job, part->region.statements).at[0]->depth == deepest;
+    const bool reduces = part->pattern && strcmp(part->region.kind, "reduction") == 0;
+    found->blocks |= is_deepest && is_blocked(part->pattern);
+    found->reduces |= reduces;
+    found->reduces_matrix |= reduces && is_deepest && deepest > 1;
+    if (part->loop.body)
+      find_gains(part->loop.body, part->body, found);
+  }
+}
+
+static int sequential_loops(const nt_scop *scop, nt_parts parts) {
+  int most = 0;
+  NT_EACH (const nt_part, part, parts)
+    if (part->loop.body)
+      nt_raise(&most, 1 + sequential_loops(part->loop.body, part->body));
+    else if (!part->pattern)
+      nt_raise(&most, nt_sequential_depth(scop, part->region.statements));
+  return most;
+}
+
+static bool share_a_loop(nt_statements statements) {
+  bool shared = nt_least_depth(statements) > 0;
+  NT_EACH (nt_statement *const, statement, statements)
+    shared &= (*statement)->loop[0] == statements.at[0]->loop[0];
+  return shared;
+}
+
+static bool peel(nt_offer offer, nt_part *part) {
+  const nt_statements statements = offer.components.at[0];
+  if (!part->loop.body && share_a_loop(statements)) {
+    part->loop = nt_peel_loop(offer.scop, statements);
+    part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
+  }
+  part->region = (nt_region){.statements = statements};
+  return part->loop.body;
+}
+
+// A sequential loop stays a loop on the host if that gives its body a blocked pattern, or parallel sums where isl's
+// schedule has a deeper nest of sequential loops. Elsewhere isl can tile across it, or find wavefronts.
+static bool peeling_pays(nt_offer offer, nt_part *part) {
+  const nt_scop *scop = offer.scop;
+  const nt_statements statements = offer.components.at[0];
+  const bool tuned = offer.options->schedule == NT_TUNED;
+  const int depth = nt_deepest_statements(scop->job, statements).at[0]->depth;
+  if (!share_a_loop(statements) || depth < 2 || !((tuned && depth > 2) || nt_has_long_update(scop->job, statements)) ||
+      nt_parallel_levels(scop, statements) & 1 || !peel(offer, part))
+    return false;
+  gains found = {0};
+  find_gains(part->loop.body, part->body, &found);
+  return found.blocks || (found.reduces && sequential_loops(scop, (nt_parts){part, 1}) <
+                                               nt_sequential_depth(scop, statements) + (tuned && found.reduces_matrix));
+}
+
+static bool shares_a_private(const nt_scop *scop, nt_statements a, nt_statements b) {
+  NT_EACH (nt_variable *const, temporary, scop->temporaries)
+    if ((*temporary)->private_depth > 0 && nt_statements_using(scop->job, a, *temporary).count &&
+        nt_statements_using(scop->job, b, *temporary).count)
+      return true;
+  return false;
+}
+
+// The part that runs next. `classic` holds the statements just before it that no pattern took: what goes on with their
+// temporaries stays with them if it can, so that isl may fuse the two.
+static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objections) {
+  const nt_statements first = offer.components.at[0];
+  const bool tuned = offer.options->schedule == NT_TUNED;
+  nt_part part = {.objections = objections};
+  if (offer_to(tuned ? streaming_patterns : classic_patterns, offer, &part)) {
+    if (strcmp(part.region.kind, "map") != 0 || nt_writes_oversized(part.region.statements) ||
+        !shares_a_private(offer.scop, classic, first))
+      return part;
+    part.pattern = NULL;
+  }
+  if (peeling_pays(offer, &part))
+    return part;
+  nt_part unpeeled = {.objections = part.objections};
+  if (offer_to(last_patterns, offer, &unpeeled))
+    return unpeeled;
+  if (nt_writes_oversized(first) && peel(offer, &part))
+    return part;
+  unpeeled.region = (nt_region){.statements = first};
+  return unpeeled;
+}
+
+static nt_components without(nt_job *job, nt_components components, nt_statements taken) {
+  nt_components left = {0};
+  NT_EACH (const nt_statements, component, components)
+    if (nt_statements_find(taken, component->at[0]) < 0)
+      NT_PUSH(job, left, *component);
+  return left;
+}
+
+static bool is_classic(const nt_part *part) {
+  return !part->pattern && !part->loop.body;
+}
+
+// Adds the parts of neighbouring components that no blocked pattern took. `declined` holds those patterns' objections.
+static void add_rest(nt_offer offer, const nt_part *declined, nt_parts *parts) {
+  nt_job *job = offer.scop->job;
+  const nt_components all = offer.components;
+  while (offer.components.count && !nt_job_failed(job)) {
+    nt_part *last = parts->count && is_classic(&parts->at[parts->count - 1]) ? &parts->at[parts->count - 1] : NULL;
+    int first = 0;
+    while (all.at[first].at != offer.components.at[0].at)
+      first++;
+    nt_texts objections = {0};
+    NT_EACH (const char *const, objection, declined[first].objections)
+      NT_PUSH(job, objections, *objection);
+    const nt_part part = next_part(offer, last ? last->region.statements : (nt_statements){0}, objections);
+    offer.components = without(job, offer.components, part.region.statements);
+    if (!last || !is_classic(&part)) {
+      NT_PUSH(job, *parts, part);
+      continue;
+    }
+    if (nt_deepest_statements(job, part.region.statements).at[0]->depth >
+        nt_deepest_statements(job, last->region.statements).at[0]->depth)
+      last->objections = part.objections;
+    last->region.statements = nt_statements_of_both(offer.scop, last->region.statements, part.region.statements);
+  }
+}
+
+static nt_offer offer_from(nt_offer all, int first) {
+  nt_offer offer = all;
+  offer.earlier = (nt_components){all.components.at, first};
+  offer.components = (nt_components){all.components.at + first, 0};
+  while (first + offer.components.count < all.components.count && !all.taken[first + offer.components.count])
+    offer.components.count++;
+  return offer;
+}
+
+nt_parts nt_partition(const nt_scop *scop, nt_statements statements, const nt_options *options) {
+  nt_job *job = scop->job;
+  nt_variables oversized = {0};
+  NT_EACH (nt_variable *const, temporary, scop->temporaries)
+    if ((*temporary)->oversized && (*temporary)->private_depth > 0)
+      NT_PUSH(job, oversized, *temporary);
+  const nt_components components = nt_components_bound(scop, statements, 0, oversized);
+  bool *taken = nt_allocate(job, components.count);
+  const nt_offer all = {scop, options, components, .taken = taken};
+  nt_part *blocked = nt_allocate(job, components.count * sizeof *blocked); // by the component that each was offered
+  for (int c = 0; c < components.count && options->schedule == NT_TUNED; c++) {
+    if (taken[c] || !offer_to(blocked_patterns, offer_from(all, c), &blocked[c]))
+      continue;
+    for (int other = 0; other < components.count; other++)
+      taken[other] |= nt_statements_find(blocked[c].region.statements, components.at[other].at[0]) >= 0;
+  }
+  nt_parts parts = {0};
+  for (int c = 0; c < components.count; c++) {
+    if (blocked[c].pattern)
+      NT_PUSH(job, parts, blocked[c]);
+    else if (!taken[c] && (c == 0 || taken[c - 1]))
+      add_rest(offer_from(all, c), blocked + c, &parts);
+  }
+  return parts;
+}
+
+void nt_partition_check(const nt_scop *scop, nt_statements statements, nt_parts parts) {
+  nt_job *job = scop->job;
+  nt_plans nodes = {0};
+  NT_EACH (const nt_part, part, parts) {
+    const nt_statements own = part->region.statements;
+    nt_plan *node = NT_NEW(job, nt_plan, .kind = NT_PLAN_REGION, .statements = own);
+    if (part->loop.body) {
+      node = nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, own, 0)}, node);
+      nt_partition_check(part->loop.body, part->loop.body->statements, part->body);
+    } else if (part->region.order.plan) {
+      nt_order_check(scop, own, &part->region.order);
+    }
+    NT_PUSH(job, nodes, node);
+  }
+  nt_plan_check(scop, statements, nt_plan_sequence(job, nodes));
+}
