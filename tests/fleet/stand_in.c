@@ -8,7 +8,8 @@
 //   STAND_IN_BAD_PEER, STAND_IN_IOMMU   its copies to a peer are lost; an IOMMU translates them
 //   STAND_IN_INTEGRATED            it shares the host's memory
 //   STAND_IN_CARD_WIDTH            the lanes that Linux says all cards have
-//   STAND_IN_BUSY                  this many in three of the CPU's samples are disturbed, and take twice as long. Unless all
+//   STAND_IN_BUSY                  this many in three of the CPU's samples are disturbed, and take twice as long.
+//   Unless all
 //                                  are, only the first of a load is
 //   STAND_IN_NUMA                  the NUMA node that the GPUs are near
 //   STAND_IN_BOUND                 cores that the launch left out count
@@ -159,9 +160,11 @@ const nm_backend *__wrap_nm_backend_get(nm_backend_id id) {
   return &backends[id];
 }
 
+// The calls of a batch all give the same answer, so one is enough.
 static int run_reference(const nm_call *call, nm_error *error) {
   (void)error;
-  call->benchmark->reference(call);
+  if (call->index == 0)
+    call->benchmark->reference(call);
   return 0;
 }
 
