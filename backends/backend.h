@@ -49,7 +49,7 @@ typedef struct nm_device_info {
   int64_t available_bytes; // free now, within any cgroup limit; on the GPU, set by `open`
   struct {
     int cores_installed, cores_allowed, cpus_allowed, numa_nodes;
-    bool synthetic; // hwloc describes another machine, so binding does nothing
+    bool synthetic;   // hwloc describes another machine, so binding does nothing
     int barred_nodes; // NUMA nodes that have allowed cores, and memory that is not allowed
     nm_cpu_part part;
   } cpu;
@@ -60,11 +60,11 @@ typedef struct nm_device_info {
     int cuda_driver, cuda_runtime;
     char pci[32], driver[96]; // the driver's own version is empty without NVML
     nm_board board;
-    int numa_node; // the nearest, by the system's number, or -1
-    int card_pcie_width; // the card's own, whatever its slot has; 0 where Linux does not say
+    int numa_node;           // the nearest, by the system's number, or -1
+    int card_pcie_width;     // the card's own, whatever its slot has; 0 where Linux does not say
     bool shares_host_memory; // it has none of its own
     bool peer_through_iommu; // copies to the peer cross PCIe with translated addresses, which CUDA does not support
-    bool is_peer_of_task; // another task of the launch may copy to it, and so have a context on it
+    bool is_peer_of_task;    // another task of the launch may copy to it, and so have a context on it
   } gpu;
 } nm_device_info;
 
@@ -145,7 +145,7 @@ typedef struct nm_backend {
   int (*pin)(void *host, size_t bytes, nm_error *error);
   void (*unpin)(void *host);
   nm_watch *(*watch)(const nm_device_info *info); // starts reading its sensors, open or not; NULL on failure
-  nm_telemetry (*collect)(nm_watch *watch);    // all since the last time
+  nm_telemetry (*collect)(nm_watch *watch);       // all since the last time
   void (*unwatch)(nm_watch *watch);
 } nm_backend;
 

@@ -31,7 +31,8 @@ static int check_peer_path(nm_device_info *info, nm_error *error) {
   int has_nvlink = 0;
   if (info->gpu.peer < 0 || !nm_pci_is_translated("", info->gpu.pci))
     return 0;
-  if (NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&has_nvlink, cudaDevP2PAttrNativeAtomicSupported, info->index, info->gpu.peer)) != 0)
+  if (NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&has_nvlink, cudaDevP2PAttrNativeAtomicSupported, info->index,
+                                             info->gpu.peer)) != 0)
     return -1;
   info->gpu.peer_through_iommu = !has_nvlink;
   return 0;

@@ -10,7 +10,7 @@
 typedef struct recording {
   cudaEvent_t start, stop;
   cudaGraphExec_t replay; // NM_REPLAY only
-  double seconds_lost; // by the host, while it issued the calls
+  double seconds_lost;    // by the host, while it issued the calls
 } recording;
 
 // In a graph the events are nodes too, so the host's time to launch it lies outside them.

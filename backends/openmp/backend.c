@@ -5,8 +5,8 @@
 #include "backends/openmp/topology.h"
 
 #include <errno.h>
-#include <nestmark/openmp/team.h>
 #include <math.h>
+#include <nestmark/openmp/team.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>

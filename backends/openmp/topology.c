@@ -68,8 +68,9 @@ int nm_topology_load(nm_topology *topology, nm_error *error) {
       hwloc_topology_load(topology->machine) == 0) {
     topology->cores_installed = count_cores(topology->machine);
     if (restrict_to_allowed(topology->machine) == 0) {
- count_nodes(topology);
-      return 0;}
+      count_nodes(topology);
+      return 0;
+    }
   }
   nm_fail(error, "hwloc cannot read this machine's topology: %s", strerror(errno));
   nm_topology_free(topology);
@@ -179,7 +180,7 @@ void nm_topology_describe(const nm_topology *topology, int threads, nm_device_in
               .cores_allowed = count_cores(machine),
               .cpus_allowed = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU),
               .numa_nodes = topology->numa_nodes,
- .barred_nodes = topology->barred_nodes,
+              .barred_nodes = topology->barred_nodes,
               .synthetic = !hwloc_topology_is_thissystem(machine)},
   };
   name_model(machine, info->model, sizeof info->model);

@@ -73,11 +73,13 @@ static void set_up(const loading *run, burden *load) {
   load->trial.batch.feeders = run->assignment->shift->feeders;
 }
 
-// The one that has had least of this window, or NULL if all have their rows. Once the window is over, only those that lack a sample count.
+// The one that has had least of this window, or NULL if all have their rows. Once the window is over, only those that
+// lack a sample count.
 static burden *next_turn(const loading *run, int window, bool is_over) {
   burden *least = NULL;
   NM_EACH (burden, load, run->burdens, run->count)
-    if (is_pending(run, load->of->first_row + window) && (!is_over || nm_needs_sample(&load->trial.outcome)) && (!least || load->trial.spent < least->trial.spent))
+    if (is_pending(run, load->of->first_row + window) && (!is_over || nm_needs_sample(&load->trial.outcome)) &&
+        (!least || load->trial.spent < least->trial.spent))
       least = load;
   return least;
 }
