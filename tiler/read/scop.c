@@ -392,7 +392,7 @@ static isl_schedule *add_if_on_data(const site *at, const nt_syntax *branch) {
 // Where the condition of an `if` holds. If it is not affine the result is NULL, and no parameter has become a size.
 static isl_set *try_condition(const site *at, const nt_expr *condition, const char **reason) {
   const nt_function *function = &at->scop->function;
-  nt_role roles[NT_MAX_VARIABLES];
+  nt_role roles[NT_MAX_VARIABLES] = {0};
   for (int i = 0; i < function->parameter_count; i++)
     roles[i] = function->variables.at[i]->role;
   nt_affine affine = {.job = at->scop->job, .where = at->domain};

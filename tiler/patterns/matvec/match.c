@@ -1,6 +1,8 @@
 // Proves that each statement can run to its end before the next begins, then fuses as many as it can into a pass.
 #include "tiler/patterns/matvec/matvec.h"
 
+#include "tiler/analysis/conflicts.h"
+
 #include <string.h>
 
 enum { MOST_STEPS = 12 }; // keeps a pass in registers
@@ -24,8 +26,8 @@ static bool must_come_first(const nt_scop *scop, const nt_access *below, const n
     return false;
   isl_map *pairs = isl_map_apply_range(isl_map_copy(below->relation), isl_map_reverse(isl_map_copy(above->relation)));
   // Each element gets its own copy of a local scalar.
-  for (int level = 0; nt_matvec_is_local(variable) && level < 2; level++)
-    pairs = isl_map_equate(pairs, isl_dim_in, level, isl_dim_out, level);
+  if (nt_matvec_is_local(variable))
+    pairs = nt_pairs_within(pairs, nt_outer_loops(2));
   isl_union_map *earlier =
       isl_union_map_lex_lt_union_map(times_of(scop, below->statement), times_of(scop, above->statement));
   return isl_union_map_is_empty(nt_keep(scop->job, isl_union_map_intersect(isl_union_map_from_map(pairs), earlier))) !=
@@ -113,16 +115,11 @@ static const char *admit(search *s, nt_statements component) {
   return NULL;
 }
 
-static bool is_used_only_in(const nt_scop *scop, nt_statements group, const nt_variable *variable) {
-  return nt_statements_using(scop->job, group, variable).count ==
-         nt_statements_using(scop->job, scop->statements, variable).count;
-}
-
 // Whether a prefix holds every use of its local scalars.
 static bool owns_its_locals(const nt_scop *scop, nt_statements prefix) {
   NT_EACH (nt_statement *const, statement, prefix)
     NT_EACH (nt_access *const, access, (*statement)->accesses)
-      if (nt_matvec_is_local((*access)->variable) && !is_used_only_in(scop, prefix, (*access)->variable))
+      if (nt_matvec_is_local((*access)->variable) && !nt_is_local_to(scop, prefix, (*access)->variable))
         return false;
   return true;
 }

@@ -7,13 +7,14 @@ enum { NT_MAX_RELAXATION_RADIUS = 2, NT_MAX_RELAXATION_FIELDS = 5 };
 
 typedef enum { NT_ROWS, NT_COLUMNS, NT_PLANE_AXES } nt_plane_axis;
 
-// The counter is first + direction * trip.
-typedef struct nt_trips {
+// The counter is first + direction * iteration.
+typedef struct nt_loop_range {
   isl_pw_aff *first, *count; // in the sizes
   int direction;
-} nt_trips;
+} nt_loop_range;
 
-// An array's subscript number `dimension` is first + direction * trip, in the trips of the rows or the columns.
+// An array's subscript number `dimension` is first + direction * iteration, in the iterations of the rows or the
+// columns.
 typedef struct nt_placement {
   int dimension, direction;
   isl_pw_aff *first;
@@ -35,7 +36,7 @@ typedef struct nt_neighbour {
 typedef struct nt_relaxation {
   nt_statements statements;
   int row_level;                 // 1 if there are steps, otherwise 0
-  nt_trips trips[3];             // by level
+  nt_loop_range loops[3];        // by level
   NT_LIST(nt_tile_field) fields; // the first is updated, at the point
   NT_LIST(nt_neighbour) neighbours;
   nt_variables scalars; // temporaries whose values stay within one point

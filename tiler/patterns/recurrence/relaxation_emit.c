@@ -59,15 +59,15 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
                                                                  : element_text(leaves, access);
 }
 
-// Adds the statements of the point whose step, row and column are `trips`.
-static void add_point(const writer *w, nt_code *block, const char *const trips[3]) {
+// Adds the statements of the point whose step, row and column are `iterations`.
+static void add_point(const writer *w, nt_code *block, const char *const iterations[3]) {
   nt_job *job = w->program->job;
   const nt_relaxation *nest = w->nest;
   const nt_leaves leaves = {access_text, counter_text, w};
   for (int level = 0; level < nest->row_level + 2; level++) {
-    const nt_trips *loop = &nest->trips[level];
+    const nt_loop_range *loop = &nest->loops[level];
     const char *value = nt_format(job, "%s %c %s", nt_text_operand(job, nt_text_of_value(job, loop->first, NULL)),
-                                  loop->direction > 0 ? '+' : '-', trips[level + 1 - nest->row_level]);
+                                  loop->direction > 0 ? '+' : '-', iterations[level + 1 - nest->row_level]);
     nt_code_add(job, block, nt_code_constant(job, "const int64_t", counter_text(&leaves, level), value));
   }
   for (int v = 0; v < nest->scalars.count; v++)
@@ -105,8 +105,8 @@ static const char *define_shape(const writer *w, const char *steps) {
   NT_EACH (const nt_tile_field, f, nest->fields)
     NT_PUSH(job, fields, nt_format(job, "{NULL, %s, %s}", axis_text(job, f, NT_ROWS), axis_text(job, f, NT_COLUMNS)));
   const char *value = nt_format(job, "{0, nm_steps, %s, %s, %d, %d, sizeof(%s), %d,\n      {%s}}",
-                                nt_text_of_value(job, nest->trips[nest->row_level].count, NULL),
-                                nt_text_of_value(job, nest->trips[nest->row_level + 1].count, NULL), nest->radius,
+                                nt_text_of_value(job, nest->loops[nest->row_level].count, NULL),
+                                nt_text_of_value(job, nest->loops[nest->row_level + 1].count, NULL), nest->radius,
                                 nest->skew, w->type, nest->fields.count, nt_join(job, fields, ",\n       "));
   nt_code *body = nt_code_block(job, false);
   nt_code_add(job, body, nt_code_constant(job, "const nm_relaxation", "nm_shape", value));
@@ -214,7 +214,7 @@ static void write_relaxations(nt_program *program, const nt_region *region) {
   nt_job *job = program->job;
   const nt_relaxations *all = region->match;
   const nt_relaxation *first = &all->at[0];
-  const char *steps = first->row_level ? nt_text_of_value(job, first->trips[0].count, NULL) : "1";
+  const char *steps = first->row_level ? nt_text_of_value(job, first->loops[0].count, NULL) : "1";
   NT_PUSH(job, program->headers,
           program->options.target == NT_CUDA ? "recurrence/relaxation.cuh" : "recurrence/relaxation_openmp.h");
   nt_code *code = nt_code_block(job, false);

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-static const char *find_trips(const nt_scop *scop, nt_relaxation *nest) {
+static const char *find_loops(const nt_scop *scop, nt_relaxation *nest) {
   nt_job *job = scop->job;
   const nt_statement *first = nest->statements.at[0];
   isl_set *domain = nt_keep(job, isl_set_reset_tuple_id(isl_set_copy(first->domain)));
@@ -22,43 +22,44 @@ static const char *find_trips(const nt_scop *scop, nt_relaxation *nest) {
     return "its loops do not fill a box";
   for (int level = 0; level < first->depth; level++) {
     const bool down = first->descending >> level & 1;
-    nest->trips[level] = (nt_trips){down ? sides[level].last : sides[level].first, sides[level].count, down ? -1 : 1};
+    nest->loops[level] =
+        (nt_loop_range){down ? sides[level].last : sides[level].first, sides[level].count, down ? -1 : 1};
   }
   return NULL;
 }
 
 // Whether a subscript is the counter of loop `level`, or its negative, plus an expression in the sizes.
-static bool place_along(nt_job *job, const nt_relaxation *nest, const nt_access *access, int level,
-                        nt_placement *found) {
-  const nt_trips *trips = &nest->trips[level];
+static bool follows_loop(nt_job *job, const nt_relaxation *nest, const nt_access *access, int level,
+                         nt_placement *found) {
+  const nt_loop_range *loop = &nest->loops[level];
   for (int dimension = 0; dimension < 2; dimension++)
     for (int sign = -1; sign <= 1; sign += 2) {
       isl_pw_aff *(*const remove)(isl_pw_aff *, isl_pw_aff *) = sign > 0 ? isl_pw_aff_sub : isl_pw_aff_add;
-      isl_pw_aff *rest = nt_keep(job, remove(isl_pw_aff_copy(nt_subscript(job, access, dimension)),
+      isl_pw_aff *rest = nt_keep(job, remove(isl_pw_multi_aff_get_pw_aff(access->index, dimension),
                                              nt_dimension_of(access->statement->domain, level)));
       if (isl_pw_aff_involves_dims(rest, isl_dim_in, 0, access->statement->depth) != isl_bool_false)
         continue;
       isl_pw_aff *first = remove(isl_pw_aff_project_domain_on_params(isl_pw_aff_copy(rest)),
-                                 isl_pw_aff_neg(isl_pw_aff_copy(trips->first)));
-      *found = (nt_placement){dimension, sign * trips->direction, nt_keep(job, first)};
+                                 isl_pw_aff_neg(isl_pw_aff_copy(loop->first)));
+      *found = (nt_placement){dimension, sign * loop->direction, nt_keep(job, first)};
       return true;
     }
   return false;
 }
 
-static bool place(nt_job *job, const nt_relaxation *nest, const nt_access *access, nt_tile_field *found) {
+static bool moves_with_point(nt_job *job, const nt_relaxation *nest, const nt_access *access, nt_tile_field *found) {
   found->array = access->variable;
   return access->variable->extents.count == 2 &&
-         place_along(job, nest, access, nest->row_level, &found->along[NT_ROWS]) &&
-         place_along(job, nest, access, nest->row_level + 1, &found->along[NT_COLUMNS]);
+         follows_loop(job, nest, access, nest->row_level, &found->along[NT_ROWS]) &&
+         follows_loop(job, nest, access, nest->row_level + 1, &found->along[NT_COLUMNS]);
 }
 
-// Whether `to` is always the same number of trips from `from`, and no more than `most`.
+// Whether `to` is always the same number of iterations from `from`, and no more than `most`.
 static bool find_offset(nt_job *job, nt_placement from, nt_placement to, int most, int *offset) {
-  int trips = 0;
+  int iterations = 0;
   const bool near = from.dimension == to.dimension && from.direction == to.direction &&
-                    nt_constant_offset(job, from.first, to.first, most, &trips);
-  *offset = trips * from.direction;
+                    nt_constant_offset(job, from.first, to.first, most, &iterations);
+  *offset = iterations * from.direction;
   return near;
 }
 
@@ -66,7 +67,7 @@ static bool add_neighbour(nt_job *job, nt_relaxation *nest, const nt_access *acc
   const nt_tile_field *centre = &nest->fields.at[field];
   nt_neighbour neighbour = {access, field, {0}};
   nt_tile_field own;
-  if (access->variable != centre->array || !place(job, nest, access, &own))
+  if (access->variable != centre->array || !moves_with_point(job, nest, access, &own))
     return false;
   for (int axis = 0; axis < NT_PLANE_AXES; axis++)
     if (!find_offset(job, centre->along[axis], own.along[axis], most, &neighbour.offset[axis]))
@@ -91,7 +92,7 @@ static const char *find_writes(const nt_scop *scop, nt_relaxation *nest) {
     if (!written->extents.count && nt_is_local_to(scop, nest->statements, written)) {
       if (!nt_variables_hold(nest->scalars, written))
         NT_PUSH(job, nest->scalars, written);
-    } else if (!place(job, nest, statement->write, &field) || written->type->bytes < 4) {
+    } else if (!moves_with_point(job, nest, statement->write, &field) || written->type->bytes < 4) {
       return nt_format(job, "%s is not a matrix of 4- or 8-byte elements that the two inner loops walk",
                        written->source_name);
     } else if (!nest->fields.count) {
@@ -117,7 +118,8 @@ static const char *find_stencil(nt_job *job, nt_relaxation *nest) {
   for (int n = 0; n < nest->neighbours.count; n++) {
     const int down = nest->neighbours.at[n].offset[NT_ROWS], right = nest->neighbours.at[n].offset[NT_COLUMNS];
     const int reach = abs(down) > abs(right) ? abs(down) : abs(right);
-    across_rows |= down != 0, along_row |= down == 0 && right != 0;
+    across_rows |= down != 0;
+    along_row |= down == 0 && right != 0;
     nest->radius = reach > nest->radius ? reach : nest->radius;
     // A neighbour above must be on an earlier front, and one below on a later one.
     while (down && (right + nest->skew * down) * down <= 0)
@@ -133,7 +135,8 @@ static void find_other_fields(nt_job *job, nt_relaxation *nest) {
     for (int a = 0; a < nest->statements.at[s]->accesses.count; a++) {
       const nt_access *access = nest->statements.at[s]->accesses.at[a];
       nt_tile_field field;
-      if (access->variable == matrix || access->variable->type != matrix->type || !place(job, nest, access, &field))
+      if (access->variable == matrix || access->variable->type != matrix->type ||
+          !moves_with_point(job, nest, access, &field))
         continue;
       int known = 1;
       while (known < nest->fields.count && !add_neighbour(job, nest, access, known, nest->radius))
@@ -157,8 +160,8 @@ static const char *match_body(const nt_scop *scop, nt_relaxation *nest) {
 static bool share_steps(const nt_relaxation *a, const nt_relaxation *b) {
   return a->row_level && b->row_level && a->statements.at[0]->loop[0] == b->statements.at[0]->loop[0] &&
          a->statements.at[0]->loop[1] != b->statements.at[0]->loop[1] &&
-         isl_pw_aff_is_equal(a->trips[0].first, b->trips[0].first) == isl_bool_true &&
-         isl_pw_aff_is_equal(a->trips[0].count, b->trips[0].count) == isl_bool_true;
+         isl_pw_aff_is_equal(a->loops[0].first, b->loops[0].first) == isl_bool_true &&
+         isl_pw_aff_is_equal(a->loops[0].count, b->loops[0].count) == isl_bool_true;
 }
 
 const char *nt_match_relaxations(const nt_scop *scop, nt_statements statements, const void **match) {
@@ -175,7 +178,7 @@ const char *nt_match_relaxations(const nt_scop *scop, nt_statements statements, 
     NT_PUSH(job, all.at[all.count - 1].statements, statement);
   }
   for (int n = 0; n < all.count; n++) {
-    const char *objection = find_trips(scop, &all.at[n]);
+    const char *objection = find_loops(scop, &all.at[n]);
     if (!objection && n && !share_steps(&all.at[n - 1], &all.at[n]))
       objection = "its inner loops are not whole sweeps that follow each other in every step";
     if (objection || (objection = match_body(scop, &all.at[n])))

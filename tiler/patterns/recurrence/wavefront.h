@@ -7,6 +7,3 @@ extern const nt_pattern nt_relaxation_pattern, nt_lu_pattern;
 
 // Adds code that runs only at the sizes for which `work` is not empty.
 void nt_program_add_unless_empty(nt_program *program, isl_set *work, nt_code *code);
-
-// Kept by the job.
-isl_pw_aff *nt_subscript(nt_job *job, const nt_access *access, int dimension);

@@ -27,7 +27,7 @@ static bool is_uniform(const nt_stencil *stencil, const nt_tap *tap) {
   if (!element)
     return false;
   for (nt_grid_axis axis = NT_Y; axis < NT_AXES; axis++) {
-    const char *name = stencil->place[axis];
+    const char *name = stencil->counter[axis];
     const int parameter = name ? isl_multi_aff_find_dim_by_name(element, isl_dim_param, name) : -1;
     if (parameter >= 0 && isl_multi_aff_involves_dims(element, isl_dim_param, parameter, 1) != isl_bool_false)
       return false;
@@ -51,9 +51,9 @@ static nt_code *cell_loops(const writing *w, const nt_sweep *sweep) {
   nt_job *job = w->program->job;
   const nt_stencil *stencil = w->stencil;
   nt_code *code = nt_code_block(job, true);
-  if (stencil->place[NT_Y])
-    nt_code_add(job, code, nt_code_constant(job, "const int64_t", stencil->place[NT_Y], "nm_tile.y + nm_y"));
-  nt_code_add(job, code, nt_code_constant(job, "const int64_t", stencil->place[NT_X], "nm_tile.x + nm_x"));
+  if (stencil->counter[NT_Y])
+    nt_code_add(job, code, nt_code_constant(job, "const int64_t", stencil->counter[NT_Y], "nm_tile.y + nm_y"));
+  nt_code_add(job, code, nt_code_constant(job, "const int64_t", stencil->counter[NT_X], "nm_tile.x + nm_x"));
   nt_code_add(job, code, nt_code_constant(job, "const bool", "nm_inside", "nm_tile.has(nm_cells, nm_y, nm_x)"));
   const char *value = nt_stencil_text_of_value(&(nt_sweep_writer){w->program, stencil, sweep, tap_text});
   NT_ADD_LINE(job, code, "nm_result.set_if(nm_inside, nm_y, nm_x, %s);", value);
@@ -84,8 +84,8 @@ static void define_sweep(writing *w, int number) {
                     w->tile));
   NT_PUSH(job, parameters, nt_format(job, "%s nm_result", patch_type(w, sweep->field)));
   nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->time, "nm_tile.first_step + nm_step"));
-  if (stencil->place[NT_Z])
-    nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->place[NT_Z], "nm_tile.z + nm_layer"));
+  if (stencil->counter[NT_Z])
+    nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->counter[NT_Z], "nm_tile.z + nm_layer"));
   const nt_slices slices = nt_slices_of(job, sweep);
   NT_EACH (const nt_slice, s, slices) {
     const char *name = slice_name(stencil, s->field, s->layer);

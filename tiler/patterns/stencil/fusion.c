@@ -158,14 +158,14 @@ static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
 nt_code *nt_fusion_loops(const nt_program *program, const nt_fusion *fusion) {
   const nt_stencil *stencil = fusion->stencil;
   nt_job *job = stencil->job;
-  const char *counters = nt_format(job, "%s, %s", stencil->place[NT_Z], stencil->place[NT_X]);
+  const char *counters = nt_format(job, "%s, %s", stencil->counter[NT_Z], stencil->counter[NT_X]);
   nt_code *code = nt_code_block(job, false), *rows = nt_code_block(job, true), *iteration = nt_code_block(job, true);
   nt_texts lags = {0};
   for (int m = 0; m < fusion->count; m++) {
     const nt_sweep *sweep = &fusion->sweeps[m];
     NT_PUSH(job, lags, nt_text_of_lags(job, fusion->slopes[m].end));
     NT_ADD_LINE(job, rows, "NM_FUSED_START(%d, %s, %s, nm_box);", m, nt_sweep_text_of_row(stencil, sweep),
-                stencil->place[NT_Z]);
+                stencil->counter[NT_Z]);
     const member_writer w = {{program, stencil, sweep, tap_text}, fusion, m, counters, iteration};
     const char *value = nt_stencil_text_of_value(&w.base);
     NT_ADD_LINE(job, iteration, "NM_FUSED_COMPUTE(%d, %s, %s);", m, counters, value);

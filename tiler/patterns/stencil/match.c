@@ -1,7 +1,7 @@
 // Recognises a time-iterated stencil, and proves that it may run sweep by sweep.
 #include "tiler/analysis/dependences.h"
+#include "tiler/analysis/subscripts.h"
 #include "tiler/patterns/stencil/stencil.h"
-#include "tiler/read/affine.h"
 
 static int find_field(const nt_stencil *stencil, const nt_variable *array) {
   for (int f = 0; f < stencil->fields.count; f++)
@@ -56,10 +56,10 @@ static bool find_offsets(const nt_stencil *stencil, const nt_sweep *sweep, nt_ta
     return false;
   for (int d = 0; d < stencil->rank; d++) {
     const nt_grid_axis axis = nt_stencil_axis(stencil, d);
-    isl_pw_aff *place = isl_pw_aff_param_on_domain_id(isl_set_copy(sweep->instances),
-                                                      isl_id_alloc(job->isl, stencil->place[axis], NULL));
-    isl_pw_aff *offset = nt_keep(job, isl_pw_aff_sub(isl_pw_multi_aff_get_pw_aff(tap->element, d), place));
-    if (!nt_is_number(offset, NT_MAX_OFFSET, &tap->offset[axis]))
+    isl_pw_aff *point = isl_pw_aff_param_on_domain_id(isl_set_copy(sweep->instances),
+                                                      isl_id_alloc(job->isl, stencil->counter[axis], NULL));
+    isl_pw_aff *subscript = nt_keep(job, isl_pw_multi_aff_get_pw_aff(tap->element, d));
+    if (!nt_constant_offset(job, nt_keep(job, point), subscript, NT_MAX_OFFSET, &tap->offset[axis]))
       return false;
   }
   return true;

@@ -32,7 +32,7 @@ int nt_sweep_rows_together(const nt_stencil *stencil, const nt_sweep *sweep) {
 const char *nt_sweep_text_of_row(const nt_stencil *stencil, const nt_sweep *sweep) {
   nt_texts start = {0};
   for (int d = 0; d < stencil->rank; d++)
-    NT_PUSH(stencil->job, start, d < stencil->rank - 1 ? stencil->place[d] : "0");
+    NT_PUSH(stencil->job, start, d < stencil->rank - 1 ? stencil->counter[d] : "0");
   return nt_format(stencil->job, "&%s",
                    nt_text_of_element(stencil->job, stencil->fields.at[sweep->field].array, start));
 }
@@ -42,13 +42,13 @@ static nt_code *plain_loops(nt_job *job, const nt_stencil *stencil, const nt_var
   static const char *const axis_names[] = {"NM_Z", "NM_Y", "NM_X"};
   nt_texts point = {0};
   for (int d = 0; d < stencil->rank; d++)
-    NT_PUSH(job, point, stencil->place[nt_stencil_axis(stencil, d)]);
+    NT_PUSH(job, point, stencil->counter[nt_stencil_axis(stencil, d)]);
   nt_code *code = nt_code_line(job, nt_format(job, "%s = %s;", nt_text_of_element(job, array, point), value));
   for (int axis = NT_X; axis >= NT_Z; axis--) {
-    if (!stencil->place[axis])
+    if (!stencil->counter[axis])
       continue;
     const nt_code header = {.type = "int64_t",
-                            .name = stencil->place[axis],
+                            .name = stencil->counter[axis],
                             .first = nt_format(job, "nm_box.begin[%s]", axis_names[axis]),
                             .limit = nt_format(job, "nm_box.end[%s]", axis_names[axis]),
                             .step = 1,
@@ -64,11 +64,11 @@ static nt_code *sweep_loops(const nt_program *program, const nt_stencil *stencil
   const char *value = nt_stencil_text_of_value(&(nt_sweep_writer){program, stencil, sweep, tap_text});
   if (sweep->value->kind == NT_ACCESS || sweep->value->kind == NT_NUMBER)
     return plain_loops(job, stencil, array, value);
-  const char *const *place = stencil->place;
+  const char *const *counter = stencil->counter;
   return nt_code_line(job, nt_format(job, "NM_SWEEP(%d, %s, %s, %s, %s, %s, nm_box, %s);",
                                      nt_sweep_rows_together(stencil, sweep), array->type->name,
-                                     nt_sweep_text_of_row(stencil, sweep), place[NT_Z] ? place[NT_Z] : "nm_only_z",
-                                     place[NT_Y] ? place[NT_Y] : "nm_only_y", place[NT_X], value));
+                                     nt_sweep_text_of_row(stencil, sweep), counter[NT_Z] ? counter[NT_Z] : "nm_only_z",
+                                     counter[NT_Y] ? counter[NT_Y] : "nm_only_y", counter[NT_X], value));
 }
 
 // The variables that the sweeps use, as a structure that the runtime hands back to them.

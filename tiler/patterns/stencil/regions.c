@@ -1,4 +1,4 @@
-// Where and when the sweeps run. An instance's place is the element that it writes, whatever the order and direction of
+// Where and when the sweeps run. An instance's point is the element that it writes, whatever the order and direction of
 // its loops. Its step is the time loop's counter, divided by that loop's stride.
 #include "tiler/analysis/box.h"
 #include "tiler/patterns/stencil/stencil.h"
@@ -9,7 +9,7 @@
 static bool is_taken(const nt_stencil *stencil, const char *name) {
   bool taken = strcmp(name, stencil->time) == 0;
   for (int axis = 0; axis < NT_AXES; axis++)
-    taken |= stencil->place[axis] && strcmp(name, stencil->place[axis]) == 0;
+    taken |= stencil->counter[axis] && strcmp(name, stencil->counter[axis]) == 0;
   return taken;
 }
 
@@ -24,10 +24,10 @@ static const char *name_of_dimension(const nt_stencil *stencil, int d) {
         return name;
     }
   }
-  return nt_format(stencil->job, "nm_place%d", d);
+  return nt_format(stencil->job, "nm_axis%d", d);
 }
 
-// S[counters] -> [step, place]
+// S[counters] -> [step, point]
 static isl_map *coordinates(nt_job *job, const nt_statement *statement, isl_val *stride) {
   isl_pw_aff *step =
       isl_pw_aff_floor(isl_pw_aff_scale_down_val(nt_dimension_of(statement->domain, 0), isl_val_copy(stride)));
@@ -50,7 +50,7 @@ static const char *locate_sweep(const nt_stencil *stencil, nt_sweep *sweep, isl_
   for (int d = 0; d < stencil->rank; d++) {
     NT_PUSH(job, begins, nt_text_of_value(job, sides[d + 1].first, exists));
     NT_PUSH(job, ends, nt_text_of_value(job, nt_interval_end(job, sides[d + 1]), exists));
-    const char *name = stencil->place[nt_stencil_axis(stencil, d)];
+    const char *name = stencil->counter[nt_stencil_axis(stencil, d)];
     named = isl_map_set_dim_id(named, isl_dim_in, d + 1, isl_id_alloc(job->isl, name, NULL));
   }
   named = isl_map_move_dims(named, isl_dim_param, 0, isl_dim_in, 0, stencil->rank + 1);
@@ -65,7 +65,7 @@ static const char *locate_sweep(const nt_stencil *stencil, nt_sweep *sweep, isl_
 const char *nt_stencil_locate(nt_stencil *stencil) {
   nt_job *job = stencil->job;
   for (int d = 0; d < stencil->rank; d++)
-    stencil->place[nt_stencil_axis(stencil, d)] = name_of_dimension(stencil, d);
+    stencil->counter[nt_stencil_axis(stencil, d)] = name_of_dimension(stencil, d);
   // Of the counter alone: beside inner counters it can seem to have one, as a colour does on a chessboard.
   isl_set *counted = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
   NT_EACH (const nt_sweep, sweep, stencil->sweeps) {

@@ -13,14 +13,14 @@ bool nt_stencil_sets_scalar(const nt_statement *statement) {
   return !statement->write->variable->dimensions.count;
 }
 
-// Whether each instance of `reader` follows one of `setter` in the same trip of all the setter's loops.
+// Whether each instance of `reader` follows one of `setter` in the same iteration of all the setter's loops.
 static bool always_precedes(nt_job *job, const nt_statement *setter, const nt_statement *reader) {
   if (setter->number >= reader->number || setter->loop[setter->depth - 1] != reader->loop[setter->depth - 1])
     return false;
-  isl_set *trips =
+  isl_set *iterations =
       isl_set_project_out(isl_set_copy(reader->domain), isl_dim_set, setter->depth, reader->depth - setter->depth);
-  trips = nt_keep(job, isl_set_set_tuple_id(trips, isl_set_get_tuple_id(setter->domain)));
-  return isl_set_is_subset(trips, setter->domain) == isl_bool_true;
+  iterations = nt_keep(job, isl_set_set_tuple_id(iterations, isl_set_get_tuple_id(setter->domain)));
+  return isl_set_is_subset(iterations, setter->domain) == isl_bool_true;
 }
 
 // Whether the setter's reads may wait for the sweep: within a step, nothing up to it overwrites them, except the very

@@ -1,5 +1,5 @@
 // Time-iterated stencils: a loop over time steps, each a sequence of sweeps. A sweep writes one field over a box of
-// places, in any order, from fields at constant offsets.
+// points, in any order, from fields at constant offsets.
 #pragma once
 
 #include "tiler/emit/program.h"
@@ -10,7 +10,7 @@ enum { NT_MAX_SWEEPS = 32, NT_MAX_OFFSET = 16 };
 // An array of three dimensions has all the axes; one of two has Z and X; one of one has X.
 typedef enum { NT_Z, NT_Y, NT_X, NT_AXES } nt_grid_axis;
 
-// An array that is only ever accessed at constant offsets from the place being written.
+// An array that is only ever accessed at constant offsets from the point being written.
 typedef struct nt_field {
   const nt_variable *array;
   bool written;
@@ -21,7 +21,7 @@ typedef struct nt_tap {
   const nt_access *access;
   int field; // -1 for any other array, which no sweep writes
   int offset[NT_AXES];
-  isl_pw_multi_aff *element; // in the sizes, the step and the place
+  isl_pw_multi_aff *element; // in the sizes, the step and the point
 } nt_tap;
 
 typedef struct nt_sweep {
@@ -29,7 +29,7 @@ typedef struct nt_sweep {
   int field;
   nt_expr *value; // with the local scalars replaced by what they were given
   NT_LIST(nt_tap) taps;
-  isl_set *instances;         // the steps and places, as parameters
+  isl_set *instances;         // the steps and points, as parameters
   isl_pw_multi_aff *counters; // of the statement, in those
   const char *region;         // an expression for its nm_region
 } nt_sweep;
@@ -39,8 +39,8 @@ typedef struct nt_stencil {
   const nt_scop *scop;
   nt_statements statements;
   int rank;
-  const char *time, *place[NT_AXES]; // their names; NULL for an axis that is absent
-  const char *runs;                  // the condition that there is any step; NULL: always
+  const char *time, *counter[NT_AXES]; // the names of the step and of each axis; NULL for one that is absent
+  const char *runs;                    // the condition that there is any step; NULL: always
   const char *first_step, *end_step;
   NT_LIST(nt_field) fields;
   NT_LIST(nt_sweep) sweeps;

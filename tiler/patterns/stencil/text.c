@@ -25,7 +25,7 @@ const char *nt_stencil_text_of_element(const nt_program *program, const nt_stenc
   nt_texts subscripts = {0};
   for (int d = 0; d < stencil->rank; d++) {
     const nt_grid_axis axis = nt_stencil_axis(stencil, d);
-    NT_PUSH(stencil->job, subscripts, nt_text_moved(stencil->job, stencil->place[axis], tap->offset[axis]));
+    NT_PUSH(stencil->job, subscripts, nt_text_moved(stencil->job, stencil->counter[axis], tap->offset[axis]));
   }
   return nt_text_of_element(stencil->job, array, subscripts);
 }

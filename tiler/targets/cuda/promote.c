@@ -2,6 +2,8 @@
 // their lives nest and a stack wastes nothing: scopes that follow each other share its bytes.
 #include "tiler/targets/cuda/promote.h"
 
+#include "tiler/analysis/reductions.h"
+
 #include <isl/fixed_box.h>
 
 typedef struct group {
@@ -14,16 +16,9 @@ typedef struct group {
 
 typedef NT_LIST(group) groups;
 
-static bool holds(nt_accesses accesses, const nt_access *access) {
-  for (int a = 0; a < accesses.count; a++)
-    if (accesses.at[a] == access)
-      return true;
-  return false;
-}
-
 const nt_buffer *nt_buffer_for(nt_site site, const nt_access *access) {
   const nt_buffer *buffer = site.buffers;
-  while (buffer && !holds(buffer->accesses, access))
+  while (buffer && !nt_accesses_hold(buffer->accesses, access))
     buffer = buffer->outer;
   return buffer;
 }
@@ -153,8 +148,8 @@ static bool pays_to_share(nt_site site, const nt_plan *plan, const group *g) {
     return true;
   bool strided = false, only_read = true;
   for (int a = 0; a < g->accesses.count; a++) {
-    strided |= holds(kernel->strided, g->accesses.at[a]);
-    only_read &= !holds(site.kernel->entangled, g->accesses.at[a]);
+    strided |= nt_accesses_hold(kernel->strided, g->accesses.at[a]);
+    only_read &= !nt_accesses_hold(site.kernel->entangled, g->accesses.at[a]);
   }
   return only_read && (plan->kind == NT_PLAN_STAGE || (strided && !nt_plan_has_loop(plan)));
 }
