@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include <nestmark/openmp/machine.h>
 #include <time.h>
 
 extern const nm_backend nm_openmp_backend, nm_cuda_backend;
@@ -20,7 +21,7 @@ int64_t nm_device_cache_bytes(const nm_device_info *device) {
   for (int level = NM_CACHE_LEVELS - 1; level >= 0; level--)
     if (device->cache[level].bytes)
       return device->cache[level].bytes * device->cache[level].count;
-  return 256 << 20; // a virtual machine may hide its caches; those of a large server are then assumed
+  return NM_UNKNOWN_CACHE_BYTES;
 }
 
 int nm_batch_issue(const nm_batch *batch, nm_error *error) {

@@ -4,6 +4,7 @@
 #include "backends/error.h"
 #include "backends/telemetry.h"
 
+#include <nestmark/shape.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -72,11 +73,6 @@ typedef struct nm_device {
   nm_device_info info;
   void *stream; // the cudaStream_t that all work goes to; NULL on the CPU
 } nm_device;
-
-// Of a launch; 0 leaves the choice open.
-typedef struct nm_shape {
-  int64_t grid, block;
-} nm_shape;
 
 typedef enum { NM_ON_DEVICE, NM_ON_HOST, NM_ON_PEER } nm_place;
 

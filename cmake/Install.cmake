@@ -23,6 +23,16 @@ install(PROGRAMS slurm/nestmark-screen TYPE BIN)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
+# The package that find_package(nestmark) reads.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/nestmark)
+configure_package_config_file(cmake/nestmarkConfig.cmake.in package/nestmarkConfig.cmake
+                              INSTALL_DESTINATION ${package_folder}
+                              PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(package/nestmarkConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/nestmarkConfig.cmake ${PROJECT_BINARY_DIR}/package/nestmarkConfigVersion.cmake
+              cmake/nestmarkTile.cmake DESTINATION ${package_folder})
+
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME nestmark-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)

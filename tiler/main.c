@@ -26,7 +26,8 @@ static const char usage[] =
     "  --full-grid                    launch the whole request, not the effective grid\n"
     "  --all-barriers                 put a barrier after every access to shared memory\n"
     "  --prefix NAME                  write NAME_run and NAME_scratch_bytes, with no drop-in wrapper\n"
-    "  --emit variants|descriptor|reference   write a part of a benchmark; the last two need no --target\n"
+    "  --emit header|variants|descriptor|reference\n"
+    "                                 write the declarations, or a part of a benchmark; the last two need no --target\n"
     "  --time-limit SECONDS           processor time after which a nest is refused\n"
     "  --cflags                       print the flags that compile the output\n"
     "  --help, --version\n";
@@ -141,8 +142,8 @@ static void apply(request *r, int option, const char *word) {
     break;
   case 'E':
     options->product =
-        NT_VARIANTS + choose("emit", optarg, (const char *[]){"variants", "descriptor", "reference", NULL},
-                             "variants, descriptor or reference");
+        NT_HEADER + choose("emit", optarg, (const char *[]){"header", "variants", "descriptor", "reference", NULL},
+                           "header, variants, descriptor or reference");
     break;
   case 'c':
     print_cflags();

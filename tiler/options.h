@@ -7,8 +7,8 @@ typedef enum { NT_OPENMP, NT_CUDA, NT_TARGET_COUNT } nt_target;
 
 typedef enum { NT_TUNED, NT_TILED, NT_PLAIN } nt_schedule_choice;
 
-// One entry point; or, for a harness, every variant in a table, the descriptor, or the reference.
-typedef enum { NT_SINGLE, NT_VARIANTS, NT_DESCRIPTOR, NT_REFERENCE } nt_product;
+// One entry point or its header; or, for a harness, every variant in a table, the descriptor, or the reference.
+typedef enum { NT_SINGLE, NT_HEADER, NT_VARIANTS, NT_DESCRIPTOR, NT_REFERENCE } nt_product;
 
 enum { NT_MAX_EXTENTS = 12, NT_MAX_TILE = 65536, NT_MAX_GRID = 2147483647 };
 

@@ -2,6 +2,7 @@
 
 #include "tiler/emit/explain.h"
 #include "tiler/emit/file.h"
+#include "tiler/emit/header.h"
 #include "tiler/schedule/schedules.h"
 
 static nt_scop *analyse(nt_job *job, nt_source source, const char *prefix, nt_hints *hints) {
@@ -63,6 +64,8 @@ int nt_compile(nt_job *job, nt_source source, nt_options options, nt_output *out
   nt_explain_scop(nt_writer_open(&explanation), scop);
   if (options.product == NT_DESCRIPTOR) {
     nt_emit_descriptor(code.stream, scop, &hints, prefix);
+  } else if (options.product == NT_HEADER) {
+    nt_emit_header(code.stream, nt_program_create(scop, options, prefix, NULL));
   } else if (options.product == NT_REFERENCE) {
     nt_emit_reference(code.stream, scop, &hints, prefix, source.path);
   } else if (options.product == NT_VARIANTS) {

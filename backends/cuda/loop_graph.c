@@ -1,6 +1,6 @@
 #include "backends/cuda/loop_graph.h"
 
-#include "backends/cuda/loops.h"
+#include "backends/cuda/status.h"
 
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
@@ -49,17 +49,17 @@ void nm_loop_graph_free(nm_loop_graph *graph) {
   free(graph);
 }
 
-static nm_kernel_launch node_kernel(const graph_node *node, const void *arguments, void *pointers[2]) {
-  return nm_cuda_loop_kernel(node->loop, &node->launch, &node->launch.shape, arguments, pointers);
-}
-
-static struct cudaKernelNodeParams node_parameters(const nm_kernel_launch *kernel) {
+// They point into `pointers`, the node and the arguments.
+static struct cudaKernelNodeParams node_parameters(const graph_node *node, const void *arguments, void *pointers[2]) {
+  const nm_loop_shape *shape = &node->launch.shape;
+  pointers[0] = (void *)arguments;
+  pointers[1] = (void *)shape;
   return (struct cudaKernelNodeParams){
-      .func = (void *)kernel->kernel,
-      .gridDim = {(unsigned)kernel->grid, 1, 1},
-      .blockDim = {(unsigned)kernel->block, 1, 1},
-      .sharedMemBytes = (unsigned)kernel->shared_bytes,
-      .kernelParams = kernel->arguments,
+      .func = (void *)node->loop->kernel[shape->mode],
+      .gridDim = {(unsigned)shape->grid, 1, 1},
+      .blockDim = {(unsigned)shape->block, 1, 1},
+      .sharedMemBytes = (unsigned)node->launch.shared_bytes,
+      .kernelParams = pointers,
   };
 }
 
@@ -79,13 +79,16 @@ static int add_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to,
 #endif
 }
 
-static int add_kernel(nm_loop_graph *graph, graph_node *node, const nm_kernel_launch *kernel, nm_error *error) {
-  const struct cudaKernelNodeParams parameters = node_parameters(kernel);
-  if (nm_kernel_check(kernel, error) != 0 ||
-      NM_CUDA_CALL(cudaGraphAddKernelNode(&node->handle, graph->graph, NULL, 0, &parameters)) != 0)
+static int add_kernel(nm_loop_graph *graph, graph_node *node, const void *arguments, nm_error *error) {
+  void *pointers[2];
+  const struct cudaKernelNodeParams parameters = node_parameters(node, arguments, pointers);
+  if (NM_CUDA_CALL(cudaGraphAddKernelNode(&node->handle, graph->graph, NULL, 0, &parameters)) != 0)
     return -1;
-  // A toolkit runs on older drivers of its major version, but those before 12.3 know no types of edge.
-  const bool overlapped = nm_kernel_overlaps(graph->device, kernel) && graph->device->info.gpu.cuda_driver >= 12030;
+  // Kernels compiled for less than sm_90 cannot wait for the one before. A toolkit runs on older drivers of its major
+  // version, but those before 12.3 know no types of edge.
+  const nm_device_info *info = &graph->device->info;
+  const bool overlapped =
+      node->launch.overlapped && info->gpu.kernel_capability >= 90 && info->gpu.cuda_driver >= 12030;
   if (graph->last && add_edge(graph->graph, graph->last, node->handle, overlapped, error) != 0) {
     cudaGraphDestroyNode(node->handle);
     return -1;
@@ -103,12 +106,9 @@ int nm_loop_graph_add(nm_loop_graph *graph, const nm_loop *loop, const nm_loop_l
   graph->nodes = nodes;
   graph_node *node = &nodes[graph->count];
   *node = (graph_node){.loop = loop, .launch = *launch};
-  node->launch.stream = NULL; // the graph runs on its device's
-  if (nm_loop_resolve(graph->device, loop, launch, &node->launch.shape, error) != 0)
+  if (nm_device_loop_resolve(graph->device, loop, launch, &node->launch.shape, error) != 0)
     return -1;
-  void *pointers[2];
-  const nm_kernel_launch kernel = node_kernel(node, arguments, pointers);
-  if (kernel.grid && add_kernel(graph, node, &kernel, error) != 0)
+  if (node->launch.shape.count && add_kernel(graph, node, arguments, error) != 0)
     return -1;
   return graph->count++;
 }
@@ -120,8 +120,7 @@ int nm_loop_graph_update(nm_loop_graph *graph, int node, const void *arguments, 
   if (!handle)
     return 0;
   void *pointers[2];
-  const nm_kernel_launch kernel = node_kernel(&graph->nodes[node], arguments, pointers);
-  const struct cudaKernelNodeParams parameters = node_parameters(&kernel);
+  const struct cudaKernelNodeParams parameters = node_parameters(&graph->nodes[node], arguments, pointers);
   if (NM_CUDA_CALL(cudaGraphKernelNodeSetParams(handle, &parameters)) != 0)
     return -1;
   return graph->executable ? NM_CUDA_CALL(cudaGraphExecKernelNodeSetParams(graph->executable, handle, &parameters)) : 0;
@@ -132,8 +131,7 @@ static int queue_nodes(const nm_loop_graph *graph, nm_error *error) {
   for (const graph_node *node = graph->nodes; node && node < graph->nodes + graph->count; node++) {
     struct cudaKernelNodeParams stored;
     if (node->handle && (NM_CUDA_CALL(cudaGraphKernelNodeGetParams(node->handle, &stored)) != 0 ||
-                         nm_cuda_loop_queue(graph->device, node->loop, &node->launch, &node->launch.shape,
-                                            stored.kernelParams[0], error) != 0))
+                         nm_device_for(graph->device, node->loop, &node->launch, stored.kernelParams[0], error) != 0))
       return -1;
   }
   return 0;

@@ -1,7 +1,7 @@
 // A CUDA graph of loops that run one after another. The host launches it once, instead of once per loop.
 #pragma once
 
-#include "backends/parallel_for.h"
+#include "backends/loops.h"
 
 typedef struct nm_loop_graph nm_loop_graph;
 

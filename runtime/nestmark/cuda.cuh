@@ -2,13 +2,13 @@
 #pragma once
 
 #include "cuda/launch.cuh"
-#include "drop_in.h"
 #include "tile.h"
 
 #include <cuda_runtime.h>
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 
 // Grows a grid until it holds the given block.
 static inline void nm_cover(dim3 *grid, int64_t x, int64_t y = 0, int64_t z = 0) {
@@ -86,27 +86,3 @@ template <typename T, int Pitch, int... Extents> struct nm_box {
     }
   }
 };
-
-// These three serve the drop-in wrapper, which works on the current device's default stream and waits for it.
-
-static inline const char *nm_env_open(nm_tile_env *env) {
-  int device, major, minor, level2;
-  *env = nm_tile_env();
-  NM_TRY(nm_status(cudaGetDevice(&device)));
-  NM_TRY(nm_status(cudaDeviceGetAttribute(&env->units, cudaDevAttrMultiProcessorCount, device)));
-  NM_TRY(nm_status(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device)));
-  NM_TRY(nm_status(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device)));
-  NM_TRY(nm_status(cudaDeviceGetAttribute(&level2, cudaDevAttrL2CacheSize, device)));
-  env->capability = 10 * major + minor, env->cache_bytes[1] = level2;
-  return NULL;
-}
-
-static inline const char *nm_env_reserve(nm_tile_env *env, size_t bytes) {
-  env->scratch_bytes = bytes;
-  return bytes ? nm_status(cudaMalloc(&env->scratch, bytes)) : NULL;
-}
-
-static inline const char *nm_env_close(nm_tile_env *env) {
-  NM_TRY(nm_status(cudaStreamSynchronize((cudaStream_t)env->stream)));
-  return env->scratch ? nm_status(cudaFree(env->scratch)) : NULL;
-}

@@ -1,10 +1,10 @@
 // ceiling.fma and ceiling.mma. Every lane must match the reference bit for bit.
-#include "backends/openmp/team.h"
 #include "reference/reference.h"
 #include "suite/ceiling/family.h"
 #include "suite/ceiling/probes.h"
 #include "suite/inputs.h"
 
+#include <nestmark/openmp/team.h>
 #include <nestmark/openmp/vector.h>
 
 enum { MOST_CHAINS = 12 };

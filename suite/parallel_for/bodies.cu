@@ -1,5 +1,6 @@
-#include "backends/cuda/parallel_for.cuh"
 #include "suite/parallel_for/bodies.h"
+
+#include <nestmark/cuda/parallel_for.cuh>
 
 NM_CUDA_LOOP(nm_cuda_triad, nm_map, triad);
 NM_CUDA_MAP(nm_cuda_triad_map, nm_map, float, 2, triad_value);

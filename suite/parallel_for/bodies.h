@@ -1,7 +1,7 @@
 // The loop bodies of the `for` family, for both backends.
 #pragma once
 
-#include "backends/parallel_for.h"
+#include <nestmark/parallel_for.h>
 
 // for.triad
 

@@ -33,7 +33,7 @@ static int run_one_by_one(const nm_call *call, nm_error *error) {
   const nm_loop_launch launch = launch_of(call);
   for (int link = 0; link < LOOPS; link++) {
     const chain_arguments arguments = link_arguments(call, link);
-    if (nm_parallel_for(call->device, variant->loop, &launch, &arguments, error) != 0)
+    if (nm_device_for(call->device, variant->loop, &launch, &arguments, error) != 0)
       return -1;
   }
   return 0;

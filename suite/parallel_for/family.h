@@ -1,9 +1,10 @@
 #pragma once
 
-#include "backends/openmp/parallel_for.h"
 #include "suite/families.h"
 #include "suite/parallel_for/bodies.h"
 #include "suite/parallel_for/variants.h"
+
+#include <nestmark/openmp/parallel_for.h>
 
 // X(body) for each benchmark: suite/parallel_for/BODY.c defines NM_ISA_NAME(nm_for_BODY).
 #define NM_EACH_FOR(X) X(triad) X(compute) X(irregular) X(details) X(chain)

@@ -15,7 +15,7 @@ int nm_for_prepare(nm_call *call, nm_error *error) {
   const nm_for_variant *variant = call->variant->context;
   const nm_loop_launch launch = launch_of(call);
   nm_loop_shape shape;
-  if (nm_loop_resolve(call->device, variant->loop, &launch, &shape, error) != 0)
+  if (nm_device_loop_resolve(call->device, variant->loop, &launch, &shape, error) != 0)
     return -1;
   call->shape = (nm_shape){shape.grid, shape.block};
   return 0;
@@ -25,5 +25,5 @@ int nm_for_run(const nm_call *call, nm_error *error) {
   const nm_for_variant *variant = call->variant->context;
   const nm_loop_launch launch = launch_of(call);
   const nm_map arrays = {call->array[0], {call->array[1], call->array[2], call->array[3], call->array[4]}};
-  return nm_parallel_for(call->device, variant->loop, &launch, &arrays, error);
+  return nm_device_for(call->device, variant->loop, &launch, &arrays, error);
 }

@@ -2,7 +2,7 @@
 // nm_map of the problem's arrays, the output first.
 #pragma once
 
-#include "backends/parallel_for.h"
+#include "backends/loops.h"
 #include "suite/benchmark.h"
 
 typedef struct nm_for_variant {

@@ -1,5 +1,6 @@
 #include "suite/polyhedral/adaptor.h"
 
+#include "backends/env.h"
 #include "suite/inputs.h"
 #include "suite/polyhedral/peers/peers.h"
 
@@ -70,10 +71,9 @@ static void reference(const nm_call *call) {
 }
 
 static nm_tile_env environment(const nm_call *call) {
-  const nm_device_info *info = &call->device->info;
-  nm_tile_env env = {call->device->stream, call->scratch, call->scratch_bytes, info->units, info->gpu.capability, {0}};
-  for (int level = 0; level < NM_TILE_CACHE_LEVELS; level++)
-    env.cache_bytes[level] = info->cache[level].bytes;
+  nm_tile_env env = nm_device_env(call->device);
+  env.scratch = call->scratch;
+  env.scratch_bytes = call->scratch_bytes;
   return env;
 }
 

@@ -4,17 +4,7 @@
 #include "suite/reduce/variants.h"
 #include "suite/sizes.h"
 
-#define TYPE_IS_REAL 1
-#define TYPE f32
-#include "suite/reduce/openmp_operators.h"
-#define TYPE f64
-#include "suite/reduce/openmp_operators.h"
-#undef TYPE_IS_REAL
-#define TYPE_IS_REAL 0
-#define TYPE i32
-#include "suite/reduce/openmp_operators.h"
-#define TYPE i64
-#include "suite/reduce/openmp_operators.h"
+#include <nestmark/openmp/reducers.h>
 
 #define IS_REAL_SUM(OP, TYPE) (NM_REFERENCE_##OP == NM_REFERENCE_SUM && NM_##TYPE <= NM_F64)
 
@@ -24,7 +14,7 @@
       NM_##TYPE,                                                                                                       \
       nm_reference_reduce_##type,                                                                                      \
       &(const NM_TYPE_OF_##op(type)){NM_IDENTITY_OF_##op(type)},                                                       \
-      {&op##_##type, NM_IF_CUDA(&nm_cuda_##op##_##type)},                                                              \
+      {&nm_openmp_##op##_##type, NM_IF_CUDA(&nm_cuda_##op##_##type)},                                                  \
       NM_IF_CUDA(nm_cub_##op##_##type),                                                                                \
   };                                                                                                                   \
   static const nm_benchmark op##_##type##_benchmark = {                                                                \

@@ -1,9 +1,10 @@
 // What the files of the `reduce` family share.
 #pragma once
 
-#include "backends/reduce.h"
 #include "suite/benchmark.h"
-#include "suite/reduce/operators.h"
+
+#include <nestmark/operators.h>
+#include <nestmark/reduce.h>
 
 enum { REDUCE_IN, REDUCE_RESULT };
 

@@ -1,15 +1,18 @@
 #include "suite/reduce/variants.h"
 
+#include "backends/env.h"
 #include "suite/reduce/problem.h"
 
 // The scratch memory is the workspace, and after it a second result for `atomic`.
 enum { SPARE_RESULT_BYTES = 8 };
 
 static nm_reduction reduction_of(const nm_call *call) {
+  const nm_cache level2 = call->device->info.cache[1];
   return (nm_reduction){.input = call->array[REDUCE_IN],
                         .count = call->problem->extent[0],
                         .result = call->array[REDUCE_RESULT],
-                        .workspace = call->scratch};
+                        .workspace = call->scratch,
+                        .core_cache_bytes = level2.bytes * level2.count};
 }
 
 static void *spare_result(const nm_call *call) {
@@ -30,7 +33,8 @@ static int run_method(const nm_call *call, nm_error *error) {
     reduction.result = call->index % 2 ? reduction.result : spare_result(call);
   }
   const nm_reduce_method method = *(const nm_reduce_method *)call->variant->context;
-  return kind->reducer[call->device->info.backend]->method[method](call->device, &reduction, error);
+  const nm_tile_env env = nm_device_env(call->device);
+  return nm_fail_on(nm_reduce(&env, kind->reducer[call->device->info.backend], method, &reduction), error);
 }
 
 static int clear_spare_result(nm_call *call, nm_error *error) {

@@ -1,11 +1,12 @@
 // The tuned CPU variants of `reshuffle`: vector sums, a vector logf, and streaming stores beyond the caches.
 #include "suite/reshuffle/tuned.h"
 
-#include "backends/openmp/team.h"
+#include "backends/env.h"
 #include "suite/reshuffle/aos_sums.h"
 #include "suite/reshuffle/reshuffle.h"
 #include "suite/reshuffle/vector_log.h"
 
+#include <nestmark/openmp/team.h>
 #include <nestmark/openmp/vector.h>
 
 // A row's logarithms take as long as moving this many bytes in the caches.
@@ -91,7 +92,7 @@ static void run_rows(const nm_call *call, nm_span rows, bool is_soa) {
   const float *in = call->array[RESHUFFLE_IN];
   float *out = call->array[RESHUFFLE_OUT];
   const int64_t n = call->problem->extent[0];
-  if (!nm_exceeds_caches(call->device, (int64_t)call->problem->bytes)) {
+  if ((int64_t)call->problem->bytes <= nm_device_cache_bytes(&call->device->info)) {
     is_soa ? soa_rows(in, out, n, rows, false) : aos_rows(in, out, rows, false);
     return;
   }
@@ -101,7 +102,8 @@ static void run_rows(const nm_call *call, nm_span rows, bool is_soa) {
 
 static int run(const nm_call *call, bool is_soa) {
   const int64_t n = call->problem->extent[0];
-  if (!nm_worth_a_team(call->device, n * ROW_COST_BYTES)) {
+  const nm_tile_env env = nm_device_env(call->device);
+  if (!nm_worth_a_team(&env, n * ROW_COST_BYTES)) {
     run_rows(call, (nm_span){0, n}, is_soa);
     return 0;
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# An installation that has been moved still runs, plots and tiles, with nothing from the checkout.
-# Usage: install.sh CMAKE BUILD
+# An installation that has been moved still runs, plots, tiles and serves a CMake project, with nothing from the checkout.
+# Usage: install.sh CMAKE BUILD CUDA_COMPILER CUDA_ARCHITECTURES
 set -euo pipefail
 
 declare -r cmake=$1 build=$2
@@ -31,6 +31,7 @@ read -ra flags < <(nestmark-tile --cflags)
 [[ ${flags[*]} == *"$scratch/moved/"* ]] || fail "--cflags names ${flags[*]}"
 nestmark-tile moved/share/doc/nestmark/examples/distances.c --target openmp -o tiled.c
 ${CC:-cc} -O1 -fopenmp "${flags[@]}" -c tiled.c
+"$source/tests/install/package.sh" "$cmake" "$scratch/moved" "${@:3}"
 
 grep -qF '.B \-\-profile' moved/share/man/man1/nestmark.1 || fail "the man page lacks run's options"
 

@@ -46,7 +46,7 @@ static void nodes_run_in_order_and_take_new_arguments(void **state) {
 
 static int queue_loop(void *launch, int index, nm_error *cause) {
   (void)index;
-  return nm_parallel_for(&device, &nm_cuda_chain_link, launch, &(chain_arguments){0}, cause);
+  return nm_device_for(&device, &nm_cuda_chain_link, launch, &(chain_arguments){0}, cause);
 }
 
 static nm_launch_info inspect(nm_loop_launch launch) {
@@ -75,7 +75,9 @@ static void a_loop_goes_to_the_stream_that_is_given(void **state) {
   size_t nodes = 0;
   assert_int_equal(cudaStreamCreate(&other), cudaSuccess);
   assert_int_equal(cudaStreamBeginCapture(other, cudaStreamCaptureModeRelaxed), cudaSuccess);
-  assert_succeeds(queue_loop(&(nm_loop_launch){.shape.count = 5, .stream = other}, 0, &failure));
+  nm_tile_env env = nm_device_env(&device);
+  env.stream = other;
+  assert_null(nm_parallel_for(&env, &nm_cuda_chain_link, &(nm_loop_launch){.shape.count = 5}, &(chain_arguments){0}));
   assert_int_equal(cudaStreamEndCapture(other, &captured), cudaSuccess);
   assert_int_equal(cudaGraphGetNodes(captured, NULL, &nodes), cudaSuccess);
   assert_int_equal(nodes, 1);

@@ -5,8 +5,6 @@
 #include "suite/parallel_for/bodies.h"
 #include "suite/parallel_for/variants.h"
 
-#include <string.h>
-
 enum { ACTIVE = 5, FINAL = 6, MOST = 700 };
 
 static const nm_loop *loop_of(const char *benchmark, const char *variant) {
@@ -16,8 +14,8 @@ static const nm_loop *loop_of(const char *benchmark, const char *variant) {
 static void run_details(nm_loop_shape shape, int64_t *rows) {
   const size_t bytes = DETAILS_ROWS * shape.count * sizeof *rows;
   const nm_map arrays = {.output = on_device(NULL, bytes)};
-  assert_succeeds(nm_parallel_for(&device, loop_of("for.details", "grid-stride"), &(nm_loop_launch){.shape = shape},
-                                  &arrays, &failure));
+  assert_succeeds(nm_device_for(&device, loop_of("for.details", "grid-stride"), &(nm_loop_launch){.shape = shape},
+                                &arrays, &failure));
   from_device(rows, arrays.output, bytes);
   free_device_memory(NULL);
 }
@@ -50,11 +48,11 @@ static void details_match_a_walk_of_any_launch(void **state) {
   }
 }
 
-// The device is made to look cacheless, so that the CPU streams.
+// The device is made to look all but cacheless, so that the CPU streams.
 static void a_map_takes_arrays_of_any_alignment(void **state) {
   (void)state;
   nm_device streaming = device;
-  memset(streaming.info.cache, 0, sizeof streaming.info.cache);
+  streaming.info.cache[NM_CACHE_LEVELS - 1] = (nm_cache){.bytes = 1, .count = 1};
   float input[MOST], got[MOST];
   for (int i = 0; i < MOST; i++)
     input[i] = (float)i;
@@ -63,8 +61,8 @@ static void a_map_takes_arrays_of_any_alignment(void **state) {
     const float *in = on_device(input, sizeof input);
     float *out = on_device(NULL, sizeof got);
     const nm_loop_launch launch = {.shape = {count, trial % 2 ? NM_GRID_STRIDE : NM_DYNAMIC_BLOCKS, 2, 32}};
-    assert_succeeds(nm_parallel_for(&streaming, loop_of("for.triad", "tuned"), &launch,
-                                    &(nm_map){out + to, {in + from, in}}, &failure));
+    assert_succeeds(nm_device_for(&streaming, loop_of("for.triad", "tuned"), &launch,
+                                  &(nm_map){out + to, {in + from, in}}, &failure));
     from_device(got, out, sizeof got);
     for (int i = 0; i < MOST; i++)
       assert_true(got[i] == (i >= to && i < to + count ? (float)(from + 4 * (i - to)) : 0));
@@ -76,11 +74,13 @@ static void shapes_hold_counts_past_32_bits_and_refuse_nonsense(void **state) {
   (void)state;
   const nm_loop *loop = loop_of("for.triad", "dynamic-blocks");
   nm_loop_shape shape;
-  assert_succeeds(
-      nm_loop_resolve(&device, loop, &(nm_loop_launch){.shape = {(1LL << 32) + 1, .block = 256}}, &shape, &failure));
+  assert_succeeds(nm_device_loop_resolve(&device, loop, &(nm_loop_launch){.shape = {(1LL << 32) + 1, .block = 256}},
+                                         &shape, &failure));
   assert_int_equal(shape.grid, (1 << 24) + 1);
-  assert_succeeds(nm_parallel_for(&device, loop, &(nm_loop_launch){.shape.count = 0}, &(nm_map){0}, &failure));
-  assert_int_equal(nm_parallel_for(&device, loop, &(nm_loop_launch){.shape.count = -1}, &(nm_map){0}, &failure), -1);
+  assert_succeeds(nm_device_for(&device, loop, &(nm_loop_launch){.shape.count = 0}, &(nm_map){0}, &failure));
+  assert_int_equal(nm_device_for(&device, loop, &(nm_loop_launch){.shape.count = -1}, &(nm_map){0}, &failure), -1);
+  const nm_tile_env other_backend = {.units = 1, .capability = device.info.backend == NM_CUDA ? 0 : 90};
+  assert_non_null(nm_loop_resolve(&other_backend, loop, &(nm_loop_launch){.shape.count = 1}, &shape));
 }
 
 int test_parallel_for(void) {

@@ -1,5 +1,6 @@
 #include "tests/suite/fixture.h"
 
+#include "backends/env.h"
 #include "backends/openmp/isa.h"
 #include "suite/inputs.h"
 #include "suite/reduce/problem.h"
@@ -23,16 +24,17 @@ static const nm_reduce_kind *kind_of(int isa, const char *name) {
   return find_benchmark(isa, name)->context;
 }
 
-static nm_reduce *method_of(const nm_reduce_kind *kind, int method) {
+static nm_reduce_function *method_of(const nm_reduce_kind *kind, int method) {
   return kind->reducer[device.info.backend]->method[method];
 }
 
 static double reduce(const nm_reduce_kind *kind, int method, const void *input, int64_t count, nm_shape shape) {
   const size_t width = nm_type_bytes(kind->type);
-  const nm_reduction reduction = {input, count, results, (char *)results + 8, workspaces[method], shape};
+  const nm_reduction reduction = {input, count, results, (char *)results + 8, workspaces[method], .shape = shape};
+  const nm_tile_env env = nm_device_env(&device);
   double result;
   assert_succeeds(backend->copy(&device, results, kind->identity, width, &failure));
-  assert_succeeds(method_of(kind, method)(&device, &reduction, &failure));
+  assert_succeeds(nm_fail_on(nm_reduce(&env, kind->reducer[device.info.backend], method, &reduction), &failure));
   from_device(&result, results, width);
   return nm_element_get(kind->type, &result, 0);
 }
@@ -85,7 +87,7 @@ static double add(nm_type type, double a, double b) {
   return type == NM_F32 ? (float)a + (float)b : a + b;
 }
 
-// The order of backends/reduce.h, read off its words: `count` values `stride` apart, neighbours in pairs.
+// The order of nestmark/reduce.h, read off its words: `count` values `stride` apart, neighbours in pairs.
 static double in_pairs(nm_type type, const double *values, int64_t count, int64_t stride) {
   return count == 1 ? *values
                     : add(type, in_pairs(type, values, count / 2, stride),
@@ -155,9 +157,25 @@ static void a_single_pass_has_the_same_bits_on_every_run(void **state) {
     assert_true(reduce(kind, NM_REDUCE_SINGLE_PASS, input, LONGEST, (nm_shape){0}) == first);
 }
 
+static void a_call_that_cannot_work_is_refused(void **state) {
+  (void)state;
+  const nm_tile_env env = nm_device_env(&device);
+  const nm_reducer *reducer = kind_of(0, "reduce.max.i32")->reducer[device.info.backend];
+  const nm_reduction sound = {.result = results, .workspace = workspaces[NM_REDUCE_FOLD]};
+  assert_null(nm_reduce(&env, reducer, NM_REDUCE_FOLD, &sound));
+  assert_non_null(nm_reduce(&env, reducer, NM_REDUCE_REPRODUCIBLE, &sound));
+  assert_non_null(nm_reduce(&env, reducer, NM_REDUCE_METHODS, &sound));
+  assert_non_null(nm_reduce(&env, reducer, NM_REDUCE_ATOMIC, &sound));
+  assert_non_null(nm_reduce(&env, reducer, NM_REDUCE_FOLD, &(nm_reduction){.result = results}));
+  nm_reduction negative = sound;
+  negative.count = -1;
+  assert_non_null(nm_reduce(&env, reducer, NM_REDUCE_FOLD, &negative));
+}
+
 int test_reduce(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_fold_has_the_published_shapes),
+      cmocka_unit_test(a_call_that_cannot_work_is_refused),
       cmocka_unit_test(no_elements_give_the_identity),
       cmocka_unit_test(every_length_and_alignment_sums_exactly),
       cmocka_unit_test(a_reproducible_sum_has_the_same_bits_everywhere),

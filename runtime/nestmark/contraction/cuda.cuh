@@ -32,8 +32,6 @@ template <typename Tiling>
 static inline const char *nm_launch_product(const nm_tile_env *env, const nm_product &p, int64_t share_depth) {
   const int64_t down = nm_ceil_div(p.rows, Tiling::rows), across = nm_ceil_div(p.columns, Tiling::columns);
   const int64_t blocks = nm_times(nm_times(down, across), p.batches);
-  if (blocks > INT_MAX)
-    return "a product has more tiles than a grid has blocks";
   return nm_launch_shared(
       env, nm_product_kernel<Tiling>, nm_dim(blocks, share_depth < p.depth ? nm_ceil_div(p.depth, share_depth) : 1),
       nm_dim(Tiling::threads), Tiling::shared_bytes, p, (unsigned)down, (unsigned)across, share_depth);

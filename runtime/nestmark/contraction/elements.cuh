@@ -17,8 +17,6 @@ template <typename Kernel, typename... Arguments>
 static inline const char *nm_launch_for_each(const nm_tile_env *env, Kernel kernel, int64_t count,
                                              Arguments... arguments) {
   const int64_t blocks = nm_ceil_div(count, NM_ELEMENT_THREADS);
-  if (blocks > INT_MAX)
-    return "a matrix has more elements than a grid has threads";
   return count > 0 ? nm_launch(env, kernel, nm_dim(blocks), nm_dim(NM_ELEMENT_THREADS), count, arguments...) : NULL;
 }
 

@@ -16,6 +16,10 @@ static inline dim3 nm_dim(int64_t x, int64_t y = 1, int64_t z = 1) {
   return dim3((unsigned)nm_min(x, UINT32_MAX), (unsigned)nm_min(y, UINT32_MAX), (unsigned)nm_min(z, UINT32_MAX));
 }
 
+static inline const char *nm_check_grid(int64_t blocks) {
+  return blocks > INT32_MAX ? "a grid is beyond CUDA's limit of 2^31 - 1 blocks" : NULL;
+}
+
 // A block's `shared_bytes`.
 extern __shared__ __align__(16) unsigned char nm_shared_memory[];
 
@@ -58,8 +62,7 @@ static inline const char *nm_allow_shared_bytes(const void *kernel, size_t share
 template <typename... Parameters, typename... Arguments>
 static inline const char *nm_launch_as(const nm_tile_env *env, nm_launch_order order, void (*kernel)(Parameters...),
                                        dim3 grid, dim3 block, size_t shared_bytes, Arguments... arguments) {
-  if (grid.x > INT32_MAX)
-    return "a grid has more blocks than CUDA allows";
+  NM_TRY(nm_check_grid(grid.x));
   NM_TRY(nm_allow_shared_bytes((const void *)kernel, shared_bytes));
   cudaLaunchAttribute attribute = {};
   bool has_attribute = order == NM_COOPERATIVE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../env.h"
+#include "../indices.h"
 
 // The widest vector of the instruction set being compiled for.
 #if defined(__AVX512F__)
@@ -26,4 +27,25 @@ static inline int64_t nm_level1_bytes(const nm_tile_env *env) {
 
 static inline int64_t nm_level2_bytes(const nm_tile_env *env) {
   return env->cache_bytes[1] ? env->cache_bytes[1] : 512 << 10;
+}
+
+// A virtual machine may hide its caches; those of a large server are then assumed.
+enum { NM_UNKNOWN_CACHE_BYTES = 256 << 20 };
+
+// Of one instance.
+static inline int64_t nm_last_level_bytes(const nm_tile_env *env) {
+  for (int level = NM_TILE_CACHE_LEVELS - 1; level >= 0; level--)
+    if (env->cache_bytes[level])
+      return env->cache_bytes[level];
+  return NM_UNKNOWN_CACHE_BYTES;
+}
+
+static inline int nm_threads(const nm_tile_env *env) {
+  return env->units > 1 ? env->units : 1;
+}
+
+// Whether moving this many bytes repays waking the team. The choice is all threads or one: libgomp ends the threads
+// that a smaller team leaves out, and their replacements would not be bound.
+static inline bool nm_worth_a_team(const nm_tile_env *env, int64_t bytes) {
+  return env->units > 1 && bytes >= 1024 * nm_min(224 + 28 * (int64_t)env->units, 2048);
 }

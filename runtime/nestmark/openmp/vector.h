@@ -66,11 +66,11 @@ NM_INLINE void nm_store(void *to, nm_floats vector, bool streaming) {
     return;
   }
 #if defined(__AVX512F__)
-  _mm512_stream_ps(to, vector);
+  _mm512_stream_ps((float *)to, vector);
 #elif defined(__AVX__)
-  _mm256_stream_ps(to, vector);
+  _mm256_stream_ps((float *)to, vector);
 #elif defined(__x86_64__)
-  _mm_stream_ps(to, vector);
+  _mm_stream_ps((float *)to, vector);
 #else
   memcpy(to, &vector, sizeof vector);
 #endif

@@ -1,4 +1,4 @@
-// The GPU's reductions: see backends/reduce.h. nm_cuda_reducer<Op>() makes an nm_reducer of a struct with
+// The GPU's reductions: see ../reduce.h. nm_cuda_reducer<Op>() makes an nm_reducer of a struct with
 //
 //   using T = ...;
 //   static __device__ T identity();
@@ -6,8 +6,9 @@
 //   static constexpr nm_atomic atomic;    the hardware's atomic that does the same, if it has one
 #pragma once
 
-#include "backends/cuda/fold.cuh"
-#include "backends/cuda/reproducible_sum.cuh"
+#include "../operators.h"
+#include "fold.cuh"
+#include "reproducible_sum.cuh"
 
 #include <type_traits>
 
@@ -57,7 +58,8 @@ template <class Op, int BLOCK, class T> static __device__ __forceinline__ T nm_r
 }
 
 template <class Op, int BLOCK, class T = typename Op::T>
-__global__ void __launch_bounds__(BLOCK) nm_single_pass_kernel(nm_packed_input<T> input, T *result, void *workspace) {
+static __global__ void __launch_bounds__(BLOCK)
+    nm_single_pass_kernel(nm_packed_input<T> input, T *result, void *workspace) {
   const T value = nm_reduce_share<Op, BLOCK>(input);
   nm_combine_blocks<Op>(value, workspace, blockIdx.x == gridDim.x - 1, BLOCK, result);
 }
@@ -81,7 +83,7 @@ template <nm_atomic ATOMIC, class T> static __device__ __forceinline__ void nm_c
 }
 
 template <class Op, int BLOCK, class T = typename Op::T>
-__global__ void __launch_bounds__(BLOCK)
+static __global__ void __launch_bounds__(BLOCK)
     nm_atomic_kernel(nm_packed_input<T> input, T *result, T *next_result, void *workspace) {
   const T value = nm_reduce_share<Op, BLOCK>(input);
   if (nm_thread_index() == 0)
@@ -102,33 +104,32 @@ template <class T> static int64_t nm_runs(const nm_packed_input<T> &input, int b
   return nm_max(1, nm_ceil_div(input.count, NM_LOADS_IN_FLIGHT * block));
 }
 
-template <class T> static nm_shape nm_collected_shape(const nm_device *device, const nm_packed_input<T> &input) {
+template <class T> static nm_shape nm_collected_shape(const nm_tile_env *env, const nm_packed_input<T> &input) {
   const int block = nm_runs(input, NM_NARROW) <= NM_WARP ? NM_NARROW : NM_WIDE;
-  const int64_t most = nm_min(NM_WIDE_PER_UNIT * device->info.units, block * NM_PARTIALS_PER_THREAD);
+  const int64_t most = nm_min(NM_WIDE_PER_UNIT * env->units, block * NM_PARTIALS_PER_THREAD);
   return {nm_min(nm_runs(input, block), most), block};
 }
 
-template <class Op>
-static int nm_cuda_single_pass(const nm_device *device, const nm_reduction *reduction, nm_error *error) {
+template <class Op> static const char *nm_cuda_single_pass(const nm_tile_env *env, const nm_reduction *reduction) {
   using T = typename Op::T;
   const nm_packed_input<T> input(reduction);
-  const nm_shape shape = nm_collected_shape(device, input);
+  const nm_shape shape = nm_collected_shape(env, input);
   const auto kernel =
       shape.block == NM_WIDE ? nm_single_pass_kernel<Op, NM_WIDE> : nm_single_pass_kernel<Op, NM_NARROW>;
-  return nm_launch(device, kernel, shape.grid, shape.block, NM_OVERLAPPED, error, input, (T *)reduction->result,
-                   reduction->workspace);
+  return nm_launch_as(env, NM_OVERLAPPED, kernel, nm_dim(shape.grid), nm_dim(shape.block), 0, input,
+                      (T *)reduction->result, reduction->workspace);
 }
 
 // With a hardware atomic, a block per run lets the GPU balance the load, which is worth 3% from memory.
-template <class Op> static int nm_cuda_atomic(const nm_device *device, const nm_reduction *reduction, nm_error *error) {
+template <class Op> static const char *nm_cuda_atomic(const nm_tile_env *env, const nm_reduction *reduction) {
   using T = typename Op::T;
   const nm_packed_input<T> input(reduction);
-  const int block = nm_runs(input, NM_NARROW) <= 2 * device->info.units ? NM_NARROW : NM_WIDE;
-  const nm_shape shape = Op::atomic == NM_ATOMIC_NONE ? nm_collected_shape(device, input)
+  const int block = nm_runs(input, NM_NARROW) <= 2 * env->units ? NM_NARROW : NM_WIDE;
+  const nm_shape shape = Op::atomic == NM_ATOMIC_NONE ? nm_collected_shape(env, input)
                                                       : nm_shape{nm_min(nm_runs(input, block), INT32_MAX), block};
   const auto kernel = shape.block == NM_WIDE ? nm_atomic_kernel<Op, NM_WIDE> : nm_atomic_kernel<Op, NM_NARROW>;
-  return nm_launch(device, kernel, shape.grid, shape.block, NM_OVERLAPPED, error, input, (T *)reduction->result,
-                   (T *)reduction->next_result, reduction->workspace);
+  return nm_launch_as(env, NM_OVERLAPPED, kernel, nm_dim(shape.grid), nm_dim(shape.block), 0, input,
+                      (T *)reduction->result, (T *)reduction->next_result, reduction->workspace);
 }
 
 template <class Op> static constexpr nm_reducer nm_cuda_reducer() {
@@ -141,3 +142,24 @@ template <class Op> static constexpr nm_reducer nm_cuda_reducer() {
     reducer.method[NM_REDUCE_REPRODUCIBLE] = nm_cuda_reproducible<Op>;
   return reducer;
 }
+
+// The operators of ../operators.h: nm_sum_f32_op and so on.
+constexpr nm_atomic nm_atomic_sum = NM_ATOMIC_ADD, nm_atomic_product = NM_ATOMIC_NONE;
+constexpr nm_atomic nm_atomic_min = NM_ATOMIC_MIN, nm_atomic_max = NM_ATOMIC_MAX;
+
+#define NM_DEFINE_OPERATOR(op, OP, type, TYPE)                                                                         \
+  struct nm_##op##_##type##_op {                                                                                       \
+    using T = NM_TYPE_OF_##op(type);                                                                                   \
+    static constexpr nm_atomic atomic = nm_atomic_##op;                                                                \
+    static __device__ T identity() {                                                                                   \
+      return NM_IDENTITY_OF_##op(type);                                                                                \
+    }                                                                                                                  \
+    static __device__ T combine(T a, T b) {                                                                            \
+      return NM_APPLY_##op(a, b);                                                                                      \
+    }                                                                                                                  \
+  };
+NM_EACH_REDUCTION(NM_DEFINE_OPERATOR)
+#undef NM_DEFINE_OPERATOR
+
+// Only a reducer that is named gets its kernels compiled.
+template <class Op> static constexpr nm_reducer nm_cuda_reducer_of = nm_cuda_reducer<Op>();

@@ -1,14 +1,10 @@
-// Reductions on both backends, for C. backends/openmp/reduce.h and backends/cuda/reduce.cuh make an nm_reducer of an
-// operator and a type. Every method reorders its operands, so the operator must be associative and must commute.
+// Reductions on both backends, for C. openmp/reduce.h and cuda/reduce.cuh make an nm_reducer of an operator and a type.
+// Every method reorders its operands, so the operator must be associative and must commute.
 #pragma once
 
-#include "backends/backend.h"
-
-#include <nestmark/indices.h>
-
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "env.h"
+#include "indices.h"
+#include "shape.h"
 
 typedef enum {
   NM_REDUCE_PLAIN,        // CPU: OpenMP's reduction clause
@@ -30,16 +26,28 @@ typedef struct nm_reduction {
   // NM_REDUCE_ATOMIC combines into `result`, which must hold the identity, and writes the identity here: the next call
   // can use it as its result, and needs no launch to clear it.
   void *next_result;
-  void *workspace; // zeroed before its first use, and then left to one method
-  nm_shape shape;  // NM_REDUCE_REPRODUCIBLE: at most this many blocks, of this many threads on the GPU
+  void *workspace;          // zeroed before its first use, and then left to one method
+  nm_shape shape;           // NM_REDUCE_REPRODUCIBLE: at most this many blocks, of this many threads on the GPU
+  int64_t core_cache_bytes; // CPU: of all the level 2 caches that the threads use; 0: one for each
 } nm_reduction;
 
-// On the GPU it only queues the work.
-typedef int nm_reduce(const nm_device *device, const nm_reduction *reduction, nm_error *error);
+typedef const char *nm_reduce_function(const nm_tile_env *env, const nm_reduction *reduction);
 
 typedef struct nm_reducer {
-  nm_reduce *method[NM_REDUCE_METHODS]; // NULL where the backend or the operator has none
+  nm_reduce_function *method[NM_REDUCE_METHODS]; // NULL where the backend or the operator has none
 } nm_reducer;
+
+// Returns NULL, or why it failed. On the GPU it only queues the work, on the environment's stream.
+static inline const char *nm_reduce(const nm_tile_env *env, const nm_reducer *reducer, nm_reduce_method method,
+                                    const nm_reduction *reduction) {
+  if ((unsigned)method >= NM_REDUCE_METHODS || !reducer->method[method])
+    return "this backend has no such method for the operator";
+  if (reduction->count < 0 || reduction->shape.grid < 0)
+    return "a reduction's count or grid is negative";
+  if (!reduction->result || !reduction->workspace || (method == NM_REDUCE_ATOMIC && !reduction->next_result))
+    return "a reduction lacks its result, its workspace or its next result";
+  return reducer->method[method](env, reduction);
+}
 
 // The order of a reproducible sum depends on the indices alone. The input, padded with zeros, is cut into tiles of
 // NM_TILE_ROWS rows. In a tile, neighbouring rows are added in pairs until one is left, and then its upper half is
@@ -60,7 +68,3 @@ NM_INLINE nm_shape nm_fold_shape(int64_t count, int64_t most_blocks, int64_t mos
   const nm_shape shape = {nm_max(1, nm_min(nm_ceil_div(count, 2 * threads), most_blocks)), threads};
   return shape;
 }
-
-#ifdef __cplusplus
-}
-#endif

@@ -1,11 +1,9 @@
-// The sum in the order that backends/reduce.h lays down. A warp takes a tile, with 16 bytes of each row per lane.
+// The sum in the order that ../reduce.h lays down. A warp takes a tile, with 16 bytes of each row per lane.
 #pragma once
 
-#include "backends/cuda/launch.cuh"
-#include "backends/reduce.h"
-
-#include <inttypes.h>
-#include <nestmark/cuda/combine.cuh>
+#include "../reduce.h"
+#include "combine.cuh"
+#include "launch.cuh"
 
 template <class T> constexpr int64_t nm_tile_length = NM_TILE_ROWS *NM_TILE_ROW_BYTES / sizeof(T);
 
@@ -46,7 +44,7 @@ template <class Op, class T> static __device__ __forceinline__ T nm_tile_sum(con
 // Finished subtrees wait until their neighbour of the same size is done, like the carries of a counter; lane k holds
 // the one of 2^k tiles.
 template <class Op, class T = typename Op::T>
-__global__ void __launch_bounds__(NM_WIDE, NM_WIDE_PER_UNIT)
+static __global__ void __launch_bounds__(NM_WIDE, NM_WIDE_PER_UNIT)
     nm_reproducible_kernel(const T *input, int64_t count, int64_t tiles_per_warp, T *result, void *workspace) {
   int64_t begin = (uint64_t)nm_thread_index() / NM_WARP * tiles_per_warp * nm_tile_length<T>;
   T sum = 0, waiting = 0;
@@ -63,20 +61,20 @@ __global__ void __launch_bounds__(NM_WIDE, NM_WIDE_PER_UNIT)
   nm_combine_blocks<Op>(sum, workspace, blockIdx.x == gridDim.x - 1, blockDim.x, result);
 }
 
-template <class Op>
-static int nm_cuda_reproducible(const nm_device *device, const nm_reduction *reduction, nm_error *error) {
+template <class Op> static const char *nm_cuda_reproducible(const nm_tile_env *env, const nm_reduction *reduction) {
   using T = typename Op::T;
   const int64_t tiles = nm_ceil_div(reduction->count, nm_tile_length<T>);
   // Shares are powers of two, so as few as half of the blocks may be used; from memory, narrow ones spread more evenly.
-  const int64_t resident = NM_WIDE_PER_UNIT * NM_WIDE * device->info.units;
+  const int64_t resident = NM_WIDE_PER_UNIT * NM_WIDE * env->units;
   const int64_t usual_block = tiles <= NM_NARROW || tiles > 4 * resident / NM_WARP ? NM_NARROW : NM_WIDE;
   const int64_t block = reduction->shape.block ? reduction->shape.block : usual_block, warps = block / NM_WARP;
   if (block < NM_WARP || block > NM_WIDE || block != nm_ceil_power_of_two(block))
-    return nm_fail(error, "a reproducible sum's block is a power of two from 32 to %d, not %" PRId64, NM_WIDE, block);
+    return "a reproducible sum's block is a power of two from 32 to 512";
   const int64_t wanted = reduction->shape.grid ? reduction->shape.grid : resident / block;
   const int64_t most = nm_min(wanted, block * NM_PARTIALS_PER_THREAD);
   const int64_t tiles_per_warp = nm_tiles_per_part(tiles, most * warps);
-  return nm_launch(device, nm_reproducible_kernel<Op>, nm_max(1, nm_ceil_div(tiles, tiles_per_warp * warps)), block,
-                   NM_OVERLAPPED, error, (const T *)reduction->input, reduction->count, tiles_per_warp,
-                   (T *)reduction->result, reduction->workspace);
+  return nm_launch_as(env, NM_OVERLAPPED, nm_reproducible_kernel<Op>,
+                      nm_dim(nm_max(1, nm_ceil_div(tiles, tiles_per_warp * warps))), nm_dim(block), 0,
+                      (const T *)reduction->input, reduction->count, tiles_per_warp, (T *)reduction->result,
+                      reduction->workspace);
 }

@@ -1,5 +1,5 @@
 // One parallel_for for both backends. A body is an NM_INLINE function in a header; a .c file makes an nm_loop of it
-// with backends/openmp/parallel_for.h, and a .cu file with backends/cuda/parallel_for.cuh. There are three kinds:
+// with openmp/parallel_for.h, and a .cu file with cuda/parallel_for.cuh. There are three kinds:
 //
 //   index    void body(const Arguments *, int64_t index)
 //   details  void body(const Arguments *, const nm_loop_details *)
@@ -8,13 +8,8 @@
 // A map's Arguments begin with an nm_map. The backend makes its loads and stores, and so can make them wide.
 #pragma once
 
-#include "backends/backend.h"
-
-#include <nestmark/indices.h>
-
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "env.h"
+#include "indices.h"
 
 typedef enum {
   NM_DYNAMIC_BLOCKS, // as many blocks as the count needs, each run by whichever unit is free
@@ -51,32 +46,50 @@ typedef struct nm_loop_block {
   bool streaming; // the loop's data does not fit in the caches
 } nm_loop_block;
 
-typedef struct nm_loop {
-  const char *label; // what profilers show
-  int map_bytes;     // a map: of one element; otherwise 0
-  int map_inputs;
-  void (*run_block)(const void *arguments, const nm_loop_block *block); // CPU
-  const void *kernel[2];                                                // GPU, by mode
-} nm_loop;
-
 typedef struct nm_loop_launch {
   nm_loop_shape shape;
   // The rest is optional.
-  void *stream;        // instead of the device's
   size_t shared_bytes; // dynamic shared memory per block
   const char *label;   // instead of the loop's
   bool overlapped;     // the GPU may set it up while the kernel before still runs; the body must not use restrict
   int work_bytes;      // for a CPU map: what an element costs, as bytes moved in the same time, if more than it moves
+  int64_t cache_bytes; // for a CPU map: of all the last-level caches that the threads use, if they use several
 } nm_loop_launch;
 
-// The shape that a launch will have, with nothing left to choose. A map's blocks count threads, not indices, on the
-// GPU.
-int nm_loop_resolve(const nm_device *device, const nm_loop *loop, const nm_loop_launch *launch, nm_loop_shape *shape,
-                    nm_error *error);
+// It carries its backend's functions, so that C can call a loop for the GPU.
+typedef struct nm_loop nm_loop;
+struct nm_loop {
+  const char *label; // what profilers show
+  int map_bytes;     // a map: of one element; otherwise 0
+  int map_inputs;
+  const char *(*resolve)(const nm_tile_env *env, const nm_loop *loop, size_t shared_bytes, nm_loop_shape *shape);
+  const char *(*run)(const nm_tile_env *env, const nm_loop *loop, const nm_loop_launch *resolved,
+                     const void *arguments);
+  void (*run_block)(const void *arguments, const nm_loop_block *block); // CPU
+  const void *kernel[2];                                                // GPU, by mode
+};
 
-// Runs the body for every index. On the GPU this only queues the kernel; the arguments are copied before it returns.
-int nm_parallel_for(const nm_device *device, const nm_loop *loop, const nm_loop_launch *launch, const void *arguments,
-                    nm_error *error);
+// The shape that a launch will have, with nothing left to choose. A map's blocks count threads, not indices, on the
+// GPU. Returns NULL, or why there can be no such launch.
+static inline const char *nm_loop_resolve(const nm_tile_env *env, const nm_loop *loop, const nm_loop_launch *launch,
+                                          nm_loop_shape *shape) {
+  *shape = launch->shape;
+  if (shape->count < 0 || shape->grid < 0 || shape->block < 0 || shape->grid > INT32_MAX || shape->block > INT32_MAX ||
+      (unsigned)shape->mode > NM_STATIC)
+    return "a loop's count, mode, grid or block is out of range";
+  if ((env->capability > 0) == (loop->run_block != NULL))
+    return "the loop was compiled for another backend than the environment's";
+  return loop->resolve(env, loop, launch->shared_bytes, shape);
+}
+
+// Runs the body for every index, and returns NULL or why it failed. On the GPU this only queues the kernel on the
+// environment's stream; the arguments are copied before it returns.
+static inline const char *nm_parallel_for(const nm_tile_env *env, const nm_loop *loop, const nm_loop_launch *launch,
+                                          const void *arguments) {
+  nm_loop_launch resolved = *launch;
+  NM_TRY(nm_loop_resolve(env, loop, launch, &resolved.shape));
+  return resolved.shape.count ? loop->run(env, loop, &resolved, arguments) : NULL;
+}
 
 // The details of `index`, in the block that starts at `base`.
 NM_INLINE nm_loop_details nm_loop_details_at(const nm_loop_shape *shape, int64_t index, int64_t base, int64_t round,
@@ -94,7 +107,3 @@ NM_INLINE nm_loop_details nm_loop_details_at(const nm_loop_shape *shape, int64_t
 NM_INLINE int64_t nm_loop_rounds(const nm_loop_shape *shape) {
   return nm_ceil_div(nm_ceil_div(shape->count, shape->block), shape->grid);
 }
-
-#ifdef __cplusplus
-}
-#endif

@@ -1,10 +1,13 @@
-// Makes an nm_loop for the CPU from a body: see backends/parallel_for.h. Each macro defines `static const nm_loop
+// Makes an nm_loop for the CPU from a body: see ../parallel_for.h. Each macro defines `static const nm_loop
 // name`. The arguments are copied to the stack, where the compiler can see that the body's stores leave them alone.
 #pragma once
 
-#include "backends/parallel_for.h"
+#include "loops.h"
+#include "vector.h"
 
-#include <nestmark/openmp/vector.h>
+#define NM_OPENMP_DEFINE(name, body, map_bytes, inputs)                                                                \
+  static const nm_loop name = {#body,        map_bytes,   inputs, nm_openmp_loop_resolve, nm_openmp_loop_run,          \
+                               name##_block, {NULL, NULL}}
 
 #define NM_OPENMP_LOOP(name, Arguments, body)                                                                          \
   static void name##_block(const void *given, const nm_loop_block *block) {                                            \
@@ -12,7 +15,7 @@
     const int64_t end = block->end;                                                                                    \
     NM_INDEPENDENT for (int64_t index = block->begin; index < end; index++) body(&arguments, index);                   \
   }                                                                                                                    \
-  static const nm_loop name = {.label = #body, .run_block = name##_block}
+  NM_OPENMP_DEFINE(name, body, 0, 0)
 
 #define NM_OPENMP_DETAILS_LOOP(name, Arguments, body)                                                                  \
   static void name##_block(const void *given, const nm_loop_block *block) {                                            \
@@ -22,7 +25,7 @@
     for (const int64_t end = block->end; nm_at.index < end; nm_at.index++)                                             \
       body(&arguments, &nm_at);                                                                                        \
   }                                                                                                                    \
-  static const nm_loop name = {.label = #body, .run_block = name##_block}
+  NM_OPENMP_DEFINE(name, body, 0, 0)
 
 #define NM_OPENMP_MAP(name, Arguments, T, inputs, body)                                                                \
   NM_INLINE void name##_value(const nm_map *map, int64_t index, void *to, int64_t at) {                                \
@@ -35,8 +38,7 @@
     T line[NM_LINE_BYTES / sizeof(T)];                                                                                 \
     nm_map_block((const nm_map *)&arguments, name##_value, sizeof(T), inputs, line, block);                            \
   }                                                                                                                    \
-  static const nm_loop name = {                                                                                        \
-      .label = #body, .map_bytes = sizeof(T), .map_inputs = (inputs), .run_block = name##_block}
+  NM_OPENMP_DEFINE(name, body, sizeof(T), inputs)
 
 // Computes element `index` of a map into to[at].
 typedef void nm_map_value(const nm_map *map, int64_t index, void *to, int64_t at);

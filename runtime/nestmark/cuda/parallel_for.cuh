@@ -1,24 +1,25 @@
-// Makes an nm_loop for the GPU from a body: see backends/parallel_for.h. Each macro defines `const nm_loop name`, for C
+// Makes an nm_loop for the GPU from a body: see ../parallel_for.h. Each macro defines `const nm_loop name`, for C
 // to call. The body is a template argument, so that profilers show it in the kernel's name.
 #pragma once
 
-#include "backends/cuda/launch.cuh"
-#include "backends/parallel_for.h"
+#include "loops.cuh"
 
-#define NM_CUDA_KERNELS(kernel, ...)                                                                                   \
-  { (const void *)kernel<NM_DYNAMIC_BLOCKS, __VA_ARGS__>, (const void *)kernel<NM_GRID_STRIDE, __VA_ARGS__> }
+#define NM_CUDA_DEFINE(name, body, Arguments, map_bytes, inputs, kernel, ...)                                          \
+  extern "C" const nm_loop name = {#body,                                                                              \
+                                   map_bytes,                                                                          \
+                                   inputs,                                                                             \
+                                   nm_cuda_loop_resolve,                                                               \
+                                   nm_cuda_loop_run<Arguments>,                                                        \
+                                   NULL,                                                                               \
+                                   {(const void *)kernel<NM_DYNAMIC_BLOCKS, Arguments, __VA_ARGS__>,                   \
+                                    (const void *)kernel<NM_GRID_STRIDE, Arguments, __VA_ARGS__>}}
 
-#define NM_CUDA_LOOP(name, Arguments, body)                                                                            \
-  extern "C" const nm_loop name = {.label = #body, .kernel = NM_CUDA_KERNELS(nm_index_kernel, Arguments, body)}
+#define NM_CUDA_LOOP(name, Arguments, body) NM_CUDA_DEFINE(name, body, Arguments, 0, 0, nm_index_kernel, body)
 
-#define NM_CUDA_DETAILS_LOOP(name, Arguments, body)                                                                    \
-  extern "C" const nm_loop name = {.label = #body, .kernel = NM_CUDA_KERNELS(nm_details_kernel, Arguments, body)}
+#define NM_CUDA_DETAILS_LOOP(name, Arguments, body) NM_CUDA_DEFINE(name, body, Arguments, 0, 0, nm_details_kernel, body)
 
 #define NM_CUDA_MAP(name, Arguments, T, inputs, body)                                                                  \
-  extern "C" const nm_loop name = {.label = #body,                                                                     \
-                                   .map_bytes = sizeof(T),                                                             \
-                                   .map_inputs = (inputs),                                                             \
-                                   .kernel = NM_CUDA_KERNELS(nm_map_kernel, Arguments, T, inputs, body)}
+  NM_CUDA_DEFINE(name, body, Arguments, sizeof(T), inputs, nm_map_kernel, T, inputs, body)
 
 // Calls visit(index, round) for each of this thread's indices below `count`.
 template <nm_loop_mode MODE, class Visit> static __device__ __forceinline__ void nm_visit(int64_t count, Visit visit) {
