@@ -30,6 +30,7 @@ struct nm_array {
   double low, high;
   // Outputs: an element passes within absolute + relative * |expected|. Both 0: exact.
   double absolute, relative;
+  double *bounds;       // or, where the benchmark's `bound` sets it, each element has its own
   bool may_be_infinite; // the identity of min and max is
 };
 
@@ -124,8 +125,10 @@ struct nm_benchmark {
 
   // The rest is optional.
   int extra_input_sets;
-  // Sets the outputs' error bounds where they depend on the data. It runs once, after the reference, on its arrays.
-  int (*bound)(const nm_call *reference, nm_problem *problem, nm_error *error);
+  // Gives the outputs `bounds`, from malloc, for the caller to free. It runs once, after the reference; `inputs` are
+  // the arrays as that found them, NULL for NM_OUT. Returns 1, with the cause, if a wrong result could not be told from
+  // a right one.
+  int (*bound)(const nm_call *reference, void *const *inputs, nm_problem *problem, nm_error *error);
   bool reference_follows_shape; // the right answer depends on the variant and its shape
   // For a reduction: overwrites one element so that it no longer counts, which is how --inject loses an input.
   void (*neutralise)(const nm_benchmark *benchmark, void *element);
@@ -153,6 +156,19 @@ int64_t nm_array_length(const nm_array *array);
 
 // As a double, which no size overflows.
 double nm_array_bytes(const nm_array *array);
+
+static inline bool nm_type_is_floating(nm_type type) {
+  return type == NM_F32 || type == NM_F64;
+}
+
+// Half a unit in the last place, relative to the value, at most; 0 for integers.
+double nm_type_roundoff(nm_type type);
+
+// How far a long run of roundings may part results that are equal in exact arithmetic.
+enum { NM_DRIFT_ROUNDOFFS = 2048 };
+
+// Whether two elements differ by more than that.
+bool nm_elements_differ(nm_type type, double x, double y);
 
 // Element `index` of an array of the given type.
 static inline double nm_element_get(nm_type type, const void *data, int64_t index) {

@@ -1,5 +1,5 @@
 file(GLOB stages CONFIGURE_DEPENDS read/*.c analysis/*.c normalise/*.c schedule/*.c patterns/*.c patterns/*/*.c
-                                   targets/*.c targets/*/*.c emit/*.c)
+                                   targets/*.c targets/*/*.c emit/*.c rounding/*.c)
 add_library(nm_tiler STATIC job.c tiler.c ${stages})
 target_link_libraries(nm_tiler PUBLIC deps::isl nm_error m)
 

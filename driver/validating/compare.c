@@ -10,20 +10,20 @@
 // Short enough that a transposed piece stays in the cache while its columns are walked.
 enum { PIECE = 1024, PARALLEL_PIECES = 32 };
 
-NM_INLINE double bound_at(const nm_array *array, double expected) {
-  return array->absolute + array->relative * fabs(expected);
+NM_INLINE double bound_at(const nm_array *array, int64_t index, double expected) {
+  return array->bounds ? array->bounds[index] : array->absolute + array->relative * fabs(expected);
 }
 
 // Written so that a NaN on either side fails.
 NM_INLINE bool agrees(const nm_array *array, nm_type type, const void *got, int64_t stored, const void *expected,
                       int64_t index) {
-  if (type == NM_I64)
+  if (type == NM_I64 && !(array->bounds && array->bounds[index] > 0))
     return ((const int64_t *)got)[stored] == ((const int64_t *)expected)[index];
   const double value = nm_element_get(type, got, stored), truth = nm_element_get(type, expected, index);
-  if (type != NM_F32 && type != NM_F64)
+  if (!nm_type_is_floating(type) && !array->bounds)
     return value == truth;
   if (fabs(truth) <= DBL_MAX)
-    return fabs(value) <= DBL_MAX && fabs(value - truth) <= bound_at(array, truth);
+    return fabs(value) <= DBL_MAX && fabs(value - truth) <= bound_at(array, index, truth);
   return array->may_be_infinite && value == truth;
 }
 
@@ -61,7 +61,7 @@ static void explain(const nm_array *array, const void *got, bool column_major, c
   format_element(array, expected, index, truth, sizeof truth);
   const double reference = nm_element_get(array->type, expected, index);
   nm_fail(mismatch, " is %s, expected %s within %.3g; %" PRId64 " of %" PRId64 " elements are wrong", value, truth,
-          isfinite(reference) ? bound_at(array, reference) : 0, wrong, nm_array_length(array));
+          isfinite(reference) ? bound_at(array, index, reference) : 0, wrong, nm_array_length(array));
   nm_fail(mismatch, "%s; bits 0x%" PRIx64 " of this one differ", mismatch->text,
           bits_at(array, got, nm_stored_index(array, column_major, index)) ^ bits_at(array, expected, index));
   for (int d = array->rank - 1; d >= 0; index /= array->dimension[d--])

@@ -34,6 +34,29 @@ static bool loses_input(const nm_injection *injection, const nm_workload *worklo
   return injection->fault == NM_FAULT_LAST && workload->benchmark->neutralise;
 }
 
+static double value_of(nm_type type, element held) {
+  return nm_element_get(type, &held, 0);
+}
+
+// Damage that rounding could have done is no fault. So the search ends at the first pair of elements that differ by a
+// tenth, and without one keeps the pair that differs most.
+typedef struct search {
+  nm_type type;
+  int64_t index; // -1: none yet
+  double gap;
+} search;
+
+static bool ends_search(search *best, int64_t index, element a, element b) {
+  if (a.bits == b.bits)
+    return false;
+  const double x = value_of(best->type, a);
+  const double y = value_of(best->type, b);
+  const bool is_clear = !nm_type_is_floating(best->type) || !(fabs(x - y) <= 0.1 * fmax(fabs(x), fabs(y)));
+  if (is_clear || (fabs(x - y) > best->gap && nm_elements_differ(best->type, x, y)))
+    *best = (search){best->type, index, fabs(x - y)};
+  return is_clear;
+}
+
 static bool choose_in(const nm_workload *workload, int a, nm_injection *injection) {
   const nm_array *array = &workload->problem.array[a];
   const int64_t length = nm_array_length(array);
@@ -41,17 +64,21 @@ static bool choose_in(const nm_workload *workload, int a, nm_injection *injectio
   injection->index = length - 1;
   if (loses_input(injection, workload))
     return array->access == NM_IN && length > 0;
-  if (array->access == NM_IN || (injection->fault == NM_FAULT_NAN && array->type != NM_F32 && array->type != NM_F64))
+  if (array->access == NM_IN || (injection->fault == NM_FAULT_NAN && !nm_type_is_floating(array->type)))
     return false;
-  while (injection->index >= 0 &&
-         expected_at(workload, a, injection->index).bits == initial_at(workload, a, injection->index).bits)
-    injection->index--;
-  if (injection->index < 0 || injection->fault != NM_FAULT_SWAP)
-    return injection->index >= 0;
-  for (injection->other = 0; injection->other < length; injection->other++)
-    if (expected_at(workload, a, injection->other).bits != expected_at(workload, a, injection->index).bits)
-      return true;
-  return false;
+  search changed = {array->type, -1, 0};
+  for (int64_t i = length - 1; i >= 0; i--)
+    if (ends_search(&changed, i, expected_at(workload, a, i), initial_at(workload, a, i)))
+      break;
+  injection->index = changed.index;
+  if (changed.index < 0 || injection->fault != NM_FAULT_SWAP)
+    return changed.index >= 0;
+  search partner = {array->type, -1, 0};
+  for (int64_t i = 0; i < length; i++)
+    if (ends_search(&partner, i, expected_at(workload, a, i), expected_at(workload, a, changed.index)))
+      break;
+  injection->other = partner.index;
+  return partner.index >= 0;
 }
 
 const char *nm_injection_plan(const nm_workload *workload, nm_fault fault, nm_injection *injection) {

@@ -5,6 +5,7 @@
 #include "suite/inputs.h"
 
 #include <nestmark/openmp/team.h>
+#include <stdlib.h>
 
 enum { PARALLEL_ELEMENTS = 1 << 14 };
 
@@ -47,6 +48,16 @@ static int prepare_reference(nm_workload *workload, nm_call *call, nm_error *err
   return 0;
 }
 
+static int derive_bounds(nm_workload *workload, const nm_call *reference, nm_error *error) {
+  void *inputs[NM_MAX_ARRAYS];
+  for (int a = 0; a < NM_MAX_ARRAYS; a++)
+    inputs[a] = workload->input[a].data;
+  const int verdict = workload->benchmark->bound(reference, inputs, &workload->problem, error);
+  if (verdict > 0)
+    workload->doubt = *error;
+  return verdict < 0 ? -1 : 0;
+}
+
 static int run_reference(void *context, nm_error *error) {
   nm_workload *workload = context;
   nm_call call = {0};
@@ -55,7 +66,7 @@ static int run_reference(void *context, nm_error *error) {
   const double start = nm_now();
   workload->benchmark->reference(&call);
   workload->reference_seconds = nm_now() - start;
-  return workload->benchmark->bound ? workload->benchmark->bound(&call, &workload->problem, error) : 0;
+  return workload->benchmark->bound ? derive_bounds(workload, &call, error) : 0;
 }
 
 int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
@@ -72,26 +83,34 @@ int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, 
       return -1;
   }
   generate_inputs(workload);
-  // An error bound may come from a run in long double, whose locals are up to four times as wide.
-  return nm_call_with_stack(4 * workload->problem.local_bytes, run_reference, workload, error);
+  return nm_call_with_stack(workload->problem.local_bytes, run_reference, workload, error);
 }
 
 void nm_workload_free(nm_workload *workload) {
   for (int a = 0; a < NM_MAX_ARRAYS; a++) {
     nm_buffer_free(&workload->input[a]);
     nm_buffer_free(&workload->expected[a]);
+    free(workload->problem.array[a].bounds);
+    workload->problem.array[a].bounds = NULL;
   }
 }
 
 nm_fitness nm_workload_check(const nm_workload *workload, nm_error *error) {
+  for (int a = 0; a < workload->problem.array_count; a++)
+    if (workload->expected[a].data &&
+        nm_buffer_check_guards(&workload->expected[a], workload->problem.array[a].name, error) != 0)
+      return NM_WORKLOAD_FAULTY;
+  if (*workload->doubt.text) {
+    *error = workload->doubt;
+    return NM_WORKLOAD_INCONCLUSIVE;
+  }
   bool in_place = false, changes = false;
   for (int a = 0; a < workload->problem.array_count; a++) {
     const nm_array *array = &workload->problem.array[a];
     const nm_buffer *expected = &workload->expected[a];
     if (!expected->data)
       continue;
-    if (nm_buffer_check_guards(expected, array->name, error) != 0 ||
-        nm_compare(array, expected->data, false, expected->data, error) != 0)
+    if (nm_compare(array, expected->data, false, expected->data, error) != 0)
       return NM_WORKLOAD_FAULTY;
     in_place |= array->access == NM_IN_OUT;
     changes = changes || array->access == NM_OUT ||
@@ -99,7 +118,8 @@ nm_fitness nm_workload_check(const nm_workload *workload, nm_error *error) {
   }
   if (!in_place || changes)
     return NM_WORKLOAD_FIT;
-  nm_fail(error, "it leaves its inputs as they are, so a variant that did nothing would pass; it needs other inputs");
+  nm_fail(error, "the reference leaves its inputs as they are, so a variant that did nothing would pass; a loop nest "
+                 "can ask for others in its `nestmark:` comment");
   return NM_WORKLOAD_INCONCLUSIVE;
 }
 

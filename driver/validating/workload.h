@@ -12,6 +12,7 @@ typedef struct nm_workload {
   nm_buffer input[NM_MAX_ARRAYS];    // NM_IN and NM_IN_OUT
   nm_buffer expected[NM_MAX_ARRAYS]; // NM_OUT and NM_IN_OUT
   double reference_seconds;
+  nm_error doubt; // why its bounds cannot tell a wrong result from a right one; empty if they can
 } nm_workload;
 
 // Makes the inputs and runs the reference. Free the workload even if this fails.

@@ -5,7 +5,7 @@
 
 #include "env.h"
 
-// A build that compiles one table for several instruction sets names each copy through NM_ISA.
+// A build that compiles a table or a descriptor for several instruction sets names each copy through NM_ISA.
 #ifdef NM_ISA
 #define NM_TILE_PASTE(name, suffix) name##_##suffix
 #define NM_TILE_SUFFIXED(name, suffix) NM_TILE_PASTE(name, suffix)
@@ -37,15 +37,26 @@ typedef struct nm_tile_array {
   nm_tile_access access;
   double low, high; // of its inputs
   bool dominant;    // its diagonal is raised until it dominates each row and column
+  bool holds_sums;  // its cells (cells.h) have room for one
 } nm_tile_array;
 
 typedef struct nm_tile_counts {
-  double instances;  // of statements
-  double operations; // in floating point, as written; but two for each point of a matrix product
-  double bytes;      // of the inputs that are read and the results that are written, each once
-  double results;    // elements written
-  double local_sum;  // of the floating-point temporaries, the largest mean length of a sum in one; 0 without any
+  double instances;   // of statements
+  double operations;  // in floating point, as written; but two for each point of a matrix product
+  double bytes;       // of the inputs that are read and the results that are written, each once
+  double results;     // elements written
+  double local_bytes; // of the source's local arrays
+  double evenness;    // the sum over the statements of log(1 + instances): high only where all of them have work
 } nm_tile_counts;
+
+// One run of the source that follows its rounding errors (rounding.h).
+typedef struct nm_tile_tracking {
+  bool sampled; // or it follows the worst case
+  uint64_t key; // of its random numbers
+  int threads;
+  void *const *arrays; // an NM_TILE_IN array as it is; any other as cells (cells.h), with its inputs and no errors
+  char *scratch;
+} nm_tile_tracking;
 
 typedef struct nm_tile_descriptor {
   const char *summary;
@@ -62,8 +73,10 @@ typedef struct nm_tile_descriptor {
   nm_tile_counts (*count)(const int64_t *sizes);
   // The source, as the C compiler reads it.
   void (*reference)(const int64_t *sizes, void *const *arrays);
-  // The same with long double for every float and double, in the arrays too.
-  void (*precise)(const int64_t *sizes, void *const *arrays);
+  // Both are NULL if it rounds nothing. The scratch bytes depend on neither a pass's arrays nor its key.
+  void (*track)(const int64_t *sizes, const nm_tile_tracking *pass);
+  double (*tracking_bytes)(const int64_t *sizes, const nm_tile_tracking *pass);
+  bool tracks_serially; // some of its deepest loops run on one thread
 } nm_tile_descriptor;
 
 // The rest serves `count`. A loop whose trips all count alike is one multiplication; any other is summed over at most

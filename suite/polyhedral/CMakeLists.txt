@@ -35,18 +35,20 @@ foreach(nest ${own_nests} ${user_nests})
 endforeach()
 file(CONFIGURE OUTPUT nests.h CONTENT "#define NM_EACH_NEST(X)@rows@\n" @ONLY)
 
-add_library(nm_poly_references OBJECT ${descriptors} ${references})
+add_library(nm_poly_references OBJECT ${references})
 target_compile_options(nm_poly_references PRIVATE -fno-fast-math -ffp-contract=off -Wno-unknown-pragmas
                                                   -Wno-missing-prototypes)
 target_link_libraries(nm_poly_references PRIVATE nm_tile_runtime OpenMP::OpenMP_C)
 
-add_library(nm_suite_poly STATIC adaptor.c bound.c ${cuda_code} $<TARGET_OBJECTS:nm_poly_references>)
-target_link_libraries(nm_suite_poly PUBLIC nm_suite nm_error m PRIVATE nm_tile_runtime OpenMP::OpenMP_C)
+add_library(nm_suite_poly STATIC adaptor.c bound.c default_sizes.c passes.c resolution.c ${cuda_code} $<TARGET_OBJECTS:nm_poly_references>)
+target_link_libraries(nm_suite_poly PUBLIC nm_suite nm_backends nm_error m PRIVATE nm_tile_runtime OpenMP::OpenMP_C)
 add_subdirectory(peers)
 
 # One target makes the code that all instruction sets compile, lest they race to write it.
-add_custom_target(nm_poly_openmp_code DEPENDS ${openmp_code})
-nm_add_sources_per_isa(nm_suite_poly nm_suite_poly SOURCES family.c ${openmp_code} LIBRARIES nm_tile_runtime
+add_custom_target(nm_poly_openmp_code DEPENDS ${openmp_code} ${descriptors})
+# A descriptor's rounding analysis must round as the reference does. It copies the source's variables, used or not.
+set_source_files_properties(${descriptors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-w;-Wno-psabi")
+nm_add_sources_per_isa(nm_suite_poly nm_suite_poly SOURCES family.c ${openmp_code} ${descriptors} LIBRARIES nm_tile_runtime
                        OPTIONS -I${CMAKE_CURRENT_BINARY_DIR})
 foreach(isa ${NM_ISAS})
   add_dependencies(nm_suite_poly_${isa} nm_poly_openmp_code)

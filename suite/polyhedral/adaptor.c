@@ -2,10 +2,10 @@
 
 #include "backends/env.h"
 #include "suite/inputs.h"
+#include "suite/polyhedral/bound.h"
 #include "suite/polyhedral/peers/peers.h"
 
 #include <math.h>
-#include <stdio.h>
 
 // Then LU and Cholesky need no pivoting, and triangular solves do not grow.
 static void fill_dominant(const nm_array *array, uint64_t key, int64_t begin, int64_t end, void *data) {
@@ -25,7 +25,7 @@ static nm_type type_of(const nm_tile_array *array) {
                                      : NM_I64;
 }
 
-static bool fits_harness(const nm_tile_descriptor *nest) {
+bool nm_poly_fits(const nm_tile_descriptor *nest) {
   bool fits = nest->size_count <= NM_MAX_EXTENTS && nest->array_count <= NM_MAX_ARRAYS;
   for (int a = 0; a < nest->array_count; a++)
     fits &= nest->arrays[a].rank <= NM_MAX_RANK;
@@ -35,7 +35,7 @@ static bool fits_harness(const nm_tile_descriptor *nest) {
 static int describe(const nm_benchmark *benchmark, nm_problem *problem, nm_error *error) {
   static const nm_access accesses[] = {[NM_TILE_IN] = NM_IN, [NM_TILE_OUT] = NM_OUT, [NM_TILE_IN_OUT] = NM_IN_OUT};
   const nm_tile_descriptor *nest = benchmark->context;
-  if (!fits_harness(nest))
+  if (!nm_poly_fits(nest))
     return nm_fail(error, "a benchmark has at most %d sizes, and %d arrays of %d dimensions", NM_MAX_EXTENTS,
                    NM_MAX_ARRAYS, NM_MAX_RANK);
   int64_t extents[NM_MAX_ARRAYS][NM_TILE_MAX_RANK];
@@ -48,7 +48,8 @@ static int describe(const nm_benchmark *benchmark, nm_problem *problem, nm_error
   problem->bytes = counts.bytes, problem->flops = counts.operations, problem->array_count = nest->array_count;
   // The first variant, `plain`, has scratch memory for the source's local arrays, some with a copy for each trip.
   const nm_tile_variant *plain = benchmark->variants[NM_OPENMP][0].context;
-  problem->local_bytes = (double)plain->scratch_bytes(&(nm_tile_env){.units = 1}, problem->extent);
+  problem->local_bytes =
+      fmax(counts.local_bytes, (double)plain->scratch_bytes(&(nm_tile_env){.units = 1}, problem->extent));
   for (int a = 0; a < nest->array_count; a++) {
     const nm_tile_array *from = &nest->arrays[a];
     nm_array *array = &problem->array[a];
@@ -62,6 +63,7 @@ static int describe(const nm_benchmark *benchmark, nm_problem *problem, nm_error
     for (int d = 0; d < from->rank; d++)
       array->dimension[d] = extents[a][d] > 0 ? extents[a][d] : 0;
   }
+  problem->bound_bytes = nm_poly_bound_bytes(nest, problem);
   return 0;
 }
 
@@ -90,42 +92,14 @@ static int run(const nm_call *call, nm_error *error) {
   return failure ? nm_fail(error, "%s", failure) : 0;
 }
 
-// For a nest that names no size: the last rung that it can take, for all its sizes at once, within these costs.
-static const char *choose_size(const nm_tile_descriptor *nest, double most_instances, double most_bytes,
-                               char text[16]) {
-  static const int rungs[] = {3,    7,    13,   37,   67,    133,    250,     400,    640,
-                              1000, 1600, 2500, 4000, 16000, 100000, 1000000, 8000000};
-  int chosen = 0;
-  for (int r = 0; r < NM_LENGTH(rungs) && fits_harness(nest); r++) {
-    int64_t sizes[NM_MAX_EXTENTS], extents[NM_MAX_ARRAYS][NM_TILE_MAX_RANK];
-    for (int e = 0; e < NM_MAX_EXTENTS; e++)
-      sizes[e] = rungs[r];
-    if (nest->shape(sizes, extents))
-      continue;
-    double bytes = 0;
-    for (int a = 0; a < nest->array_count; a++) {
-      double own = nest->arrays[a].element_bytes;
-      for (int d = 0; d < nest->arrays[a].rank; d++)
-        own *= (double)extents[a][d];
-      bytes += own;
-    }
-    const nm_tile_counts counts = nest->count(sizes);
-    if (chosen && (counts.instances > most_instances || bytes > most_bytes))
-      break;
-    chosen = counts.results > 0 ? rungs[r] : chosen;
-  }
-  snprintf(text, 16, "%d", chosen ? chosen : rungs[0]);
-  return text;
-}
-
 const nm_benchmark *nm_poly_adapt(nm_poly *poly) {
   const nm_tile_descriptor *nest = poly->descriptor;
   nm_benchmark *benchmark = &poly->benchmark;
   *benchmark = (nm_benchmark){
       .name = poly->name,
       .summary = nest->summary,
-      .sizes = {.quick = nest->quick ? nest->quick : choose_size(nest, 1e6, 1e6, poly->quick),
-                .standard = nest->standard ? nest->standard : choose_size(nest, 5e8, 3e8, poly->standard),
+      .sizes = {.quick = nest->quick ? nest->quick : nm_poly_default_size(nest, 1e6, 1e6, poly->quick),
+                .standard = nest->standard ? nest->standard : nm_poly_default_size(nest, 5e8, 3e8, poly->standard),
                 .full = nest->full},
       .rate = nest->float_bytes ? NM_FLOP_RATE : NM_BYTE_RATE,
       .baseline = "plain",

@@ -5,7 +5,7 @@
 
 #include <nestmark/descriptor.h>
 
-enum { NM_MAX_POLY_VARIANTS = 8 };
+enum { NM_MAX_POLY_VARIANTS = 8, NM_POLY_SIZE_TEXT = 512 };
 
 typedef struct nm_poly {
   const char *name;
@@ -15,10 +15,14 @@ typedef struct nm_poly {
   // Set by nm_poly_adapt.
   nm_benchmark benchmark;
   nm_variant variants[NM_BACKEND_COUNT][NM_MAX_POLY_VARIANTS + 1];
-  char quick[16], standard[16];
+  char quick[NM_POLY_SIZE_TEXT], standard[NM_POLY_SIZE_TEXT];
 } nm_poly;
 
 const nm_benchmark *nm_poly_adapt(nm_poly *poly);
 
-// The `bound` of every polyhedral benchmark; docs/tiler.md derives it.
-int nm_poly_bound(const nm_call *reference, nm_problem *problem, nm_error *error);
+// For a nest that names no size: the largest that gives all of its loops work within these costs, as --size takes it.
+const char *nm_poly_default_size(const nm_tile_descriptor *nest, double most_instances, double most_bytes,
+                                 char text[NM_POLY_SIZE_TEXT]);
+
+// Whether a benchmark can hold so many sizes and arrays.
+bool nm_poly_fits(const nm_tile_descriptor *nest);

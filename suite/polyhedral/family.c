@@ -5,10 +5,12 @@
 #include "nests.h" // written by CMakeLists.txt
 
 #define DECLARE(id, text)                                                                                              \
-  extern const nm_tile_descriptor id##_descriptor;                                                                     \
+  extern const nm_tile_descriptor NM_TILE_TABLE(id##_descriptor);                                                      \
   extern const nm_tile_variant NM_TILE_TABLE(id##_openmp)[], id##_cuda[];
 #define ROW(id, text)                                                                                                  \
-  {.name = (text), .descriptor = &id##_descriptor, .code = {NM_TILE_TABLE(id##_openmp), NM_IF_CUDA(id##_cuda)}},
+  {.name = (text),                                                                                                     \
+   .descriptor = &NM_TILE_TABLE(id##_descriptor),                                                                      \
+   .code = {NM_TILE_TABLE(id##_openmp), NM_IF_CUDA(id##_cuda)}},
 
 NM_EACH_NEST(DECLARE)
 

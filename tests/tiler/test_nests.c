@@ -167,20 +167,6 @@ static void a_remainder_guards_inner_loops(void **state) {
   nest_unload(&n);
 }
 
-static void sums_in_temporaries_are_measured(void **state) {
-  (void)state;
-  nest n;
-  nest_load(&n,
-            "void f(int n, int m, float A[n][m]) {\n#pragma scop\nfloat w[m];\nfor (int i = 1; i < n; i++) {\n"
-            "float s = 0; for (int j = 0; j < m; j++) { w[j] = A[i - 1][j]; s += w[j]; s -= A[i][j]; }\n"
-            "for (int j = 0; j < m; j++) A[i][j] = w[j] / s; }\n#pragma endscop\n}",
-            (nt_options){.skip_tiled = true});
-  assert_true(n.descriptor->count((int64_t[]){8, 90000}).local_sum == 1 + 2 * 90000);
-  assert_true(n.descriptor->count((int64_t[]){90000, 8}).local_sum == 1 + 2 * 8);
-  assert_true(n.descriptor->count((int64_t[]){1, 8}).local_sum == 0);
-  nest_unload(&n);
-}
-
 static void sizes_that_overrun_are_refused_at_run_time(void **state) {
   (void)state;
   nest n;
@@ -210,7 +196,7 @@ int main(void) {
       cmocka_unit_test(input_language),
       cmocka_unit_test(parameters_serve_as_work_space),
       cmocka_unit_test(a_remainder_guards_inner_loops),
-      cmocka_unit_test(sums_in_temporaries_are_measured),
+
       cmocka_unit_test(sizes_that_overrun_are_refused_at_run_time),
       cmocka_unit_test(triangular_solve_is_parallel),
   };

@@ -1,6 +1,8 @@
 // Writes the nm_tile_descriptor of runtime/nestmark/descriptor.h.
 #include "tiler/emit/file.h"
 #include "tiler/patterns/contraction/schedule.h"
+#include "tiler/read/as_written.h"
+#include "tiler/rounding/rounding.h"
 
 #include <inttypes.h>
 
@@ -8,6 +10,8 @@ typedef struct describer {
   FILE *out;
   nt_job *job;
   const nt_scop *scop;
+  const nt_scop *written; // what the reference runs, dead statements too
+  nt_tracking tracking;
   const nt_hints *hints;
   nt_variables sizes, arrays;
 } describer;
@@ -40,9 +44,10 @@ static void emit_tables(const describer *d) {
     nt_variable *array = d->scop->function.variables.at[i];
     const nt_input *input = &d->hints->inputs[i];
     if (array->role == NT_ARRAY)
-      fprintf(d->out, "  {\"%s\", %d, %s, %d, %s, %.17g, %.17g, %s},\n", array->source_name, array->type->bytes,
+      fprintf(d->out, "  {\"%s\", %d, %s, %d, %s, %.17g, %.17g, %s, %s},\n", array->source_name, array->type->bytes,
               array->type->floating ? "true" : "false", array->extents.count, access_name(d, array), input->low,
-              input->high, input->dominant ? "true" : "false");
+              input->high, input->dominant ? "true" : "false",
+              nt_variables_hold(d->tracking.sums, d->written->function.variables.at[i]) ? "true" : "false");
   }
   fputs("};\n\nstatic const double nm_scalars[] = {", d->out);
   for (int i = 0; i < d->scop->function.parameter_count; i++)
@@ -51,12 +56,29 @@ static void emit_tables(const describer *d) {
   fputs("0};\n", d->out);
 }
 
+// The sizes and scalars, as constants. To a dead statement alone, a scalar may be a size.
+static nt_codes declare_parameters(const describer *d) {
+  nt_job *job = d->job;
+  nt_codes constants = {0};
+  for (int i = 0, sizes = 0; i < d->scop->function.parameter_count; i++) {
+    const nt_variable *parameter = d->written->function.variables.at[i];
+    if (parameter->role == NT_ARRAY)
+      continue;
+    const char *type = nt_format(job, "const %s", parameter->role == NT_SIZE ? "int64_t" : parameter->type->name);
+    const char *value = d->scop->function.variables.at[i]->role == NT_SIZE
+                            ? nt_format(job, "nm_sizes[%d]", sizes++)
+                            : nt_format(job, "(%s)%.17g", parameter->type->name, d->hints->inputs[i].low);
+    NT_PUSH(job, constants, nt_code_constant(job, type, parameter->name, value));
+  }
+  return constants;
+}
+
 static nt_code *unpack_sizes(const describer *d) {
   nt_code *body = nt_code_block(d->job, false);
-  nt_code_add(d->job, body, nt_code_line(d->job, "(void)nm_sizes;"));
-  for (int i = 0; i < d->sizes.count; i++)
-    nt_code_add(d->job, body,
-                nt_code_constant(d->job, "const int64_t", d->sizes.at[i]->name, nt_format(d->job, "nm_sizes[%d]", i)));
+  NT_ADD_LINE(d->job, body, "(void)nm_sizes;");
+  const nt_codes parameters = declare_parameters(d);
+  NT_EACH (nt_code *const, parameter, parameters)
+    nt_code_add(d->job, body, *parameter);
   return body;
 }
 
@@ -73,7 +95,7 @@ static void emit_shape(const describer *d) {
     nt_code_add(job, body,
                 nt_code_if(job, nt_format(job, "%s > %" PRId64, size->name, most), nt_code_line(job, refusal), NULL));
   }
-  nt_code_add(job, body, nt_code_check_sizes(d->scop));
+  nt_code_add(job, body, nt_code_check_sizes(d->written));
   for (int i = 0; i < d->arrays.count; i++)
     for (int k = 0; k < d->arrays.at[i]->extents.count; k++)
       nt_code_add(job, body,
@@ -118,31 +140,6 @@ static int operations_of(const nt_scop *scop, nt_statement *statement, arithmeti
   return needed && needed < written ? needed : written;
 }
 
-// A sum is a run of writes to one element, each of which reads the one before it.
-static void count_sums(const nt_scop *scop, const nt_variable *temporary, nt_code *body) {
-  nt_job *job = scop->job;
-  isl_union_set *writers = isl_union_map_domain(isl_union_map_copy(nt_scop_accesses(scop, temporary, true)));
-  isl_union_map *links = isl_union_map_intersect_domain(isl_union_map_copy(scop->output), writers);
-  isl_union_set *continued =
-      nt_keep(job, isl_union_map_domain(isl_union_map_intersect(links, isl_union_map_copy(scop->flow))));
-  if (isl_union_set_is_empty(continued) != isl_bool_false)
-    return;
-  nt_code *block = nt_code_block(job, true);
-  NT_ADD_LINE(job, block, "double nm_terms = 0, nm_sums = 0;");
-  NT_EACH (nt_statement *const, statement, scop->statements) {
-    if ((*statement)->write->variable != temporary)
-      continue;
-    isl_set *all = (*statement)->domain;
-    nt_code_add(job, block, nt_code_count(job, all));
-    NT_ADD_LINE(job, block, "nm_terms += nm_points;");
-    isl_set *last = isl_set_subtract(isl_set_copy(all), isl_union_set_extract_set(continued, isl_set_get_space(all)));
-    nt_code_add(job, block, nt_code_count(job, nt_keep(job, last)));
-    NT_ADD_LINE(job, block, "nm_sums += nm_points;");
-  }
-  NT_ADD_LINE(job, block, "nm_counts.local_sum = fmax(nm_counts.local_sum, nm_terms / fmax(nm_sums, 1));");
-  nt_code_add(job, body, block);
-}
-
 static arithmetic emit_count(const describer *d) {
   nt_job *job = d->job;
   const nt_scop *scop = d->scop;
@@ -152,15 +149,17 @@ static arithmetic emit_count(const describer *d) {
     const int operations = operations_of(scop, scop->statements.at[s], &seen);
     nt_code_add(job, body, nt_code_count(job, scop->statements.at[s]->domain));
     add_points(job, body, "instances", 1);
+    NT_ADD_LINE(job, body, "nm_counts.evenness += log1p(nm_points);");
     add_points(job, body, "operations", operations);
   }
   for (int i = 0; i < scop->named_values.count; i++) {
     nt_code_add(job, body, nt_code_count(job, scop->named_values.at[i].domain));
     add_points(job, body, "operations", operations_in(scop->named_values.at[i].value, &seen.float_bytes));
   }
-  NT_EACH (nt_variable *const, temporary, scop->temporaries)
-    if ((*temporary)->type->floating)
-      count_sums(scop, *temporary, body);
+  NT_EACH (nt_variable *const, local, d->written->function.variables)
+    if ((*local)->role == NT_TEMPORARY && (*local)->extents.count)
+      NT_ADD_LINE(job, body, "nm_counts.local_bytes += %d * (double)(%s);", (*local)->type->bytes,
+                  nt_text_of_length(job, *local));
   for (int i = 0; i < d->arrays.count; i++) {
     nt_variable *array = d->arrays.at[i];
     isl_set *written = elements_in(job, nt_scop_accesses(scop, array, true), array);
@@ -177,30 +176,6 @@ static arithmetic emit_count(const describer *d) {
   return seen;
 }
 
-// From the tokens, so that it owes nothing to the analysis that it helps to judge.
-static void emit_widened_source(const describer *d) {
-  const nt_tokens tokens = d->scop->function.tokens;
-  fputs("\nstatic void nm_widened", d->out);
-  for (int i = 0, open = 0; i < tokens.count; i++) {
-    const char *text = tokens.at[i].text;
-    int arity;
-    const nt_type *result =
-        i + 1 < tokens.count && nt_token_is(&tokens.at[i + 1], "(") ? nt_math_function(text, &arity) : NULL;
-    if (result && result->floating)
-      text = nt_format(d->job, "%.*sl", (int)strlen(text) - (result->bytes == 4), text);
-    else if (nt_is_one_of(text, "float double"))
-      text = "long double";
-    open += (text[0] == '(') - (text[0] == ')');
-    if (text[0] != '#')
-      fprintf(d->out, "%s%s", text, !open && nt_is_one_of(text, "; { }") ? "\n" : " ");
-  }
-}
-
-static void emit_call(FILE *out, const nt_scop *scop, const nt_hints *hints, const char *head, const char *callee) {
-  fprintf(out, "\n%s(const __INT64_TYPE__ *nm_sizes, void *const *nm_arrays) {\n  (void)nm_sizes;\n  %s(%s);\n}\n",
-          head, callee, nt_unpacked_arguments(scop, hints, NT_UNTYPED_ARRAYS));
-}
-
 // It includes no header, since a preprocessed source has them all inside. The function is renamed, and any main is
 // dropped, so that several sources can share a program.
 void nt_emit_reference(FILE *out, const nt_scop *scop, const nt_hints *hints, const char *prefix, const char *path) {
@@ -215,12 +190,17 @@ void nt_emit_reference(FILE *out, const nt_scop *scop, const nt_hints *hints, co
       fprintf(out, "#undef %s\n", (*variable)->source_name);
   fprintf(out, "#define main(...) static inline nm_main(__VA_ARGS__)\n#undef %s\n#define %s %s\n#include \"%s\"\n",
           scop->function.name, scop->function.name, renamed, path);
-  emit_call(out, scop, hints, nt_format(job, "void %s_reference", prefix), renamed);
+  fprintf(out, "\nvoid %s_reference(const __INT64_TYPE__ *nm_sizes, void *const *nm_arrays) {\n", prefix);
+  fprintf(out, "  (void)nm_sizes;\n  %s(%s);\n}\n", renamed, nt_unpacked_arguments(scop, hints, NT_UNTYPED_ARRAYS));
 }
 
 void nt_emit_descriptor(FILE *out, const nt_scop *scop, const nt_hints *hints, const char *prefix) {
   nt_job *job = scop->job;
-  describer d = {.out = out, .job = job, .scop = scop, .hints = hints};
+  isl_ctx_reset_operations(job->isl); // the limit is for one scop
+  describer d = {.out = out, .job = job, .scop = scop, .written = nt_scop_as_written(scop), .hints = hints};
+  if (nt_job_failed(job))
+    return;
+  d.tracking = nt_find_tracking(d.written);
   for (int i = 0; i < scop->function.parameter_count; i++) {
     nt_variable *parameter = scop->function.variables.at[i];
     if (parameter->role == NT_SIZE)
@@ -229,17 +209,19 @@ void nt_emit_descriptor(FILE *out, const nt_scop *scop, const nt_hints *hints, c
       NT_PUSH(job, d.arrays, parameter);
   }
   nt_emit_heading(out, scop, "its descriptor");
-  fputs("#include <nestmark/descriptor.h>\n#include <nestmark/tile.h>\n\n#include <float.h>\n#include "
+  fputs("#include <nestmark/descriptor.h>\n#include <nestmark/rounding.h>\n\n#include <float.h>\n#include "
         "<limits.h>\n#include <math.h>\n#include <stdlib.h>\n",
         out);
   emit_tables(&d);
   emit_shape(&d);
   const arithmetic seen = emit_count(&d);
-  emit_widened_source(&d);
-  emit_call(out, scop, hints, "static void nm_precise", "nm_widened");
+  const char *tracking = "NULL, NULL, false";
+  if (d.tracking.rounds)
+    tracking = nt_format(job, "nm_track, nm_tracking_bytes, %s",
+                         nt_emit_tracking(out, &d.tracking, declare_parameters(&d)) ? "true" : "false");
 
   fprintf(out, "\nvoid %s_reference(const int64_t *nm_sizes, void *const *nm_arrays);\n", prefix);
-  fprintf(out, "\nconst nm_tile_descriptor %s_descriptor = {\n", prefix);
+  fprintf(out, "\nconst nm_tile_descriptor NM_TILE_TABLE(%s_descriptor) = {\n", prefix);
   const char *const texts[] = {hints->summary ? hints->summary
                                               : nt_format(job, "The loop nest %s", scop->function.name),
                                hints->sizes[0], hints->sizes[1], hints->sizes[2]};
@@ -247,6 +229,7 @@ void nt_emit_descriptor(FILE *out, const nt_scop *scop, const nt_hints *hints, c
     fprintf(out, "  %s,\n", texts[i] ? nt_text_quoted(job, texts[i]) : "NULL");
   fprintf(out,
           "  %d, %d, nm_size_names, nm_array_table, nm_scalars, %d, %s, nm_shape, nm_count, %s_reference, "
-          "nm_precise,\n};\n",
-          d.sizes.count, d.arrays.count, seen.float_bytes, seen.multiplies_matrices ? "true" : "false", prefix);
+          "%s,\n};\n",
+          d.sizes.count, d.arrays.count, seen.float_bytes, seen.multiplies_matrices ? "true" : "false", prefix,
+          tracking);
 }

@@ -82,6 +82,11 @@ static void print_name(const printer *to, const nt_expr *expr) {
   if (needs_cast(expr) || isdigit((unsigned char)text[0]))
     fprintf(to->out, "(%s)", expr->type->name);
   fputs(text, to->out);
+  // Only an expression as parsed has subscripts here.
+  NT_EACH (nt_expr *const, subscript, expr->operands) {
+    print_operand(to, "[", *subscript, CHOICE_PRECEDENCE);
+    fputc(']', to->out);
+  }
 }
 
 static void print_expr(const printer *to, const nt_expr *expr) {
