@@ -192,7 +192,8 @@ NM_TRACKING bool nm_multiplies_exactly(double a, double b, double c) {
   return (float)a == a && (float)b == b && a * b == c;
 }
 
-NM_TRACKING nm_number nm_product(const nm_tracker *tracker, nm_precision in, double value, nm_number x, nm_number y) {
+NM_TRACKING nm_number nm_product_of(const nm_tracker *tracker, nm_precision in, double value, nm_number x,
+                                    nm_number y) {
   if (tracker->careful && nm_is_exact(x) && nm_is_exact(y) && nm_multiplies_exactly(x.value, y.value, value))
     return nm_exact(value);
   nm_number z = nm_with_operand(nm_scaled(value, y.value, x), x.value, y);
@@ -283,7 +284,7 @@ NM_TRACKING bool nm_is_index(int64_t subscript, int64_t extent) {
 
 // Cells
 
-NM_TRACKING nm_number nm_load(const nm_tracker *tracker, const void *cell, bool narrow) {
+NM_TRACKING nm_number nm_load_cell(const nm_tracker *tracker, const void *cell, bool narrow) {
   nm_number x = nm_exact(nm_cell_word(cell, narrow, 0));
   nm_narrow_samples stored;
   if (!tracker->sampled) {
@@ -297,7 +298,7 @@ NM_TRACKING nm_number nm_load(const nm_tracker *tracker, const void *cell, bool 
   return x;
 }
 
-NM_TRACKING void nm_store(nm_tracker *tracker, void *cell, bool narrow, nm_number x) {
+NM_TRACKING void nm_store_cell(nm_tracker *tracker, void *cell, bool narrow, nm_number x) {
   nm_cell_set_word(cell, narrow, 0, x.value);
   if (!tracker->sampled) {
     nm_cell_set_word(cell, narrow, 1, narrow ? x.worst * NM_NARROW_ERROR_SCALE : x.worst);
@@ -328,7 +329,7 @@ NM_TRACKING void nm_continue_sum(nm_tracker *tracker, nm_precision in, void *cel
   const double magnitudes = (count > 0 ? nm_cell_word(cell, narrow, tail + 1) : fabs(before)) + term;
   const double cancelled = fabs(magnitudes - fabs(z.value)) / 2;
   const double excess = cancelled + nm_roundings(tracker, count) * term;
-  nm_store(tracker, cell, narrow, nm_with_error(z, in.roundoff * excess));
+  nm_store_cell(tracker, cell, narrow, nm_with_error(z, in.roundoff * excess));
   nm_cell_set_word(cell, narrow, tail, count + 1);
   nm_cell_set_word(cell, narrow, tail + 1, magnitudes);
 }

@@ -15,6 +15,7 @@ file(CONFIGURE OUTPUT all_headers.c CONTENT "${includes_openmp}")
 file(CONFIGURE OUTPUT all_headers.cu CONTENT "${includes_cuda}")
 add_library(all_runtime_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/all_headers.c)
 target_link_libraries(all_runtime_headers PRIVATE OpenMP::OpenMP_C)
+target_compile_options(all_runtime_headers PRIVATE $<$<COMPILE_LANGUAGE:C>:-Wno-psabi>) # wide vectors in inline functions
 if(NESTMARK_HAVE_CUDA)
   target_sources(all_runtime_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cu)
 

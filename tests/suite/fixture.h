@@ -3,6 +3,7 @@
 
 #include "tests/testing.h"
 
+#include "backends/loops.h" // before the globals that its parameters would shadow
 #include "suite/registry.h"
 
 extern nm_device device;

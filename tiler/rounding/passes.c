@@ -87,7 +87,7 @@ static void write_store(const pass_writer *w, const nt_statement *statement, con
   if (holds_sums && statement && nt_continues_sum(w->tracking->scop, statement, &ends))
     NT_ADD_LINE(job, block, "nm_continue_sum(&nm_own, %s, %s, %s);", nt_precision_of(target->type), cell, number);
   else
-    NT_ADD_LINE(job, block, "nm_store(&nm_own, %s, %s);", cell, number);
+    NT_ADD_LINE(job, block, "nm_store_cell(&nm_own, %s, %s);", cell, number);
   if (holds_sums)
     nt_code_add(job, block,
                 nt_code_if(job, ends, nt_code_line(job, nt_format(job, "nm_end_sum(&nm_own, %s);", cell)), NULL));
@@ -106,7 +106,7 @@ static nt_code *write_assignment(const pass_writer *w, const nt_syntax *assignme
   if (variable->is_counter)
     return block;
   const nt_number value = nt_write_number(w->tracking, nt_expr_convert(job, assignment->value, variable->type), block);
-  const char *stored = at.guards ? nt_format(job, "nm_chosen(nm_taken%d, nm_unsure%d, %s, nm_load(&nm_own, %s))",
+  const char *stored = at.guards ? nt_format(job, "nm_chosen(nm_taken%d, nm_unsure%d, %s, nm_load_cell(&nm_own, %s))",
                                              at.guards, at.guards, value.number, nt_cell_arguments(job, target))
                                  : value.number;
   if (has_cells(w, variable))
