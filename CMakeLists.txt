@@ -5,7 +5,7 @@ option(NESTMARK_CUDA "Build the CUDA backend where the toolkit is found" ON)
 option(NESTMARK_STRICT "Treat compiler warnings as errors" OFF)
 option(NESTMARK_TESTS "Build the tests" ON)
 set(NESTMARK_DEPS "" CACHE PATH "The folder that cmake/fetch-deps.sh filled")
-set(NESTMARK_KERNELS "" CACHE STRING "Loop nests to add as poly.* benchmarks: absolute paths, separated by spaces")
+set(NESTMARK_KERNELS "" CACHE STRING "Further poly.* benchmarks, separated by spaces: all, names in reference/polyhedral, or files")
 
 include(GNUInstallDirs)
 include(cmake/Compilers.cmake)

@@ -1,6 +1,6 @@
 # The front door. CMake does the work, in $(BUILD).
 #
-#   make bench [ARGS='--profile quick'] [KERNELS='my.c ...'] [LAUNCHER='srun -N4']
+#   make bench [ARGS='--profile quick'] [KERNELS='all | cholesky my.c ...'] [LAUNCHER='srun -N4']
 #   make test
 #   make results      regenerates results/README.md from the published records
 #   make install [PREFIX=/opt/nestmark]
@@ -15,6 +15,7 @@ PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
 export PATH := $(PATH):$(CURDIR)/.deps/bin
+export KERNELS
 
 .PHONY: all configure programs bench test results install package clean
 
@@ -24,7 +25,7 @@ all: configure
 configure:
 	@[ "$(DEPS)" = system ] || cmake/fetch-deps.sh >&2
 	@cmake -S . -B $(BUILD) --log-level=NOTICE -DNESTMARK_DEPS="$(if $(filter system,$(DEPS)),,$(CURDIR)/.deps)" \
-	  -DNESTMARK_KERNELS="$(abspath $(KERNELS))" $(CMAKE_ARGS) >&2
+	  -DNESTMARK_KERNELS="$$KERNELS" $(CMAKE_ARGS) >&2
 
 programs: configure
 	@cmake --build $(BUILD) --parallel $(JOBS) --target programs >&2

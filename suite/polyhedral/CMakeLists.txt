@@ -1,6 +1,5 @@
-# Each loop nest in reference/polyhedral/, and each of the user's, becomes poly.<its file's name>.
-file(GLOB own_nests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/reference/polyhedral/*.c)
-separate_arguments(user_nests UNIX_COMMAND "${NESTMARK_KERNELS}")
+# Each chosen loop nest, the suite's or the user's, becomes poly.<its file's name>.
+include(Kernels.cmake)
 
 # Runs the tiler on a nest, and adds its output to the list named `outputs`.
 function(nm_tile outputs nest id suffix)
@@ -17,11 +16,7 @@ endfunction()
 foreach(nest ${own_nests} ${user_nests})
   cmake_path(GET nest STEM LAST_ONLY name)
   string(MAKE_C_IDENTIFIER "poly_${name}" id)
-  if(NOT EXISTS ${nest})
-    message(FATAL_ERROR "KERNELS: there is no file ${nest}")
-  elseif(NOT name MATCHES "^[A-Za-z0-9_.-]+$")
-    message(FATAL_ERROR "KERNELS: ${nest} names a benchmark, so use only letters, digits, '.', '-' and '_'")
-  elseif(id IN_LIST ids)
+  if(id IN_LIST ids)
     message(FATAL_ERROR "KERNELS: there is a poly.${name} already; rename ${nest}")
   endif()
   list(APPEND ids ${id})
