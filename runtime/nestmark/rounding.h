@@ -192,7 +192,7 @@ NM_TRACKING bool nm_multiplies_exactly(double a, double b, double c) {
   return (float)a == a && (float)b == b && a * b == c;
 }
 
-NM_TRACKING nm_number nm_product_of(const nm_tracker *tracker, nm_precision in, double value, nm_number x,
+NM_TRACKING nm_number nm_multiplied(const nm_tracker *tracker, nm_precision in, double value, nm_number x,
                                     nm_number y) {
   if (tracker->careful && nm_is_exact(x) && nm_is_exact(y) && nm_multiplies_exactly(x.value, y.value, value))
     return nm_exact(value);

@@ -97,7 +97,7 @@ static nt_number write_binary(number_writer *w, const nt_expr *expr, nt_code *bl
     return DEFINE(w, type, block, "nm_scaled(%s, %s, %s)", value, x.value, y.number);
   if (is_power_of_two(expr->operands.at[1]))
     return DEFINE(w, type, block, "nm_scaled(%s, 1.0 %s %s, %s)", value, symbol, y.value, x.number);
-  return DEFINE(w, type, block, "nm_%s(&nm_own, %s, %s, %s, %s)", multiplies ? "product_of" : "quotient",
+  return DEFINE(w, type, block, "nm_%s(&nm_own, %s, %s, %s, %s)", multiplies ? "multiplied" : "quotient",
                 nt_precision_of(type), value, x.number, y.number);
 }
 
@@ -155,7 +155,7 @@ static nt_number write_call(number_writer *w, const nt_expr *expr, nt_code *bloc
   case NT_EXTREME:
     return DEFINE(w, expr->type, block, "nm_extreme(%s, %s, %s)", value, x[0].number, x[1].number);
   case NT_FUSED: {
-    const nt_number product = DEFINE(w, expr->type, block, "nm_product_of(&nm_own, %s, (double)%s * %s, %s, %s)",
+    const nt_number product = DEFINE(w, expr->type, block, "nm_multiplied(&nm_own, %s, (double)%s * %s, %s, %s)",
                                      precision, x[0].value, x[1].value, x[0].number, x[1].number);
     return DEFINE(w, expr->type, block, "nm_rounded_sum(&nm_own, %s, nm_sum(%s, %s, %s, %s), 2, 0)", precision,
                   precision, value, product.number, x[2].number);
