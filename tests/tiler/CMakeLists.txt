@@ -10,9 +10,10 @@ add_test(NAME tiler_command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh ${PRO
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
-  configure_file(build-nest.sh.in build-nest.sh @ONLY)
-  add_library(nest STATIC nest.c)
-  target_link_libraries(nest PUBLIC nm_tiler nm_tile_runtime deps::cmocka ${CMAKE_DL_LIBS})
+  include(NestCompiler.cmake)
+  add_library(nest STATIC nest.c nest_compare.c)
+  add_dependencies(nest nest_headers)
+  target_link_libraries(nest PUBLIC nm_tiler nm_tile_runtime nm_backends deps::cmocka ${CMAKE_DL_LIBS})
   target_compile_definitions(nest PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                   PRIVATE BUILD_SCRIPT="${CMAKE_CURRENT_BINARY_DIR}/build-nest.sh")
   nm_add_test(tiler_contraction SOURCES test_contraction.c LIBRARIES nest)
@@ -24,6 +25,7 @@ if(CMAKE_CXX_COMPILER)
   target_compile_definitions(test_tiler_names
                              PRIVATE "MACROS_COMMAND=\"${preprocess} '${CMAKE_CURRENT_SOURCE_DIR}/headers.h'\"")
   nm_add_test(tiler_nests SOURCES test_nests.c LIBRARIES nest)
+  nm_add_test(tiler_patterns SOURCES test_patterns.c grammar.c LIBRARIES nest)
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
   nm_add_test(tiler_matvec SOURCES test_matvec.c LIBRARIES nest)
@@ -34,7 +36,7 @@ if(CMAKE_CXX_COMPILER)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
-                       tiler_if_conversion tiler_literals tiler_names
+                       tiler_if_conversion tiler_literals tiler_names tiler_patterns
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

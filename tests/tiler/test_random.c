@@ -1,4 +1,4 @@
-// Seeded random loop nests: every variant of both targets must leave the bits that the source does.
+// Seeded random loop nests: every variant of both targets must give the source's results.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
 
@@ -102,7 +102,7 @@ static void random_nests_match_their_source(void **state) {
     const nt_options options = {.tile = {seed % 4 ? 2 : 0, {draw(&g.state, 2, 5), draw(&g.state, 2, 5)}},
                                 .grid = {2, {3, 2}}};
     nest n;
-    nest_load(&n, source, options);
+    nest_load_optimised(&n, source, options, seed);
     assert_int_equal(nest_check(&n, 4, options.tile.count ? 14 : 40), 4);
     nest_unload(&n);
     nt_job_end(&texts);
