@@ -87,6 +87,16 @@ bool nt_is_row_value(const nt_rows *region, const nt_access *access) {
   return access->is_write && (!phase->columns || (total && !total->in_array));
 }
 
+// Even writes that never meet, as under opposite conditions on the sizes, would share the element's register.
+static bool a_point_writes_a_row_value(const nt_rows *region) {
+  NT_EACH (nt_statement *const, of_row, region->statements)
+    NT_EACH (nt_statement *const, of_point, region->statements)
+      if (nt_is_row_value(region, (*of_row)->write) && !nt_is_row_value(region, (*of_point)->write) &&
+          nt_same_element_at(region->scop->job, (*of_row)->write, (*of_point)->write, region->rows))
+        return true;
+  return false;
+}
+
 // What is written once for a row stays in every thread's registers until the row ends, so all that touch it must name
 // it in the same way, and none may change it at a point.
 static bool rows_are_independent(const nt_rows *region) {
@@ -99,12 +109,11 @@ static bool rows_are_independent(const nt_rows *region) {
       const nt_access *other = access[1 - side];
       const nt_total *total = nt_total_of(nt_phase_of(region, other->statement), other);
       if (nt_is_row_value(region, access[side]) &&
-          (!nt_same_element_at(region->scop->job, access[side], other, region->rows) ||
-           (other->is_write && !nt_is_row_value(region, other)) || (total && total->in_array)))
+          (!nt_same_element_at(region->scop->job, access[side], other, region->rows) || (total && total->in_array)))
         return false;
     }
   }
-  return true;
+  return !a_point_writes_a_row_value(region);
 }
 
 static void find_row_privates(nt_rows *region) {
