@@ -86,6 +86,7 @@ struct nm_variant {
   bool column_major; // its arrays of rank 2 are stored transposed
   bool serial;       // it uses one thread
   bool sweeps_grid, sweeps_block;
+  bool by_user;     // so it is not trusted to leave its inputs alone
   bool alternates;  // calls come in pairs, and the second leaves the result
   double max_bytes; // it is left out of problems that move more
   // Why it cannot run on this device, or NULL.
@@ -103,6 +104,7 @@ typedef struct nm_sizes {
   const char *quick;
   const char *standard;
   const char *ladder; // standard: the first rung whose largest array is four times the caches
+  const char *gpu;    // standard, where a GPU runs: what it takes to fill one
   const char *full;
   const char *shapes; // full: where launch shapes are swept
 } nm_sizes;

@@ -28,6 +28,7 @@ static const char usage[] =
     "  --prefix NAME                  write NAME_run and NAME_scratch_bytes, with no drop-in wrapper\n"
     "  --emit header|variants|descriptor|reference\n"
     "                                 write the declarations, or a part of a benchmark; the last two need no --target\n"
+    "  --variant FILE                 with --emit reference: call the function as FILE.c or FILE.cu defines it\n"
     "  --time-limit SECONDS           processor time after which a nest is refused\n"
     "  --cflags                       print the flags that compile the output\n"
     "  --help, --version\n";
@@ -128,6 +129,9 @@ static void apply(request *r, int option, const char *word) {
   case 'p':
     options->prefix = identifier(optarg);
     break;
+  case 'V':
+    options->variant = optarg;
+    break;
   case 'o':
     r->output = optarg;
     break;
@@ -157,14 +161,21 @@ static void apply(request *r, int option, const char *word) {
 }
 
 static request parse_arguments(int count, char **words) {
-  static const struct option known[] = {
-      {"target", required_argument, NULL, 't'}, {"schedule", required_argument, NULL, 's'},
-      {"tile", required_argument, NULL, 'T'},   {"grid", required_argument, NULL, 'g'},
-      {"prefix", required_argument, NULL, 'p'}, {"time-limit", required_argument, NULL, 'L'},
-      {"explain", no_argument, NULL, 'e'},      {"full-grid", no_argument, NULL, 'F'},
-      {"all-barriers", no_argument, NULL, 'B'}, {"emit", required_argument, NULL, 'E'},
-      {"cflags", no_argument, NULL, 'c'},       {"help", no_argument, NULL, 'h'},
-      {"version", no_argument, NULL, 'v'},      {0}};
+  static const struct option known[] = {{"target", required_argument, NULL, 't'},
+                                        {"schedule", required_argument, NULL, 's'},
+                                        {"tile", required_argument, NULL, 'T'},
+                                        {"grid", required_argument, NULL, 'g'},
+                                        {"prefix", required_argument, NULL, 'p'},
+                                        {"time-limit", required_argument, NULL, 'L'},
+                                        {"explain", no_argument, NULL, 'e'},
+                                        {"full-grid", no_argument, NULL, 'F'},
+                                        {"all-barriers", no_argument, NULL, 'B'},
+                                        {"emit", required_argument, NULL, 'E'},
+                                        {"cflags", no_argument, NULL, 'c'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {"version", no_argument, NULL, 'v'},
+                                        {"variant", required_argument, NULL, 'V'},
+                                        {0}};
   request r = {0};
   for (int option; (option = getopt_long(count, words, ":o:h", known, NULL)) != -1;)
     apply(&r, option, words[optind - 1]);
@@ -172,6 +183,8 @@ static request parse_arguments(int count, char **words) {
     quit(EXIT_BAD_INPUT, "give one input file; see --help");
   if (!r.has_target && r.options.product < NT_DESCRIPTOR)
     quit(EXIT_BAD_INPUT, "give --target openmp or --target cuda");
+  if (r.options.variant && r.options.product != NT_REFERENCE)
+    quit(EXIT_BAD_INPUT, "--variant goes with --emit reference");
   if (!r.seconds)
     r.seconds = r.options.product == NT_VARIANTS ? NT_MAX_VARIANTS_SECONDS : NT_MAX_SECONDS;
   r.input = words[optind];

@@ -25,8 +25,10 @@ typedef struct nt_options {
   bool full_grid;    // launch the whole requested grid
   bool all_barriers; // put a barrier after every access to shared memory
   nt_product product;
-  bool skip_tiled;    // leave those out of the variants: they take longest to write
-  const char *prefix; // of the entry points; NULL: the function's name, with a drop-in wrapper
+  bool skip_tiled;     // leave those out of the variants: they take longest to write
+  bool skip_ablations; // the same of tiled-full-grid and tiled-all-barriers alone
+  const char *variant; // the file whose function a reference calls in place of the source's, or NULL
+  const char *prefix;  // of the entry points; NULL: the function's name, with a drop-in wrapper
 } nt_options;
 
 static inline int nt_extent_or(const nt_extents *extents, int dimension, int otherwise) {

@@ -36,7 +36,7 @@ static nt_variants write_variants(const nt_scop *scop, nt_options options, const
   nt_job *job = scop->job;
   nt_variants variants = {0};
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-    if ((options.target != NT_CUDA && (kinds[i].full_grid || kinds[i].all_barriers)) ||
+    if (((options.target != NT_CUDA || options.skip_ablations) && (kinds[i].full_grid || kinds[i].all_barriers)) ||
         (options.skip_tiled && kinds[i].schedule == NT_TILED))
       continue;
     options.schedule = kinds[i].schedule, options.full_grid = kinds[i].full_grid,
@@ -67,7 +67,7 @@ int nt_compile(nt_job *job, nt_source source, nt_options options, nt_output *out
   } else if (options.product == NT_HEADER) {
     nt_emit_header(code.stream, nt_program_create(scop, options, prefix, NULL));
   } else if (options.product == NT_REFERENCE) {
-    nt_emit_reference(code.stream, scop, &hints, prefix, source.path);
+    nt_emit_reference(code.stream, scop, &hints, prefix, options.variant ? options.variant : source.path);
   } else if (options.product == NT_VARIANTS) {
     options.prefix = prefix;
     const nt_variants variants = write_variants(scop, options, prefix);

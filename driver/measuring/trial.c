@@ -80,7 +80,10 @@ int nm_trial_validate(nm_trial *trial, const nm_injection *injection) {
   if (trial->call.benchmark->reference_follows_shape &&
       nm_workload_follow(placement->workload, &trial->call, error) != 0)
     return -1;
-  if (nm_placement_reset(placement, column_major, error) != 0 ||
+  const bool by_user = trial->call.variant->by_user;
+  nm_input_sums inputs;
+  if ((by_user && nm_placement_sum_inputs(placement, &inputs, error) != 0) ||
+      nm_placement_reset(placement, column_major, error) != 0 ||
       nm_injection_before(injection, placement, column_major, error) != 0 ||
       (injection->fault != NM_FAULT_SKIP && run_batch(trial) != 0) ||
       nm_injection_after(injection, placement, column_major, error) != 0)
@@ -88,6 +91,8 @@ int nm_trial_validate(nm_trial *trial, const nm_injection *injection) {
   int verdict = nm_placement_check(placement, column_major, error);
   if (verdict == 0 && trial->scratch.data)
     verdict = nm_buffer_check_guards(&trial->scratch, "its scratch memory", error);
+  if (verdict == 0 && by_user)
+    verdict = nm_placement_check_inputs(placement, &inputs, error);
   // The next variant must not fail for what this one did to the inputs.
   return verdict > 0 && nm_placement_repair(placement, error) != 0 ? -1 : verdict;
 }

@@ -103,6 +103,8 @@ static int add_profile_sizes(nm_plan *plan, nm_case next, nm_error *error) {
     return 0;
   if (add_listed(plan, next, sizes->standard, error) != 0 || add_rung(plan, next, error) != 0)
     return -1;
+  if (plan->hardware->gpu_count && add_listed(plan, next, sizes->gpu, error) != 0)
+    return -1;
   if (plan->request->profile == NM_STANDARD)
     return 0;
   if (add_listed(plan, next, sizes->full, error) != 0)

@@ -2,6 +2,7 @@
 
 #include "driver/support/statistics.h"
 #include "driver/validating/compare.h"
+#include "suite/inputs.h"
 
 #include <nestmark/indices.h>
 #include <string.h>
@@ -150,6 +151,46 @@ int nm_placement_check(const nm_placement *placement, bool column_major, nm_erro
       placement->workload->benchmark->explain(&placement->device->info, got, error);
   }
   return verdict;
+}
+
+static uint64_t checksum(const char *data, size_t bytes) {
+  enum { PARALLEL_WORDS = 1 << 14 };
+  const size_t words = bytes / sizeof(uint64_t);
+  uint64_t sum = 0;
+  memcpy(&sum, data + words * sizeof sum, bytes % sizeof sum);
+#pragma omp parallel for reduction(+ : sum) if (words >= PARALLEL_WORDS)
+  for (size_t w = 0; w < words; w++) {
+    uint64_t word;
+    memcpy(&word, data + w * sizeof word, sizeof word);
+    sum += nm_random_bits(word, w);
+  }
+  return sum;
+}
+
+int nm_placement_sum_inputs(const nm_placement *placement, nm_input_sums *sums, nm_error *error) {
+  char *staging = placement->staging.data;
+  *sums = (nm_input_sums){0};
+  for (int a = 0; a < array_count(placement); a++) {
+    const nm_buffer *buffer = nm_placement_buffer(placement, a, false);
+    if (array_of(placement, a)->access != NM_IN)
+      continue;
+    if (staging && nm_buffer_read(buffer, 0, staging, buffer->bytes, error) != 0)
+      return -1;
+    sums->of[a] = checksum(staging ? staging : buffer->data, buffer->bytes);
+  }
+  return 0;
+}
+
+int nm_placement_check_inputs(const nm_placement *placement, const nm_input_sums *before, nm_error *error) {
+  nm_input_sums now;
+  if (nm_placement_sum_inputs(placement, &now, error) != 0)
+    return -1;
+  for (int a = 0; a < array_count(placement); a++)
+    if (now.of[a] != before->of[a]) {
+      nm_fail(error, "it changes %s, which the source only reads", array_of(placement, a)->name);
+      return 1;
+    }
+  return 0;
 }
 
 int nm_placement_time_transfers(const nm_placement *placement, double *seconds, nm_error *error) {

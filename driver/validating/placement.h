@@ -36,3 +36,11 @@ int nm_placement_check(const nm_placement *placement, bool column_major, nm_erro
 
 // The median time to copy the inputs to a GPU and the outputs back.
 int nm_placement_time_transfers(const nm_placement *placement, double *seconds, nm_error *error);
+
+typedef struct nm_input_sums {
+  uint64_t of[NM_MAX_ARRAYS];
+} nm_input_sums;
+
+// Checksums of the NM_IN arrays. The check returns 1, with the array's name, if one has changed since.
+int nm_placement_sum_inputs(const nm_placement *placement, nm_input_sums *sums, nm_error *error);
+int nm_placement_check_inputs(const nm_placement *placement, const nm_input_sums *before, nm_error *error);

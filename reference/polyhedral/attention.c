@@ -6,6 +6,7 @@ void attention(int heads, int n, int d, const float Q[heads][n][d], const float 
                const float V[heads][n][d], float O[heads][n][d]) {
 #pragma scop
   for (int h = 0; h < heads; h++)
+#pragma omp parallel for
     for (int i = 0; i < n; i++) {
       float weight[n], total = 0;
       for (int j = 0; j < n; j++) {

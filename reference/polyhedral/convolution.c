@@ -7,6 +7,7 @@ void convolution(int images, int channels, int filters, int n, const float in[im
                  const float w[filters][channels][3][3], float out[images][filters][n][n]) {
 #pragma scop
   for (int b = 0; b < images; b++)
+#pragma omp parallel for
     for (int f = 0; f < filters; f++)
       for (int y = 0; y < n; y++)
         for (int x = 0; x < n; x++) {

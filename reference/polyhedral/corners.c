@@ -1,8 +1,10 @@
 // Harris's corner strength: gradients, their products, box sums and a determinant
 // nestmark: quick h=37,w=67; standard h=2160,w=3840; full h=16384,w=16384
+// nestmark: gpu 8192
 void corners(int h, int w, const float image[h][w], float strength[h][w]) {
 #pragma scop
   float gx[h][w], gy[h][w];
+#pragma omp parallel for
   for (int y = 1; y < h - 1; y++)
     for (int x = 1; x < w - 1; x++) {
       gx[y][x] = image[y - 1][x + 1] - image[y - 1][x - 1] + 2 * (image[y][x + 1] - image[y][x - 1]) +
@@ -10,6 +12,7 @@ void corners(int h, int w, const float image[h][w], float strength[h][w]) {
       gy[y][x] = image[y + 1][x - 1] - image[y - 1][x - 1] + 2 * (image[y + 1][x] - image[y - 1][x]) +
                  image[y + 1][x + 1] - image[y - 1][x + 1];
     }
+#pragma omp parallel for
   for (int y = 2; y < h - 2; y++)
     for (int x = 2; x < w - 2; x++) {
       float xx = 0, xy = 0, yy = 0;

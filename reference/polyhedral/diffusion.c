@@ -3,6 +3,7 @@
 void diffusion(int nz, int n, const double in[nz][n][n], const double c[nz][n][n], double out[nz][n][n]) {
 #pragma scop
   double lap[nz][n][n], fx[nz][n][n], fy[nz][n][n];
+#pragma omp parallel for
   for (int k = 0; k < nz; k++) {
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < n - 1; j++)

@@ -1,5 +1,6 @@
 // Maxwell's equations on a staggered plane grid (Yee), driven along the first row
 // nestmark: quick tmax=5,nx=67,ny=133; standard tmax=20,nx=1600,ny=1600; full tmax=50,nx=8192,ny=8192
+// nestmark: gpu tmax=20,nx=5120,ny=5120
 void fdtd_2d(int tmax, int nx, int ny, double ex[nx][ny], double ey[nx][ny], double hz[nx][ny],
              const double source[tmax]) {
 #pragma scop

@@ -1,5 +1,6 @@
 // The heat equation on a cube, seven points: each step sweeps from A to B and back
 // nestmark: quick n=37,tsteps=3; standard n=160,tsteps=10; full n=512,tsteps=20
+// nestmark: gpu n=320,tsteps=10
 void heat_3d(int tsteps, int n, double A[n][n][n], double B[n][n][n]) {
 #pragma scop
   for (int t = 0; t < tsteps; t++) {

@@ -1,5 +1,6 @@
 // Five-point Jacobi relaxation: each step sweeps from A to B and back
 // nestmark: quick n=133,tsteps=5; standard n=2000,tsteps=20; full n=8192,tsteps=50
+// nestmark: gpu n=5120,tsteps=20
 void jacobi_2d(int tsteps, int n, double A[n][n], double B[n][n]) {
 #pragma scop
   for (int t = 0; t < tsteps; t++) {

@@ -2,6 +2,7 @@
 // nestmark: quick n=37; standard n=1500; full n=4096; f 0.09..0.13
 void lattice_boltzmann(int n, const double f[9][n][n], double g[9][n][n]) {
 #pragma scop
+#pragma omp parallel for
   for (int y = 1; y < n - 1; y++)
     for (int x = 1; x < n - 1; x++) {
       double here[9], rho = 0, u = 0, v = 0;

@@ -1,5 +1,6 @@
 // LU decomposition in place, without pivoting
 // nestmark: quick 133; standard 1000; full 2048; A dominant
+// nestmark: gpu 2048
 void lu(int n, double A[n][n]) {
 #pragma scop
   for (int k = 0; k < n; k++) {

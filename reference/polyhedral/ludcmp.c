@@ -9,6 +9,7 @@ void ludcmp(int n, double A[n][n], const double b[n], double x[n], double y[n]) 
         rest -= A[i][k] * A[k][j];
       A[i][j] = rest / A[j][j];
     }
+#pragma omp parallel for
     for (int j = i; j < n; j++) {
       double rest = A[i][j];
       for (int k = 0; k < i; k++)

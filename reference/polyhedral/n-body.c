@@ -5,6 +5,7 @@
 void n_body(int n, const double x[n], const double y[n], const double z[n], const double mass[n], double ax[n],
             double ay[n], double az[n]) {
 #pragma scop
+#pragma omp parallel for
   for (int i = 0; i < n; i++) {
     double sx = 0, sy = 0, sz = 0;
     for (int j = 0; j < n; j++) {

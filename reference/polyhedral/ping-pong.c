@@ -3,6 +3,7 @@
 void ping_pong(int steps, int n, double A[2][n][n]) {
 #pragma scop
   for (int t = 0; t < steps; t++)
+#pragma omp parallel for
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < n - 1; j++)
         A[(t + 1) % 2][i][j] =

@@ -3,6 +3,7 @@
 void seismic(int steps, int n, float P[n][n][n], float Q[n][n][n], const float V[n][n][n]) {
 #pragma scop
   for (int t = 0; t < steps; t++) {
+#pragma omp parallel for
     for (int i = 4; i < n - 4; i++)
       for (int j = 4; j < n - 4; j++)
         for (int k = 4; k < n - 4; k++)
@@ -16,6 +17,7 @@ void seismic(int steps, int n, float P[n][n][n], float Q[n][n][n], const float V
                                                   P[i][j][k - 3] + P[i][j][k + 3]) +
                                      -0.001786f * (P[i - 4][j][k] + P[i + 4][j][k] + P[i][j - 4][k] + P[i][j + 4][k] +
                                                    P[i][j][k - 4] + P[i][j][k + 4]));
+#pragma omp parallel for
     for (int i = 4; i < n - 4; i++)
       for (int j = 4; j < n - 4; j++)
         for (int k = 4; k < n - 4; k++)

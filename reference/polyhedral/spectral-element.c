@@ -3,6 +3,7 @@
 void spectral_element(int count, const double D[8][8], const double u[count][8][8][8], double ur[count][8][8][8],
                       double us[count][8][8][8], double ut[count][8][8][8]) {
 #pragma scop
+#pragma omp parallel for
   for (int e = 0; e < count; e++)
     for (int k = 0; k < 8; k++)
       for (int j = 0; j < 8; j++)

@@ -3,6 +3,7 @@
 void trsm(int m, int n, const double L[m][m], double B[m][n]) {
 #pragma scop
   for (int i = 0; i < m; i++)
+#pragma omp parallel for
     for (int j = 0; j < n; j++) {
       for (int k = 0; k < i; k++)
         B[i][j] -= L[i][k] * B[k][j];

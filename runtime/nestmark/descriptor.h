@@ -60,7 +60,7 @@ typedef struct nm_tile_tracking {
 
 typedef struct nm_tile_descriptor {
   const char *summary;
-  const char *quick, *standard, *full; // default sizes, or NULL
+  const char *quick, *standard, *full, *gpu; // default sizes, or NULL
   int size_count, array_count;
   const char *const *size_names;
   const nm_tile_array *arrays;

@@ -20,7 +20,12 @@ foreach(nest ${own_nests} ${user_nests})
     message(FATAL_ERROR "KERNELS: there is a poly.${name} already; rename ${nest}")
   endif()
   list(APPEND ids ${id})
-  string(APPEND rows " X(${id}, \"poly.${name}\")")
+  set(own false)
+  if(nest IN_LIST own_nests)
+    set(own true)
+  endif()
+  string(APPEND rows " X(${id}, \"poly.${name}\", ${own})")
+  set(source_of_${name} ${nest})
   nm_tile(descriptors ${nest} ${id} descriptor.c --emit descriptor)
   nm_tile(references ${nest} ${id} reference.c --emit reference)
   nm_tile(openmp_code ${nest} ${id} openmp.c --emit variants --target openmp)
@@ -28,15 +33,21 @@ foreach(nest ${own_nests} ${user_nests})
     nm_tile(cuda_code ${nest} ${id} cuda.cu --emit variants --target cuda)
   endif()
 endforeach()
-file(CONFIGURE OUTPUT nests.h CONTENT "#define NM_EACH_NEST(X)@rows@\n" @ONLY)
+include(HandVariants.cmake)
+file(CONFIGURE OUTPUT nests.h @ONLY
+     CONTENT "#define NM_EACH_NEST(X)@rows@\n#define NM_HAND_VARIANTS@hand_rows@\n@hand_declarations@")
 
 add_library(nm_poly_references OBJECT ${references})
 target_compile_options(nm_poly_references PRIVATE -fno-fast-math -ffp-contract=off -Wno-unknown-pragmas
                                                   -Wno-missing-prototypes)
 target_link_libraries(nm_poly_references PRIVATE nm_tile_runtime OpenMP::OpenMP_C)
 
-add_library(nm_suite_poly STATIC adaptor.c bound.c default_sizes.c passes.c resolution.c ${cuda_code} $<TARGET_OBJECTS:nm_poly_references>)
+add_library(nm_suite_poly STATIC adaptor.c bound.c default_sizes.c hand_variants.c passes.c resolution.c ${cuda_code}
+                                 ${hand_objects} $<TARGET_OBJECTS:nm_poly_references>)
 target_link_libraries(nm_suite_poly PUBLIC nm_suite nm_backends nm_error m PRIVATE nm_tile_runtime OpenMP::OpenMP_C)
+if(hand_targets)
+  add_dependencies(nm_suite_poly ${hand_targets})
+endif()
 add_subdirectory(peers)
 
 # One target makes the code that all instruction sets compile, lest they race to write it.

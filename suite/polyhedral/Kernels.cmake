@@ -1,11 +1,11 @@
-# Which loop nests the build takes: sets own_nests and user_nests to their files. docs/kernels.md describes the choice.
+# Which loop nests the build takes: sets own_nests, user_nests and hand_files, as docs/kernels.md describes.
 set(folder ${PROJECT_SOURCE_DIR}/reference/polyhedral)
 file(GLOB all_names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c)
 list(TRANSFORM all_names REPLACE "\\.c$" "")
 
 # Records and limits files rely on the core nests, so every build has them. The others show a pattern each.
 set(core_names 2mm atax fdtd-2d gemm heat-3d jacobi-2d lu mvt seidel-2d syrk)
-set(own_names ${core_names} dot min-plus prefix-sum transpose tridiagonal)
+set(own_names ${core_names} corners dot min-plus prefix-sum softmax transpose tridiagonal)
 
 separate_arguments(words UNIX_COMMAND "${NESTMARK_KERNELS}")
 foreach(word IN LISTS words)
@@ -24,6 +24,26 @@ foreach(word IN LISTS words)
   elseif(NOT stem MATCHES "^[A-Za-z0-9_.-]+$")
     message(FATAL_ERROR "KERNELS: ${file} names a benchmark, so use only letters, digits, '.', '-' and '_'")
   else()
+    list(APPEND files ${file})
+    if(NOT file MATCHES "\\.cu$")
+      list(APPEND user_names ${stem})
+    endif()
+  endif()
+endforeach()
+
+# A file NAME.VARIANT.c is a variant if there is a nest NAME, and otherwise a nest with a dot in its name.
+list(REMOVE_DUPLICATES files)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM LAST_ONLY stem)
+  cmake_path(GET stem STEM LAST_ONLY name)
+  if(NOT name STREQUAL stem AND (name IN_LIST user_names OR name IN_LIST all_names))
+    list(APPEND hand_files ${file})
+    if(NOT name IN_LIST user_names)
+      list(APPEND own_names ${name})
+    endif()
+  elseif(file MATCHES "\\.cu$")
+    message(FATAL_ERROR "KERNELS: ${file} is a variant of no nest. Call it NAME.VARIANT.cu, and list NAME.c too")
+  else()
     list(APPEND user_nests ${file})
     if(stem IN_LIST all_names AND NOT stem IN_LIST core_names)
       message(NOTICE "KERNELS: in this build poly.${stem} is ${file}, and not the suite's nest of that name")
@@ -32,7 +52,6 @@ foreach(word IN LISTS words)
   endif()
 endforeach()
 
-list(REMOVE_DUPLICATES user_nests)
 list(REMOVE_DUPLICATES own_names)
 list(REMOVE_ITEM own_names ${replaced_names})
 list(TRANSFORM own_names REPLACE "(.+)" "${folder}/\\1.c" OUTPUT_VARIABLE own_nests)

@@ -100,6 +100,7 @@ const nm_benchmark *nm_poly_adapt(nm_poly *poly) {
       .summary = nest->summary,
       .sizes = {.quick = nest->quick ? nest->quick : nm_poly_default_size(nest, 1e6, 1e6, poly->quick),
                 .standard = nest->standard ? nest->standard : nm_poly_default_size(nest, 5e8, 3e8, poly->standard),
+                .gpu = nest->gpu,
                 .full = nest->full},
       .rate = nest->float_bytes ? NM_FLOP_RATE : NM_BYTE_RATE,
       .baseline = "plain",
@@ -118,10 +119,11 @@ const nm_benchmark *nm_poly_adapt(nm_poly *poly) {
   for (int b = 0; b < NM_BACKEND_COUNT; b++) {
     const nm_tile_variant *code = poly->code[b];
     int v = 0;
-    for (; code && code[v].name && v < NM_MAX_POLY_VARIANTS - 1; v++)
+    for (; code && code[v].name && v < NM_MAX_POLY_VARIANTS - NM_MAX_HAND_VARIANTS - 1; v++)
       poly->variants[b][v] = (nm_variant){code[v].name, code[v].tuned ? NM_TUNED : NM_CLASSIC, run, &code[v],
                                           .scratch_bytes = scratch_bytes};
-    poly->variants[b][v] = nm_poly_peer(poly->name, b);
+    poly->variants[b][v] = poly->has_peers ? nm_poly_peer(poly->name, b) : (nm_variant){0};
+    nm_add_hand_variants(poly->hand, poly->name, b, poly->variants[b]);
     benchmark->variants[b] = code ? poly->variants[b] : NULL;
   }
   return benchmark;

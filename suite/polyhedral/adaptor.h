@@ -1,16 +1,18 @@
 // Makes a benchmark of what the tiler writes for a loop nest.
 #pragma once
 
-#include "suite/benchmark.h"
+#include "suite/polyhedral/hand_variants.h"
 
 #include <nestmark/descriptor.h>
 
-enum { NM_MAX_POLY_VARIANTS = 8, NM_POLY_SIZE_TEXT = 512 };
+enum { NM_MAX_POLY_VARIANTS = 8 + NM_MAX_HAND_VARIANTS, NM_POLY_SIZE_TEXT = 512 };
 
 typedef struct nm_poly {
   const char *name;
   const nm_tile_descriptor *descriptor;
   const nm_tile_variant *code[NM_BACKEND_COUNT]; // NULL for a backend that this build lacks
+  bool has_peers;                                // false for a user's nest, whatever its name
+  const nm_hand_variants *hand;                  // may be NULL
 
   // Set by nm_poly_adapt.
   nm_benchmark benchmark;

@@ -80,7 +80,7 @@ static void bad_loops(void **state) {
       {"double s = 1;", "2:1", "writes to no array"},
       {"x[0] = 1;\n#pragma scop", "4:1", "one '#pragma scop'"},
       {"#ifdef X\nx[0] = 1;\n#endif", "4:1", "cc -E"},
-      {"x[0] = 1; // nestmark: y 0..1", "3:11", "'y' is not quick, standard, full or a parameter"},
+      {"x[0] = 1; // nestmark: y 0..1", "3:11", "'y' is not quick, standard, full, gpu or a parameter"},
       {"x[0] = 1; // nestmark: quick m=3", "3:11", "not a list of this function's sizes"},
       {"x[0] = 1; // nestmark: x dominant", "3:11", "only a floating-point matrix"},
       {"x[0] = 1; // nestmark: x 2..1", "3:11", "takes a range"},

@@ -3,6 +3,9 @@
 #include "driver/planning/sizes.h"
 #include "tests/testing.h"
 
+#include <stdio.h>
+#include <string.h>
+
 static size_t no_scratch(const nm_tile_env *env, const int64_t *sizes) {
   (void)env;
   (void)sizes;
@@ -56,4 +59,28 @@ bool subject_accepts(subject *s, nest_function *variant, nm_fault fault) {
     variant(s->of.extent, call.array);
   assert_int_equal(nm_injection_after(&injection, &s->placement, false, &s->error), 0);
   return nm_placement_check(&s->placement, false, &s->error) == 0;
+}
+
+nm_exit_code subject_supervise(subject *s, nm_backend_id backend, nm_record_set *set) {
+  static nm_hardware hardware;
+  static nm_registry registry;
+  memset(s->poly.benchmark.ceilings, 0, sizeof s->poly.benchmark.ceilings);
+  registry = (nm_registry){{s->of.benchmark}, 1};
+  nm_request request = {.threads = 1, .timeout = 60, .fault = NM_NO_FAULT};
+  request.backends[backend] = true;
+  const int probed = nm_hardware_probe(&request, &hardware, &s->error);
+  if (backend == NM_CUDA && (probed != 0 || !hardware.gpu_count))
+    skip();
+  assert_int_equal(probed, 0);
+  nm_plan plan;
+  nm_writer writer;
+  nm_exit_code code;
+  assert_int_equal(nm_plan_make(&request, &hardware, &registry, &plan, &s->error), 0);
+  assert_int_equal(nm_writer_open(&writer, ".", &plan, &(nm_provenance){.isa = "generic"}, &s->error), 0);
+  assert_int_equal(nm_supervise(&plan, &writer, &code, &s->error), 0);
+  assert_int_equal(nm_records_read((const char *[]){writer.path}, 1, set, &s->error), 0);
+  remove(writer.path);
+  nm_writer_close(&writer);
+  nm_plan_free(&plan);
+  return code;
 }

@@ -1,6 +1,8 @@
 // A loop nest as the harness validates it, with other code in a variant's place.
 #pragma once
 
+#include "driver/measuring/supervisor.h"
+#include "driver/records/read.h"
 #include "driver/validating/inject.h"
 #include "suite/polyhedral/adaptor.h"
 
@@ -30,3 +32,7 @@ void subject_close(subject *s);
 
 // Whether the function's results pass, once they have suffered the fault. Fails the test if that cannot apply.
 bool subject_accepts(subject *s, nest_function *variant, nm_fault fault);
+
+// Runs a described subject's quick sizes as `nestmark run` would, and reads the record. Skips the test if the backend
+// has no device. The process must not have started OpenMP's threads, since the workers are forked.
+nm_exit_code subject_supervise(subject *s, nm_backend_id backend, nm_record_set *set);

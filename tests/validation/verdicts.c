@@ -1,6 +1,4 @@
 // A nest that cannot be judged, through the real supervisor, the record and its reader.
-#include "driver/measuring/supervisor.h"
-#include "driver/records/read.h"
 #include "driver/reports/verdict.h"
 #include "tests/testing.h"
 #include "tests/validation/subject.h"
@@ -12,24 +10,10 @@ DECLARE_NEST(logistic);
 static void one_inconclusive_size_makes_the_run_incomplete(void **state) {
   (void)state;
   static subject s;
-  static nm_hardware hardware;
-  static nm_registry registry;
   subject_describe(&s, &logistic_descriptor, NULL);
   s.poly.benchmark.sizes.quick = "steps=5,n=100 steps=100,n=100";
-  memset(s.poly.benchmark.ceilings, 0, sizeof s.poly.benchmark.ceilings);
-  registry = (nm_registry){{s.of.benchmark}, 1};
-  const nm_request request = {.backends[NM_OPENMP] = true, .threads = 1, .timeout = 60, .fault = NM_NO_FAULT};
-  nm_plan plan;
-  nm_writer writer;
-  nm_exit_code code;
-  assert_int_equal(nm_hardware_probe(&request, &hardware, &s.error), 0);
-  assert_int_equal(nm_plan_make(&request, &hardware, &registry, &plan, &s.error), 0);
-  assert_int_equal(nm_writer_open(&writer, ".", &plan, &(nm_provenance){.isa = "generic"}, &s.error), 0);
-  assert_int_equal(nm_supervise(&plan, &writer, &code, &s.error), 0);
-  assert_int_equal(code, NM_EXIT_INCOMPLETE);
-
   nm_record_set set;
-  assert_int_equal(nm_records_read((const char *[]){writer.path}, 1, &set, &s.error), 0);
+  assert_int_equal(subject_supervise(&s, NM_OPENMP, &set), NM_EXIT_INCOMPLETE);
   const nm_record *record = &set.records[0];
   assert_null(record->defect);
   assert_int_equal(record->row_count, 4);
@@ -42,9 +26,6 @@ static void one_inconclusive_size_makes_the_run_incomplete(void **state) {
   assert_string_equal(verdict.word, "INCOMPLETE");
   assert_non_null(strstr(verdict.summary, "2 inconclusive"));
   nm_records_free(&set);
-  remove(writer.path);
-  nm_writer_close(&writer);
-  nm_plan_free(&plan);
 }
 
 int main(void) {

@@ -182,6 +182,7 @@ void nt_emit_reference(FILE *out, const nt_scop *scop, const nt_hints *hints, co
   nt_job *job = scop->job;
   if (strpbrk(path, "\"\r\n"))
     nt_fail(job, job->subject, "C cannot include a file whose path holds a quotation mark or a line break");
+  const bool is_cuda = strrchr(path, '.') && strcmp(strrchr(path, '.'), ".cu") == 0;
   nt_emit_heading(out, scop, "its reference");
   const char *renamed = nt_format(job, "%s_source", prefix);
   // The compiler or the build may define a macro, such as `linux`, that the source uses as a name.
@@ -190,8 +191,10 @@ void nt_emit_reference(FILE *out, const nt_scop *scop, const nt_hints *hints, co
       fprintf(out, "#undef %s\n", (*variable)->source_name);
   fprintf(out, "#define main(...) static inline nm_main(__VA_ARGS__)\n#undef %s\n#define %s %s\n#include \"%s\"\n",
           scop->function.name, scop->function.name, renamed, path);
-  fprintf(out, "\nvoid %s_reference(const __INT64_TYPE__ *nm_sizes, void *const *nm_arrays) {\n", prefix);
-  fprintf(out, "  (void)nm_sizes;\n  %s(%s);\n}\n", renamed, nt_unpacked_arguments(scop, hints, NT_UNTYPED_ARRAYS));
+  fprintf(out, "\n%svoid %s_reference(const __INT64_TYPE__ *nm_sizes, void *const *nm_arrays) {\n",
+          is_cuda ? "extern \"C\" " : "", prefix);
+  fprintf(out, "  (void)nm_sizes;\n  %s(%s);\n}\n", scop->function.name,
+          nt_unpacked_arguments(scop, hints, is_cuda ? NT_FLAT_ARRAYS : NT_UNTYPED_ARRAYS));
 }
 
 void nt_emit_descriptor(FILE *out, const nt_scop *scop, const nt_hints *hints, const char *prefix) {
@@ -224,7 +227,7 @@ void nt_emit_descriptor(FILE *out, const nt_scop *scop, const nt_hints *hints, c
   fprintf(out, "\nconst nm_tile_descriptor NM_TILE_TABLE(%s_descriptor) = {\n", prefix);
   const char *const texts[] = {hints->summary ? hints->summary
                                               : nt_format(job, "The loop nest %s", scop->function.name),
-                               hints->sizes[0], hints->sizes[1], hints->sizes[2]};
+                               hints->sizes[0], hints->sizes[1], hints->sizes[2], hints->sizes[3]};
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
     fprintf(out, "  %s,\n", texts[i] ? nt_text_quoted(job, texts[i]) : "NULL");
   fprintf(out,

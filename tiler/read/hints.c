@@ -70,7 +70,7 @@ static void read_input(reader *r, const nt_variable *variable, nt_input *input, 
 }
 
 static void read_item(reader *r, char *item) {
-  static const char *const profiles[NT_PROFILE_COUNT] = {"quick", "standard", "full"};
+  static const char *const profiles[NT_PROFILE_COUNT] = {"quick", "standard", "full", "gpu"};
   char *rest;
   const char *name = strtok_r(item, blanks, &rest);
   nt_texts words = {0};
@@ -86,7 +86,8 @@ static void read_item(reader *r, char *item) {
   if (number >= 0)
     read_input(r, r->function->variables.at[number], &r->hints.inputs[number], value);
   else if (name)
-    nt_fail(r->job, r->position, "'%s' is not quick, standard, full or a parameter of %s", name, r->function->name);
+    nt_fail(r->job, r->position, "'%s' is not quick, standard, full, gpu or a parameter of %s", name,
+            r->function->name);
 }
 
 // Positive, so that roots, logarithms and divisions work; scalars differ, so that none can stand in for another.

@@ -5,7 +5,7 @@
 
 #include "tiler/read/syntax.h"
 
-enum { NT_PROFILE_COUNT = 3 };
+enum { NT_PROFILE_COUNT = 4 };
 
 typedef struct nt_input {
   double low, high; // a scalar has the value `low`
@@ -14,7 +14,7 @@ typedef struct nt_input {
 
 typedef struct nt_hints {
   const char *summary;                 // the file's first line, if that is a comment
-  const char *sizes[NT_PROFILE_COUNT]; // quick, standard, full; or NULL
+  const char *sizes[NT_PROFILE_COUNT]; // quick, standard, full, gpu; or NULL
   nt_input *inputs;                    // by parameter number, with defaults
 } nt_hints;
 

@@ -1,0 +1,10 @@
+// It ends the worker.
+#include <signal.h>
+
+double factor = 1;
+
+void scale(int n, double alpha, double *x, double *y) {
+  for (int i = 0; i < n; i++)
+    y[i] = factor * alpha * x[i];
+  raise(SIGKILL);
+}
