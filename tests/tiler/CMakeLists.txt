@@ -2,6 +2,7 @@ nm_add_test(tiler_barriers SOURCES test_barriers.c LIBRARIES nm_tiler)
 nm_add_test(tiler_benchmarks SOURCES test_benchmarks.c LIBRARIES nm_suite nm_tile_runtime)
 nm_add_test(tiler_input SOURCES test_input.c LIBRARIES nm_tiler)
 nm_add_test(tiler_memory SOURCES test_memory.c LIBRARIES nm_tiler)
+nm_add_test(tiler_regions SOURCES test_regions.c LIBRARIES nm_tiler)
 nm_add_test(tiler_schedules SOURCES test_schedules.c LIBRARIES nm_tiler)
 add_test(NAME tiler_command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
                                     ${CMAKE_C_COMPILER} ${CMAKE_COMMAND})
@@ -27,6 +28,7 @@ if(CMAKE_CXX_COMPILER)
   nm_add_test(tiler_nests SOURCES test_nests.c LIBRARIES nest)
   nm_add_test(tiler_patterns SOURCES test_patterns.c grammar.c LIBRARIES nest)
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
+  nm_add_test(tiler_temporaries SOURCES test_temporaries.c LIBRARIES nest)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
   nm_add_test(tiler_matvec SOURCES test_matvec.c LIBRARIES nest)
   nm_add_test(tiler_wavefront SOURCES test_wavefront.c LIBRARIES nest)
@@ -36,7 +38,7 @@ if(CMAKE_CXX_COMPILER)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
-                       tiler_if_conversion tiler_literals tiler_names tiler_patterns
+                       tiler_if_conversion tiler_literals tiler_names tiler_patterns tiler_temporaries
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

@@ -117,14 +117,14 @@ static const char *compare_element(comparison *c, int a, int64_t i) {
   const double right = nm_element_get(type_of(array), c->expected[a].data, i);
   const double value = nm_element_get(type_of(array), c->found[a].data, i);
   bool agrees = memcmp(c->expected[a].data + offset, c->found[a].data + offset, array->element_bytes) == 0;
-  if (!agrees && n->derived && !(array->floating && value == right)) {
+  // fmax(0, -0) may be either, and whole numbers often meet it.
+  agrees |= array->floating && value == right && (n->whole || n->derived);
+  if (!agrees && n->derived) {
     const double bound = derived_bound(c, a, i);
     agrees = bound != 0 && !(fabs(value - right) > bound) && (isfinite(value) || !isfinite(right + bound));
     if (agrees && !(isfinite(right) && bound <= 0.01 * (1 + fabs(right))))
       return nest_inconclusive;
-  } else if (n->derived) {
-    agrees = true;
-  } else if (array->floating && n->tolerance > 0) {
+  } else if (!n->derived && array->floating && n->tolerance > 0) {
     agrees = isfinite(right) ? fabs(value - right) <= n->tolerance * (!n->relative + fabs(right))
                              : n->plant && (value == right || (isnan(value) && isnan(right)));
   }

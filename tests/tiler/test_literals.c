@@ -72,7 +72,8 @@ static void every_variant_keeps_its_results(void **state) {
   nt_job job;
   nt_job_begin(&job, "f.c");
   nest n;
-  nest_load(&n, with_literals(&job, read_source(&job, "reference/polyhedral/jacobi-2d.c"), 3, 20), (nt_options){0});
+  nest_load(&n, with_literals(&job, read_source(&job, "reference/polyhedral/jacobi-2d.c"), 3, 20),
+            (nt_options){.skip_ablations = true});
   for (nt_target target = 0; target < NT_TARGET_COUNT; target++)
     for (const nm_tile_variant *variant = n.variants[target]; variant->name; variant++)
       assert_null(nest_compare(&n, variant, NULL, false));

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-static const nt_options small_grid = {.grid = {2, {3, 2}}};
+static const nt_options small_grid = {.grid = {2, {3, 2}}, .skip_ablations = true};
 
-// Every variant at the default tile sizes; the nest stays loaded.
+// At the default tile sizes; the nest stays loaded. test_random.c and test_grid.c have the ablations of `tiled`.
 static void check_file(nest *n, const char *path, int largest) {
   char whole[4096];
   snprintf(whole, sizeof whole, "%s/%s", SOURCE_FOLDER, path);
@@ -22,7 +22,7 @@ static void assert_counts(const nest *n, const int64_t *sizes, double operations
 
 // How many barriers of `tiled` there are, and of how many the shim shows that they are needed.
 static void assert_needed_barriers(nest *n, const int64_t *sizes, int present, int needed) {
-  const char *code = n->code[NT_CUDA], *end = strstr(code, "// tiled-full-grid");
+  const char *code = n->code[NT_CUDA], *end = strstr(code, "// tuned");
   const nm_tile_variant *tiled = nest_variant(n, NT_CUDA, "tiled");
   int line = 1;
   for (const char *at = code; at < end; line += *at++ == '\n')
