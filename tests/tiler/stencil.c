@@ -8,11 +8,13 @@
 
 enum { MAX_SIZES = 4 };
 
-// Sizes are in the order of the parameters, the steps first.
+// Sizes are in the order of the parameters.
 typedef struct subject {
   const char *path;
   int64_t largest[MAX_SIZES]; // on the CPU
   int64_t passes[MAX_SIZES];  // on the GPU: tiles at boundaries and clear of them, and a last pass that is not full
+  int launches;               // at most, at those sizes; fewer than plain sweeps would take
+  double tolerance;           // of a sum that is reordered
   bool fused;                 // on the CPU, and its sizes are steps, rows and columns
 } subject;
 
@@ -51,11 +53,10 @@ static void check_fused(nest *n, int trials) {
   }
 }
 
-static void check_gpu(nest *n, const int64_t *sizes, bool mirrored) {
+static void check_gpu(nest *n, const int64_t *sizes, int launches, bool mirrored) {
   n->env.units = 1;
   compare(n, NT_CUDA, sizes, mirrored);
-  // Plain sweeps would have taken two launches for each step.
-  assert_between(n->shim->launches, 1, sizes[0]);
+  assert_between(n->shim->launches, 1, launches);
   for (int64_t tiny = 0; tiny < 4; tiny++)
     compare(n, NT_CUDA, (int64_t[MAX_SIZES]){tiny, 5 - tiny, 4, 5}, !mirrored);
 }
@@ -64,11 +65,12 @@ static void matches_the_source(void **state) {
   const subject *s = *state;
   nest n;
   nest_load_file(&n, s->path, (nt_options){.skip_tiled = true});
-  assert_non_null(strstr(n.code[NT_OPENMP], "nm_run_stencil"));
+  assert_non_null(strstr(n.code[NT_OPENMP], "nestmark/stencil/"));
+  n.tolerance = s->tolerance;
   check_cpu(&n, s->largest, 15);
   if (s->fused)
     check_fused(&n, 6);
-  check_gpu(&n, s->passes, s->passes[1] % 2);
+  check_gpu(&n, s->passes, s->launches, s->passes[1] % 2);
   nest_unload(&n);
 }
 
@@ -95,31 +97,33 @@ static void near_misses_are_declined(void **state) {
   expect(STEPS "{" SWEEP BACK "}", NULL);
   expect("for (int c = 0; c < 2; c++) for (int i = 1; i < n - 1; i++) for (int j = 1 + (i + c) % 2; j < n - 1; j += 2) "
          "A[i][j] = A[i - 1][j] + A[i][j + 1];",
-         "same box");
+         NULL);
+  expect(STEPS "for (int c = 0; c < 2; c++) " INSIDE "if ((i + j) % 2 == c) A[i][j] = A[i - 1][j - 1];",
+         "within a sweep");
   expect(STEPS INSIDE "A[i][j] = A[i - 1][j] + A[i][j + 1];", "within a sweep");
   expect(STEPS INSIDE "A[i][j] = A[i][j + 1];", "within a sweep");
   expect(STEPS INSIDE "{ B[i][j] = A[i - 1][j]; A[i][j] = B[i][j]; }", "within a sweep");
-  expect("for (int t = steps; t > 0; t--) {" SWEEP BACK "}", "against the rise of t");
   expect(STEPS "{" SWEEP INSIDE "A[i][j] = B[j][i]; }", "no constant offset");
-  expect(STEPS "{" SWEEP BACK "for (int j = 0; j < n; j++) A[0][j] = B[n - 2][j]; }", "no constant offset");
+  expect(STEPS "{" SWEEP BACK "for (int j = 0; j < n; j++) A[0][j] = B[n / 2][j]; }", "no constant offset");
   expect(STEPS "{" SWEEP INSIDE "if (j < i) A[i][j] = B[i][j]; }", "same box");
-  expect(STEPS "{" SWEEP INSIDE "if ((i + j) % 2) A[i][j] = B[i][j]; }", "same box");
+  expect(STEPS "{" SWEEP INSIDE "if ((i + j) % 5) A[i][j] = B[i][j]; }", "do not repeat");
+  expect(STEPS "{" SWEEP "if (t % 5 == 0) " BACK "}", "do not repeat");
   expect(STEPS "{" SWEEP INSIDE "if (i > t) A[i][j] = B[i][j]; }", "same box");
-  expect(STEPS "{" SWEEP "if (t % 2) " BACK "}", "same box");
   expect(STEPS "{" SWEEP "if (t > 2) " BACK "}", "same box");
   expect(STEPS INSIDE "A[i][j] += C[i - 1][j];", "neighbours");
-  expect(STEPS "{" SWEEP INSIDE "s += B[i][j];" INSIDE "A[i][j] = B[i][j] / s; }", "within a sweep");
+  expect(STEPS "{" SWEEP INSIDE "s += B[i][j];" INSIDE "A[i][j] = B[i][j] / s; }", "reads 's'");
+  expect(STEPS "{" SWEEP INSIDE "{ s += B[i][j]; A[i][j] = s; } }", "within a sweep");
+  expect(STEPS "{" SWEEP INSIDE "{ s += B[i][j]; s *= A[i][j]; }" BACK "} C[0][0] = s;", "within a sweep");
 }
 
 static void scalars_are_absorbed_only_where_that_keeps_their_values(void **state) {
   (void)state;
   expect(STEPS "{" SWEEP INSIDE "{ double d = B[i][j] - A[i][j]; d *= 2; A[i][j] += d; C[i][j] = B[i][j]; } }", NULL);
   expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", NULL);
-  expect(STEPS "{" SWEEP INSIDE "{ double d = A[i][j]; A[i][j] = B[i][j]; C[i][j] = d; } }", "cannot compute 'd'");
-  expect(STEPS "{" SWEEP "s = A[1][1];" INSIDE "A[i][j] = s * B[i][j]; }", "cannot compute 's'");
-  expect(STEPS "{" SWEEP INSIDE "A[i][j] = s * B[i][j]; s = C[0][0]; }", "'s' carries a value");
-  expect(STEPS "{ if (t > 1) s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", "'s' carries a value");
-  expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; } A[0][0] = s;", "'s' carries a value");
+  expect(STEPS "{" SWEEP "s = A[1][1];" INSIDE "A[i][j] = s * B[i][j]; }", "outside a sweep");
+  expect(STEPS "{" SWEEP INSIDE "A[i][j] = s * B[i][j]; s = C[0][0]; }", "reads 's'");
+  expect(STEPS "{ if (t > 1) s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; }", "reads 's'");
+  expect(STEPS "{ s = C[0][0];" SWEEP INSIDE "A[i][j] = s * B[i][j]; } A[0][0] = s;", "reads 's'");
 }
 
 // Its box, its offsets and one of its fields are drawn.
@@ -251,9 +255,18 @@ static void only_plain_arithmetic_is_fused(void **state) {
 
 int main(void) {
   static subject subjects[] = {
-      {SUITE("jacobi-2d"), {40, 100}, {9, 175}, false},          {SUITE("fdtd-2d"), {40, 90, 70}, {29, 60, 191}, true},
-      {OWN("acoustic"), {20, 90, 100}, {7, 90, 183}, true},      {OWN("rod"), {70, 3000}, {19, 3001}, false},
-      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 89, 118}, false}, {OWN("life"), {30, 50, 150}, {5, 50, 450}, false},
+      {SUITE("jacobi-2d"), {40, 100}, {9, 175}, .launches = 9},
+      {SUITE("fdtd-2d"), {40, 90, 70}, {29, 60, 191}, .launches = 29, .fused = true},
+      {OWN("acoustic"), {20, 90, 100}, {7, 90, 183}, .launches = 7},
+      {OWN("rod"), {70, 3000}, {19, 3001}, .launches = 19},
+      {OWN("smooth"), {9, 24, 24, 40}, {5, 14, 89, 118}, .launches = 5},
+      {OWN("life"), {30, 50, 150}, {5, 50, 450}, .launches = 5},
+      {OWN("edges"), {200, 400}, {150, 701}, .launches = 3},
+      {OWN("cycle"), {100, 200}, {80, 301}, .launches = 1},
+      {OWN("species"), {12, 70, 90}, {6, 70, 301}, .launches = 6},
+      {OWN("string"), {70, 3000}, {23, 3001}, .launches = 23, .tolerance = 1e-12},
+      {OWN("chessboard"), {20, 70, 91}, {11, 101, 401}, .launches = 22},
+      {OWN("channel"), {9, 4, 40, 50}, {7, 2, 60, 301}, .launches = 7},
   };
   enum { SUBJECTS = sizeof subjects / sizeof *subjects };
   struct CMUnitTest tests[SUBJECTS + 5] = {cmocka_unit_test(near_misses_are_declined),

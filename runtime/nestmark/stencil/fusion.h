@@ -5,8 +5,36 @@
 
 #include "row.h"
 
+#define NM_DECLARE_VECTOR(type)                                                                                        \
+  typedef type nm_vector __attribute__((vector_size(NM_VECTOR_BYTES), aligned(sizeof(type)), may_alias));              \
+  enum { nm_lanes = sizeof(nm_vector) / sizeof(type) }
+
+#define NM_UNROLLED(counter, first, end)                                                                               \
+  _Pragma("GCC unroll 64") for (int counter = (first); counter < (end); counter++)
+
+// Runs `statement` in each of `count` rows, with z set and nm_r as the row's number.
+#define NM_EACH_ROW(count, z, statement)                                                                               \
+  NM_UNROLLED(nm_r, 0, count) {                                                                                        \
+    const int64_t z = nm_z + nm_r;                                                                                     \
+    (void)z;                                                                                                           \
+    statement;                                                                                                         \
+  }
+
+// vectors[r] = `value` in row r, for the vector of points x that begins at `first`. Without simdlen, gcc
+// tuned for Intel would compute a 64-byte vector in halves and join them on the stack.
+#define NM_COMPUTE_VECTORS(vectors, count, type, z, x, first, value)                                                   \
+  do {                                                                                                                 \
+    type nm_cells[count][nm_lanes];                                                                                    \
+    _Pragma("omp simd simdlen(nm_lanes)") for (int nm_lane = 0; nm_lane < nm_lanes; nm_lane++) {                       \
+      const int64_t x = (first) + nm_lane;                                                                             \
+      (void)x;                                                                                                         \
+      NM_EACH_ROW(count, z, nm_cells[nm_r][nm_lane] = (type)(value))                                                   \
+    }                                                                                                                  \
+    NM_EACH_ROW(count, z, (vectors)[nm_r] = *(nm_vector *)nm_cells[nm_r])                                              \
+  } while (0)
+
 // The arguments after `rear` are the members' slopes, and `rear` is the steepest of those along X.
-// nm_results[member][age][r] is the vector that a member computed in row r, so many trips ago.
+// nm_results[member][age][r] is the vector that a member computed in row r, so many iterations ago.
 #define NM_FUSED_SWEEPS(type, history, rear, ...)                                                                      \
   NM_DECLARE_VECTOR(type);                                                                                             \
   typedef type nm_element;                                                                                             \
@@ -33,7 +61,7 @@
 #define NM_FUSED_HOME(member, age, r, left)                                                                            \
   *(nm_vector *)(nm_rows[member][r] + (left) - (nm_lag[member][NM_X] + (age)) * nm_lanes)
 
-// Before the first trip, the older results are in memory.
+// Before the first iteration, the older results are in memory.
 #define NM_FUSED_START(member, row, z, region)                                                                         \
   NM_AS_MEMBER(member, NM_EACH_ROW(NM_ROWS_TOGETHER, z, nm_rows[member][nm_r] = (row)));                               \
   NM_UNROLLED(nm_r, 0, NM_ROWS_TOGETHER)                                                                               \
@@ -60,8 +88,8 @@
   NM_AS_MEMBER(member, NM_EACH_ROW(NM_ROWS_TOGETHER, z, const int64_t x = nm_left - nm_lag[member][NM_X] * nm_lanes;   \
                                    *(nm_vector *)(name)[nm_r] = *(nm_vector *)&(element)))
 
-// Replaces those that lie `offset` along X from what `source` computed `age` trips ago and `above` rows up. Their loads
-// are then dead code.
+// Replaces those that lie `offset` along X from what `source` computed `age` iterations ago and `above` rows up. Their
+// loads are then dead code.
 #define NM_FUSED_FORWARD(name, source, age, above, offset)                                                             \
   NM_UNROLLED(nm_r, above, NM_ROWS_TOGETHER) {                                                                         \
     nm_vector nm_joined = {0};                                                                                         \
@@ -77,7 +105,8 @@
 
 #define NM_EACH_RESULT NM_UNROLLED(nm_m, 0, nm_members) NM_UNROLLED(nm_r, 0, NM_ROWS_TOGETHER)
 
-// Ends a trip. All members store level with the rearmost, so that no load waits for a store a multiple of 4 KiB away.
+// Ends an iteration. All members store level with the rearmost, so that no load waits for a store a multiple of 4 KiB
+// away.
 #define NM_FUSED_STORE()                                                                                               \
   NM_EACH_RESULT {                                                                                                     \
     const int64_t nm_due = nm_rear - nm_lag[nm_m][NM_X];                                                               \
@@ -87,7 +116,7 @@
   }                                                                                                                    \
   (void)0
 
-// After the last trip, the results that were not yet due.
+// After the last iteration, the results that were not yet due.
 #define NM_FUSED_FINISH(region)                                                                                        \
   NM_EACH_RESULT NM_UNROLLED(nm_age, 1, nm_history) if (nm_age <= nm_rear - nm_lag[nm_m][NM_X])                        \
       NM_FUSED_HOME(nm_m, nm_age, nm_r, (region).end[NM_X]) = nm_results[nm_m][nm_age][nm_r]

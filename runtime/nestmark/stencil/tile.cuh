@@ -56,96 +56,133 @@ struct nm_area {
 };
 
 // The warps lie along Y. A thread has Rows x Columns cells, and a warp shows at most SharedRows of its rows to others.
-// Layers are fetched Ahead trips before they are used; with 0, there is only one layer.
+// Layers are fetched Ahead iterations before they are used; with 0, there is only one layer. Periodic has a bit for
+// each axis that wraps round: a cell beyond such an edge is an image of the point at the other end, and is computed as
+// that.
 //
-// A trip is inner if it runs all the pass's steps, and all that it touches is clear of every boundary. Such trips have
-// code of their own, which tests nothing.
-template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm_stencil_tile {
+// An iteration is inner if it runs all the pass's steps, and all that it touches is clear of every boundary. Such
+// iterations have code of their own, which tests nothing.
+template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned Periodic> struct nm_stencil_tile {
   template <typename T> using patch = nm_patch<T, Rows, Columns>;
   static constexpr int warps = Warps, rows = Rows, columns = Columns, width = NM_WARP * Columns, ahead = Ahead;
   static constexpr int ring_layers = Ahead ? Ahead : 1;
+  static constexpr unsigned periodic = Periodic;
   static_assert(Rows * Columns <= 32, "an area has one bit for each cell");
 
-  int lane, warp, lag, trips, turn = 0;
+  int lane, warp, lag, iterations, turn = 0;
   int inner_begin, inner_end;
+  int period[NM_AXES];
   int64_t first_step;
   int64_t z, y, x;    // of the thread's first cell in layer 0
-  nm_region all, own; // the block's places, and those whose results it stores
+  nm_region all, own; // the block's points, and those whose results it stores
 
   __device__ explicit nm_stencil_tile(const nm_stencil_pass &pass)
       : lane(threadIdx.x % NM_WARP), warp(Warps > 1 ? threadIdx.x / NM_WARP : 0), lag(pass.pipeline.lag),
         first_step(pass.first_step) {
-    own = pass.places_of(blockIdx.x);
+    own = pass.points_of(blockIdx.x);
 #pragma unroll
     for (int axis = NM_Z; axis <= NM_X; axis++) {
-      all.begin[axis] = own.begin[axis] - (axis == NM_Z || own.begin[axis] ? pass.pipeline.before[axis] : 0);
+      const bool has_halo = axis == NM_Z || Periodic >> axis & 1 || own.begin[axis];
+      all.begin[axis] = own.begin[axis] - (has_halo ? pass.pipeline.before[axis] : 0);
       all.end[axis] = all.begin[axis] + (axis == NM_X ? width : Warps * Rows);
+      period[axis] = (int)pass.extent[axis];
     }
-    z = all.begin[NM_Z], y = all.begin[NM_Y] + warp * Rows, x = all.begin[NM_X] + lane * Columns;
-    trips = (int)(own.end[NM_Z] - z) + lag;
-    all.end[NM_Z] = z + trips;
-    inner_begin = 0, inner_end = pass.steps == pass.pipeline.steps ? trips : 0;
+    z = all.begin[NM_Z];
+    y = all.begin[NM_Y] + warp * Rows;
+    x = all.begin[NM_X] + lane * Columns;
+    iterations = (int)(own.end[NM_Z] - z) + lag;
+    all.end[NM_Z] = z + iterations;
+    inner_begin = 0;
+    inner_end = pass.is_full() ? iterations : 0;
   }
 
   static __device__ bool has(unsigned cells, int row, int column) {
     return cells >> (row * Columns + column) & 1;
   }
 
-  // A thread computes on neighbouring cells. Memory is better read in stripes, where neighbouring lanes have those.
-  template <bool Striped> __device__ int64_t first_x() const {
-    return Striped ? x - lane * (Columns - 1) : x;
+  // How far the point of which a cell is an image lies from it.
+  template <int Axis> __device__ int shift(int64_t cell, bool inner) const {
+    return !(Periodic >> Axis & 1) || inner ? 0
+           : (int)cell < 0                  ? period[Axis]
+           : (int)cell >= period[Axis]      ? -period[Axis]
+                                            : 0;
   }
 
-  template <bool Striped = false> __device__ nm_area area(const nm_region &region) const {
+  __device__ int image(int layer, bool inner) const {
+    return layer + shift<NM_Z>(z + layer, inner);
+  }
+
+  __device__ int64_t point_y(int row, bool inner) const {
+    return y + row + shift<NM_Y>(y + row, inner);
+  }
+
+  __device__ int64_t point_x(int column, bool inner) const {
+    return x + column + shift<NM_X>(x + column, inner);
+  }
+
+  // A thread computes on neighbouring cells. Memory is better read in stripes, where neighbouring lanes have those.
+  template <bool Striped> __device__ int64_t cell_x(int column) const {
+    return Striped ? x - lane * (Columns - 1) + column * NM_WARP : x + column;
+  }
+
+  template <bool Striped = false> __device__ nm_area area(const nm_region &region, bool with_images = true) const {
     unsigned row_mask = 0, mask = 0;
 #pragma unroll
     for (int column = 0; column < Columns; column++) {
-      const int64_t place = first_x<Striped>() + column * (Striped ? NM_WARP : 1);
-      row_mask |= (unsigned)(place >= region.begin[NM_X] && place < region.end[NM_X]) << column;
+      const int64_t point = cell_x<Striped>(column) + shift<NM_X>(cell_x<Striped>(column), !with_images);
+      row_mask |= (unsigned)(point >= region.begin[NM_X] && point < region.end[NM_X]) << column;
     }
 #pragma unroll
-    for (int row = 0; row < Rows; row++)
-      mask |= y + row >= region.begin[NM_Y] && y + row < region.end[NM_Y] ? row_mask << row * Columns : 0;
+    for (int row = 0; row < Rows; row++) {
+      const int64_t point = point_y(row, !with_images);
+      mask |= point >= region.begin[NM_Y] && point < region.end[NM_Y] ? row_mask << row * Columns : 0;
+    }
     const int first = layer_of(region.begin[NM_Z]), end = layer_of(region.end[NM_Z]);
     return {mask, (unsigned)first, (unsigned)nm_max(end - first, 0), 0};
   }
 
-  // The area of a region that inner trips stay within.
+  // The tile's own points of a region, which no other tile has.
+  template <bool Striped> __device__ nm_area own_area(const nm_region &region) const {
+    return area<Striped>(nm_region_common(region, own), false);
+  }
+
+  // The area of a region that inner iterations stay within.
   template <bool Striped = false> __device__ nm_area bulk(const nm_region &region) {
     nm_area result = area<Striped>(region);
     const nm_region common = nm_region_common(all, region);
     const bool covered =
         common.end[NM_Y] - common.begin[NM_Y] == Warps * Rows && common.end[NM_X] - common.begin[NM_X] == width;
-    // A tile that starts well inside the region has room for the layers before its own, on which the first trips work.
+    // A tile that starts well inside the region has room for the layers before its own, on which the first iterations
+    // work.
     narrow(layer_of(region.begin[NM_Z] + lag), covered ? (int)(result.first + result.layers) - Ahead : 0);
     result.inner_mask = ~0u;
     return result;
   }
 
   // The area of a region that they stay clear of.
-  __device__ nm_area rim(const nm_region &region) {
+  __device__ nm_area boundary(const nm_region &region) {
     const nm_area result = area(region);
     const int first = result.first, end = first + result.layers;
     if (!nm_region_is_empty(nm_region_common(all, region)))
-      first < trips - end ? narrow(end + lag, trips) : narrow(0, first);
+      first < iterations - end ? narrow(end + lag, iterations) : narrow(0, first);
     return result;
   }
 
-  // Calls trip(number, inner) for each. Inner trips come in groups, so that the layers of a window that is as deep as
-  // the group is long rotate by name, and no register is moved.
-  template <int Group, typename Trip> __device__ void stream(Trip trip) const {
+  // Calls iteration(number, inner) for each. Inner iterations come in groups, so that the layers of a window that is as
+  // deep as the group is long rotate by name, and no register is moved.
+  template <int Group, typename Iteration> __device__ void stream(Iteration iteration) const {
     nm_commit_copies();
     nm_await_copies<0>();
 #pragma unroll 1
-    for (int number = 0; number < trips; number++) {
+    for (int number = 0; number < iterations; number++) {
 #pragma unroll 1
       while (number >= inner_begin && number + Group <= inner_end) {
 #pragma unroll
         for (int i = 0; i < Group; i++)
-          make_trip(trip, number++, nm_flag<true>());
+          make_iteration(iteration, number++, nm_flag<true>());
       }
-      if (number < trips)
-        make_trip(trip, number, nm_flag<false>());
+      if (number < iterations)
+        make_iteration(iteration, number, nm_flag<false>());
     }
   }
 
@@ -171,17 +208,20 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead> struct nm
   }
 
 private:
-  __device__ int layer_of(int64_t place) const {
-    return (int)nm_min(nm_max(place - z, 0), trips);
+  // Images may be of any layer.
+  __device__ int layer_of(int64_t point) const {
+    return Periodic >> NM_Z & 1 ? (int)(point - z) : (int)nm_min(nm_max(point - z, 0), iterations);
   }
 
   __device__ void narrow(int begin, int end) {
-    inner_begin = (int)nm_max(inner_begin, begin), inner_end = (int)nm_min(inner_end, end);
+    inner_begin = (int)nm_max(inner_begin, begin);
+    inner_end = (int)nm_min(inner_end, end);
   }
 
-  template <typename Trip, typename Inner> static __device__ void make_trip(Trip &trip, int number, Inner inner) {
+  template <typename Iteration, typename Inner>
+  static __device__ void make_iteration(Iteration &iteration, int number, Inner inner) {
     nm_await_copies<ring_layers - 1>();
-    trip(number, inner);
+    iteration(number, inner);
     nm_commit_copies();
   }
 

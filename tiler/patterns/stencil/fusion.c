@@ -61,16 +61,24 @@ static bool is_plain_arithmetic(const nt_expr *expr, const nt_type *type) {
   return plain;
 }
 
+static bool is_in_whole_rows(const nt_stencil *stencil, int field) {
+  return !stencil->fields.at[field].local && nt_field_stride(&stencil->fields.at[field]) == 1;
+}
+
 // A member computes a field of its own from fields, all in one type.
 static bool can_be_member(const nt_fusion *fusion, int member) {
   const nt_sweep *sweep = &fusion->sweeps[member];
   bool reads_a_field = false;
+  if (sweep->field < 0 || sweep->names.count || !is_in_whole_rows(fusion->stencil, sweep->field))
+    return false;
   NT_EACH (const nt_tap, tap, sweep->taps) {
+    if (tap->field >= 0 && !is_in_whole_rows(fusion->stencil, tap->field))
+      return false;
     if (source_of(fusion, member, tap) >= 0 && abs(tap->offset[NT_X]) > NT_CPU_LEAST_LANES)
       return false;
     reads_a_field |= tap->field >= 0;
   }
-  return reads_a_field && !nt_sweep_is_thin(fusion->stencil, sweep) && writer_of(fusion, member, sweep->field) < 0 &&
+  return reads_a_field && !sweep->place->thin && writer_of(fusion, member, sweep->field) < 0 &&
          type_of(fusion, member) == type_of(fusion, 0) && is_plain_arithmetic(sweep->value, type_of(fusion, 0));
 }
 
@@ -81,7 +89,8 @@ static bool is_possible(const nt_fusion *fusion) {
       return false;
     taps += fusion->sweeps[m].taps.count;
   }
-  return fusion->stencil->rank == 2 && taps <= MOST_TAPS && nt_fusion_history(fusion) <= MOST_HISTORY;
+  return fusion->stencil->rank == 2 && !nt_stencil_is_periodic(fusion->stencil) && taps <= MOST_TAPS &&
+         nt_fusion_history(fusion) <= MOST_HISTORY;
 }
 
 typedef struct row {
@@ -113,7 +122,7 @@ static int rows_touched(const nt_fusion *fusion, int together) {
 static bool is_worth_while(const nt_fusion *fusion) {
   int apart = 0;
   for (int m = 0; m < fusion->count; m++) {
-    const int together = nt_sweep_rows_together(fusion->stencil, &fusion->sweeps[m]);
+    const int together = nt_sweep_rows_together(&fusion->sweeps[m]);
     const nt_fusion alone = {fusion->stencil, &fusion->sweeps[m], &fusion->slopes[m], 1};
     apart += rows_touched(&alone, together) * NM_ROWS_TOGETHER / together;
   }
@@ -131,6 +140,7 @@ nt_fusion nt_fusion_from(const nt_stencil *stencil, const nt_slope *slopes, int 
 
 typedef struct member_writer {
   nt_sweep_writer base;
+  const nt_loop_writer *loops;
   const nt_fusion *fusion;
   int member;
   const char *counters;
@@ -142,7 +152,7 @@ typedef struct member_writer {
 static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
   const member_writer *w = (const member_writer *)base;
   nt_job *job = base->stencil->job;
-  const char *element = nt_stencil_text_of_element(base->program, base->stencil, base->sweep, tap);
+  const char *element = nt_text_of_tap(w->loops, tap, true);
   const int source = source_of(w->fusion, w->member, tap);
   if (source < 0 && base->sweep->value->kind != NT_ACCESS)
     return element;
@@ -155,7 +165,7 @@ static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
   return nt_format(job, "%s[nm_r][nm_lane]", name);
 }
 
-nt_code *nt_fusion_loops(const nt_program *program, const nt_fusion *fusion) {
+nt_code *nt_fusion_loops(const nt_loop_writer *loops, const nt_fusion *fusion) {
   const nt_stencil *stencil = fusion->stencil;
   nt_job *job = stencil->job;
   const char *counters = nt_format(job, "%s, %s", stencil->counter[NT_Z], stencil->counter[NT_X]);
@@ -163,11 +173,11 @@ nt_code *nt_fusion_loops(const nt_program *program, const nt_fusion *fusion) {
   nt_texts lags = {0};
   for (int m = 0; m < fusion->count; m++) {
     const nt_sweep *sweep = &fusion->sweeps[m];
-    NT_PUSH(job, lags, nt_text_of_lags(job, fusion->slopes[m].end));
-    NT_ADD_LINE(job, rows, "NM_FUSED_START(%d, %s, %s, nm_box);", m, nt_sweep_text_of_row(stencil, sweep),
+    NT_PUSH(job, lags, nt_text_of_triple(job, fusion->slopes[m].end));
+    NT_ADD_LINE(job, rows, "NM_FUSED_START(%d, &%s, %s, nm_box);", m, nt_sweep_text_of_row(loops, sweep),
                 stencil->counter[NT_Z]);
-    const member_writer w = {{program, stencil, sweep, tap_text}, fusion, m, counters, iteration};
-    const char *value = nt_stencil_text_of_value(&w.base);
+    const member_writer w = {{loops->program, stencil, sweep, tap_text}, loops, fusion, m, counters, iteration};
+    const char *value = nt_stencil_text_of_value(&w.base, iteration);
     NT_ADD_LINE(job, iteration, "NM_FUSED_COMPUTE(%d, %s, %s);", m, counters, value);
   }
   NT_ADD_LINE(job, iteration, "NM_FUSED_STORE();");

@@ -1,149 +1,229 @@
-// Recognises a time-iterated stencil, and proves that it may run sweep by sweep.
+// Turns statements into a stencil's sweeps, and proves that they may run one after another.
 #include "tiler/analysis/dependences.h"
-#include "tiler/analysis/subscripts.h"
-#include "tiler/patterns/stencil/stencil.h"
+#include "tiler/patterns/stencil/lowering.h"
 
-static int find_field(const nt_stencil *stencil, const nt_variable *array) {
-  for (int f = 0; f < stencil->fields.count; f++)
-    if (stencil->fields.at[f].array == array)
-      return f;
-  return -1;
+static const char *blame(nt_lowering *lowering, const nt_statement *statement, const char *objection) {
+  lowering->stencil->culprit = statement;
+  return objection;
 }
 
-static const char *find_sweeps(nt_stencil *stencil) {
-  nt_job *job = stencil->job;
-  for (int s = 0; s < stencil->statements.count; s++) {
-    const nt_statement *statement = stencil->statements.at[s];
-    const nt_variable *array = statement->write->variable;
-    if (nt_stencil_sets_scalar(statement))
+static int long_loops_of(const nt_lowering *lowering, const nt_statement *statement) {
+  return __builtin_popcount(nt_levels_left(&lowering->unrolling, statement));
+}
+
+static const char *unroll(nt_lowering *lowering) {
+  const nt_stencil *stencil = lowering->stencil;
+  lowering->unrolling = nt_unrolling_of(stencil->scop, stencil->statements, stencil->iterated);
+  NT_EACH (nt_statement *const, statement, stencil->statements)
+    if (long_loops_of(lowering, *statement) > NT_AXES)
+      return blame(lowering, *statement,
+                   nt_format(lowering->job, "%s has more than %d long loops in a step", (*statement)->name, NT_AXES));
+  return nt_unroll(&lowering->unrolling, NT_MAX_COPIES)
+             ? NULL
+             : nt_format(lowering->job, "unrolled, it has more than %d statements", NT_MAX_COPIES);
+}
+
+// How the statement combines a term of each point into an element that is no grid's. Its operator may be none.
+static nt_update total_of(const nt_lowering *lowering, const nt_statement *statement) {
+  const nt_storage *storage = nt_storage_of(lowering, statement->write->variable);
+  return storage && storage->kind == NT_OTHER && !storage->axes && long_loops_of(lowering, statement)
+             ? nt_update_of(lowering->job, statement, statement->write)
+             : (nt_update){0};
+}
+
+static const char *check_writes(nt_lowering *lowering) {
+  NT_EACH (const nt_copy, copy, lowering->unrolling.copies) {
+    const nt_statement *statement = copy->statement;
+    if (nt_storage_of(lowering, statement->write->variable)->kind == NT_OTHER && long_loops_of(lowering, statement) &&
+        !total_of(lowering, statement).op)
+      return blame(lowering, statement,
+                   nt_format(lowering->job, "%s writes neither a grid of %d dimensions nor a total", statement->name,
+                             lowering->stencil->rank));
+  }
+  return NULL;
+}
+
+// Scalars of a point get a value for each, and the terms of a total may come in any order.
+static const char *check_order(nt_lowering *lowering) {
+  const nt_conflicts conflicts = nt_conflicts_among(lowering->stencil->scop, lowering->stencil->statements);
+  NT_EACH (const nt_conflict *const, conflict, conflicts) {
+    const nt_statement *a = (*conflict)->access[0]->statement, *b = (*conflict)->access[1]->statement;
+    const nt_storage *storage = nt_storage_of(lowering, (*conflict)->access[0]->variable);
+    if (!storage || storage->kind == NT_POINTWISE || storage->kind == NT_UNIFORM)
       continue;
-    if (array->extents.count > NT_AXES || (stencil->rank && array->extents.count != stencil->rank))
-      return nt_format(job, "the arrays that it writes do not share a rank of 1 to %d", NT_AXES);
-    if (array->oversized)
-      return nt_format(job, "'%s' is private to one iteration of a loop", array->source_name);
-    stencil->rank = array->extents.count;
-    if (find_field(stencil, array) < 0)
-      NT_PUSH(job, stencil->fields, (nt_field){array, .written = true});
-    NT_PUSH(job, stencil->sweeps, (nt_sweep){statement, find_field(stencil, array), .value = statement->value});
-  }
-  if (!stencil->sweeps.count || stencil->sweeps.count > NT_MAX_SWEEPS)
-    return nt_format(job, "a step must have 1 to %d sweeps", NT_MAX_SWEEPS);
-  return NULL;
-}
-
-// Running each statement's instances of a step together, in any order, keeps a dependence that leads to a later step,
-// or to a later statement of the same step.
-static const char *check_order(nt_stencil *stencil) {
-  nt_job *job = stencil->job;
-  const nt_statements inside = stencil->statements;
-  const nt_maps maps = nt_maps_of(job, nt_dependences_between(job, stencil->scop->dependences, inside, inside));
-  for (int i = 0; i < maps.count; i++) {
-    const nt_statement *from = nt_statement_of(maps.at[i], isl_dim_in), *to = nt_statement_of(maps.at[i], isl_dim_out);
-    if (!from || !to)
-      return "its dependences are unknown";
-    isl_map *broken = (from->number < to->number ? isl_map_order_gt : isl_map_order_ge)(isl_map_copy(maps.at[i]),
-                                                                                        isl_dim_in, 0, isl_dim_out, 0);
-    if (isl_map_is_empty(nt_keep(job, broken)) != isl_bool_true)
-      return nt_format(job, "%s depends on %s within a sweep, or against the rise of %s", to->name, from->name,
-                       stencil->time);
+    const nt_operator op = storage->kind == NT_OTHER ? total_of(lowering, a).op : NT_NO_OPERATOR;
+    if (!(op && op == total_of(lowering, b).op) && !nt_unrolling_keeps(&lowering->unrolling, *conflict))
+      return blame(lowering, b, nt_format(lowering->job, "%s depends on %s within a sweep", b->name, a->name));
   }
   return NULL;
 }
 
-static bool find_offsets(const nt_stencil *stencil, const nt_sweep *sweep, nt_tap *tap) {
-  nt_job *job = stencil->job;
-  if (tap->access->variable->extents.count != stencil->rank)
-    return false;
-  for (int d = 0; d < stencil->rank; d++) {
-    const nt_grid_axis axis = nt_stencil_axis(stencil, d);
-    isl_pw_aff *point = isl_pw_aff_param_on_domain_id(isl_set_copy(sweep->instances),
-                                                      isl_id_alloc(job->isl, stencil->counter[axis], NULL));
-    isl_pw_aff *subscript = nt_keep(job, isl_pw_multi_aff_get_pw_aff(tap->element, d));
-    if (!nt_constant_offset(job, nt_keep(job, point), subscript, NT_MAX_OFFSET, &tap->offset[axis]))
-      return false;
-  }
-  return true;
+static bool is_taken(const nt_stencil *stencil, const char *name) {
+  bool taken = strcmp(name, stencil->time) == 0;
+  for (int axis = 0; axis < NT_AXES; axis++)
+    taken |= stencil->counter[axis] && strcmp(name, stencil->counter[axis]) == 0;
+  return taken;
 }
 
-// The access may be that of a scalar's statement, whose loops are the outer ones of the sweep's.
-static isl_pw_multi_aff *element_of(nt_job *job, const nt_sweep *sweep, const nt_access *access) {
-  const int depth = access->statement->depth;
-  isl_pw_multi_aff *counters = isl_pw_multi_aff_drop_dims(isl_pw_multi_aff_copy(sweep->counters), isl_dim_out, depth,
-                                                          sweep->statement->depth - depth);
-  counters = isl_pw_multi_aff_set_tuple_id(counters, isl_dim_out, isl_set_get_tuple_id(access->statement->domain));
-  return nt_keep(job, isl_pw_multi_aff_pullback_pw_multi_aff(isl_pw_multi_aff_copy(access->index), counters));
+// An axis is named after the first counter that runs along it.
+static const char *name_of_dimension(const nt_lowering *lowering, int dimension) {
+  NT_EACH (const nt_copy, copy, lowering->unrolling.copies) {
+    const nt_statement *statement = copy->statement;
+    const nt_storage *storage = nt_storage_of(lowering, statement->write->variable);
+    if (storage->kind != NT_GRID)
+      continue;
+    unsigned later_axes = storage->axes;
+    for (int d = 0; d < dimension; d++)
+      later_axes &= later_axes - 1;
+    isl_pw_aff *subscript =
+        nt_keep(lowering->job, isl_pw_multi_aff_get_pw_aff(statement->write->index, __builtin_ctz(later_axes)));
+    for (int level = 0; level < statement->depth; level++) {
+      const char *name = statement->loop[level]->target->variable->name;
+      if (nt_levels_left(&lowering->unrolling, statement) >> level & 1 && !is_taken(lowering->stencil, name) &&
+          isl_pw_aff_involves_dims(subscript, isl_dim_in, level, 1) == isl_bool_true)
+        return name;
+    }
+  }
+  return NULL;
 }
 
-// Returns an array that is written, yet read at no constant offset; or NULL.
-static const nt_variable *add_taps(nt_stencil *stencil, nt_sweep *sweep, const nt_expr *expr) {
-  for (int i = 0; i < expr->operands.count && expr->kind != NT_ACCESS; i++) {
-    const nt_variable *irregular = add_taps(stencil, sweep, expr->operands.at[i]);
-    if (irregular)
-      return irregular;
+static const char *name_axes(nt_lowering *lowering) {
+  static const char *const unnamed[] = {"nm_along_z", "nm_along_y", "nm_along_x"};
+  nt_stencil *stencil = lowering->stencil;
+  nt_lowering_find_steps(lowering);
+  for (int d = 0; d < stencil->rank; d++)
+    stencil->counter[nt_stencil_axis(stencil, d)] = name_of_dimension(lowering, d);
+  for (int axis = 0; axis < NT_AXES; axis++)
+    stencil->counter[axis] = stencil->counter[axis] ? stencil->counter[axis] : unnamed[axis];
+  return NULL;
+}
+
+static void add_scalar_statement(nt_reading *reading, nt_scalar_statement statement) {
+  nt_lowering *lowering = reading->lowering;
+  statement.target = nt_tap_of(nt_read_table(reading, reading->copy->statement->write));
+  NT_PUSH(lowering->job, lowering->stencil->scalar_statements, statement);
+}
+
+// The condition on the step under which a site has instances.
+static const char *condition_of(const nt_lowering *lowering, const nt_site *site) {
+  nt_job *job = lowering->job;
+  isl_set *steps = isl_map_range(isl_map_copy(site->where));
+  steps = isl_set_project_out(steps, isl_dim_set, 1, isl_set_dim(steps, isl_dim_set) - 1);
+  steps = isl_set_set_dim_id(steps, isl_dim_set, 0, isl_id_alloc(job->isl, lowering->stencil->time, NULL));
+  steps = isl_set_params(isl_set_move_dims(steps, isl_dim_param, 0, isl_dim_set, 0, 1));
+  return nt_text_of_condition(job, nt_keep(job, steps), lowering->runs);
+}
+
+static const char *add_sweep(nt_lowering *lowering, const nt_copy *copy, const nt_site *site) {
+  nt_job *job = lowering->job;
+  nt_stencil *stencil = lowering->stencil;
+  const nt_statement *statement = copy->statement;
+  nt_sweep sweep = {statement, site->phase, &site->place, .field = -1, .update = total_of(lowering, statement)};
+  nt_reading reading = nt_reading_of(lowering, copy, site, &sweep);
+  if (sweep.update.op) {
+    sweep.total = stencil->totals++;
+    add_scalar_statement(&reading, (nt_scalar_statement){condition_of(lowering, site), .total = sweep.total});
+  } else {
+    const nt_expr *written = nt_read_field(&reading, statement->write);
+    if (!written || !nt_tap_of(written) || nt_tap_is_off_centre(nt_tap_of(written)))
+      return nt_format(job, "%s does not write the same field in every step", statement->name);
+    sweep.field = nt_tap_of(written)->field;
   }
-  if (expr->kind != NT_ACCESS)
+  sweep.value = nt_read_value(&reading, statement->value);
+  nt_sweep_list_taps(job, &sweep);
+  NT_PUSH(job, stencil->sweeps, sweep);
+  return stencil->sweeps.count > NT_MAX_COPIES
+             ? nt_format(job, "unrolled, it has more than %d statements", NT_MAX_COPIES)
+             : reading.objection;
+}
+
+static const char *add_copy(nt_lowering *lowering, const nt_copy *copy, int phase) {
+  const nt_statement *statement = copy->statement;
+  const nt_storage_kind kind = nt_storage_of(lowering, statement->write->variable)->kind;
+  if (kind == NT_UNIFORM)
     return NULL;
-  const nt_variable *array = expr->access->variable;
-  nt_tap tap = {expr->access, .field = -1, .element = element_of(stencil->job, sweep, expr->access)};
-  if (find_offsets(stencil, sweep, &tap)) {
-    if (find_field(stencil, array) < 0)
-      NT_PUSH(stencil->job, stencil->fields, (nt_field){.array = array});
-    tap.field = find_field(stencil, array);
-  } else if (nt_statements_write(stencil->statements, array)) {
-    return array;
+  if (kind == NT_OTHER && !long_loops_of(lowering, statement)) {
+    const nt_site *site = nt_site_of_scalar(lowering, copy, phase);
+    if (!site)
+      return NULL;
+    nt_reading reading = nt_reading_of(lowering, copy, site, NULL);
+    nt_expr *value = nt_read_value(&reading, statement->value);
+    add_scalar_statement(&reading, (nt_scalar_statement){condition_of(lowering, site), .value = value});
+    return reading.objection;
   }
-  NT_PUSH(stencil->job, sweep->taps, tap);
+  nt_sites sites = {0};
+  const char *objection = nt_lowering_find_sites(lowering, copy, phase, &sites);
+  for (int i = 0; i < sites.count && !objection; i++)
+    objection = add_sweep(lowering, copy, sites.at[i]);
+  return objection;
+}
+
+static const char *add_copies(nt_lowering *lowering) {
+  for (int phase = 0; phase < lowering->stencil->phases; phase++)
+    NT_EACH (const nt_copy, copy, lowering->unrolling.copies) {
+      const char *objection = add_copy(lowering, copy, phase);
+      if (objection || nt_job_failed(lowering->job))
+        return blame(lowering, copy->statement, objection);
+    }
   return NULL;
 }
 
-static bool reads_a_neighbour(const nt_stencil *stencil) {
+// A periodic axis is one ring for all fields.
+static const char *check_periods(nt_lowering *lowering) {
+  nt_job *job = lowering->job;
+  nt_stencil *stencil = lowering->stencil;
+  NT_EACH (const nt_field, field, stencil->fields)
+    for (int d = 0; !field->is_scalar && d < field->subscript_count; d++) {
+      const nt_subscript *subscript = &field->subscripts[d];
+      isl_pw_aff *period = subscript->fixed ? NULL : lowering->period[subscript->axis];
+      if (!period)
+        continue;
+      isl_set *differ = isl_pw_aff_ne_set(isl_pw_aff_copy(period), isl_pw_aff_copy(field->array->extents.at[d]));
+      if (subscript->scale > 1 || isl_set_is_empty(nt_keep(job, differ)) != isl_bool_true)
+        return nt_format(job, "'%s' does not have the length of an axis that wraps round", field->array->source_name);
+      stencil->period[subscript->axis] = nt_text_of_value(job, period, NULL);
+    }
+  return NULL;
+}
+
+static const char *simplify(nt_lowering *lowering) {
+  nt_stencil *stencil = lowering->stencil;
+  nt_stencil_find_liveness(lowering);
+  nt_stencil_inline(stencil);
+  nt_stencil_find_liveness(lowering);
+  if (!stencil->sweeps.count || stencil->sweeps.count > NT_MAX_SWEEPS)
+    return nt_format(lowering->job, "a step must have 1 to %d sweeps", NT_MAX_SWEEPS);
+  return NULL;
+}
+
+static const char *lower(nt_stencil *stencil) {
+  nt_lowering lowering = {.job = stencil->job, .stencil = stencil};
+  const char *(*const stages[])(nt_lowering *) = {
+      unroll, nt_lowering_find_layout, check_writes, check_order, name_axes, add_copies, check_periods, simplify};
+  for (size_t i = 0; i < sizeof stages / sizeof *stages; i++) {
+    const char *objection = stages[i](&lowering);
+    if (objection || nt_job_failed(stencil->job))
+      return objection ? objection : "its analysis failed";
+  }
+  return NULL;
+}
+
+static bool has_neighbours_along(const nt_stencil *stencil, nt_grid_axis axis) {
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     NT_EACH (const nt_tap, tap, sweep->taps)
-      if (tap->field >= 0 && stencil->fields.at[tap->field].written &&
-          (tap->offset[NT_Z] || tap->offset[NT_Y] || tap->offset[NT_X]))
+      if (tap->offset[axis])
         return true;
   return false;
 }
 
-static const char *find_values(nt_stencil *stencil) {
-  NT_EACH (nt_sweep, sweep, stencil->sweeps) {
-    const char *objection = nt_stencil_inline_scalars(stencil, sweep);
-    if (objection)
-      return objection;
-    const nt_variable *irregular = add_taps(stencil, sweep, sweep->value);
-    if (irregular)
-      return nt_format(stencil->job, "%s reads '%s' at no constant offset, of at most %d, from where it writes",
-                       sweep->statement->name, irregular->source_name, NT_MAX_OFFSET);
-  }
-  return reads_a_neighbour(stencil) ? NULL : "no statement reads the neighbours of what another writes";
-}
-
-static void find_transients(nt_stencil *stencil) {
-  nt_job *job = stencil->job;
-  const nt_statements inside = stencil->statements;
-  const nt_maps maps = nt_maps_of(job, nt_dependences_between(job, stencil->scop->flow, inside, inside));
-  for (int f = 0; f < stencil->fields.count; f++)
-    stencil->fields.at[f].transient = stencil->fields.at[f].written;
-  for (int i = 0; i < maps.count; i++) {
-    const nt_statement *writer = nt_statement_of(maps.at[i], isl_dim_in);
-    const int field = writer ? find_field(stencil, writer->write->variable) : -1;
-    isl_map *later = nt_keep(job, isl_map_order_lt(isl_map_copy(maps.at[i]), isl_dim_in, 0, isl_dim_out, 0));
-    if (field >= 0 && isl_map_is_empty(later) != isl_bool_true)
-      stencil->fields.at[field].transient = false;
-  }
-}
-
-const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, nt_stencil *stencil) {
-  *stencil = (nt_stencil){.job = scop->job,
-                          .scop = scop,
-                          .statements = statements,
-                          .time = statements.at[0]->loop[0]->target->variable->name};
-  const char *(*const stages[])(nt_stencil *) = {find_sweeps, check_order, nt_stencil_locate, find_values};
-  for (size_t i = 0; i < sizeof stages / sizeof *stages; i++) {
-    const char *objection = stages[i](stencil);
-    if (objection || nt_job_failed(scop->job))
-      return objection ? objection : "its analysis failed";
-  }
-  find_transients(stencil);
-  return NULL;
+// Both targets stream along Z, so that should be an axis with neighbours.
+const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, bool iterated, nt_stencil *stencil) {
+  const nt_stencil start = {.job = scop->job, .scop = scop, .statements = statements, .iterated = iterated};
+  *stencil = start;
+  const char *objection = lower(stencil);
+  if (objection || has_neighbours_along(stencil, NT_Z) || !has_neighbours_along(stencil, NT_Y))
+    return objection;
+  *stencil = start;
+  stencil->batched = true;
+  return lower(stencil);
 }

@@ -24,10 +24,18 @@ nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep) {
   return slices;
 }
 
-// Outside its region a sweep passes on the previous version of its own field, which is one more thing that it reads.
+bool nt_sweep_passes_on(const nt_stencil *stencil, const nt_sweep *sweep) {
+  bool passes = sweep->field >= 0 && stencil->fields.at[sweep->field].loaded;
+  for (const nt_sweep *earlier = stencil->sweeps.at; earlier < sweep; earlier++)
+    passes |= sweep->field >= 0 && earlier->field == sweep->field;
+  return passes;
+}
+
 static nt_slices reads_of(const nt_stencil *stencil, const nt_version *version) {
-  nt_slices slices = nt_slices_of(stencil->job, &stencil->sweeps.at[version->sweep]);
-  NT_PUSH(stencil->job, slices, (nt_slice){.field = version->field});
+  const nt_sweep *sweep = &stencil->sweeps.at[version->sweep];
+  nt_slices slices = nt_slices_of(stencil->job, sweep);
+  if (nt_sweep_passes_on(stencil, sweep))
+    NT_PUSH(stencil->job, slices, (nt_slice){.field = version->field});
   return slices;
 }
 
@@ -46,7 +54,8 @@ static void add_versions(const nt_stencil *stencil, nt_pipeline *p) {
       const nt_slices reads = reads_of(stencil, &version);
       NT_EACH (const nt_slice, read, reads)
         nt_raise(&version.lag, p->versions.at[version.sources[read->field]].lag + read->layer);
-      p->results[version.field] = p->versions.count;
+      if (version.field >= 0)
+        p->results[version.field] = p->versions.count;
       nt_raise(&p->lag, version.lag);
       NT_PUSH(job, p->versions, version);
     }
@@ -55,13 +64,16 @@ static void add_versions(const nt_stencil *stencil, nt_pipeline *p) {
 // A load, or a sweep that only sets a boundary, gains nothing by running early: its result would wait in registers.
 static void delay(const nt_stencil *stencil, nt_pipeline *p) {
   int *latest = nt_allocate(stencil->job, p->versions.count * sizeof(int));
-  for (int v = 0; v < p->versions.count; v++)
-    latest[v] =
-        p->results[p->versions.at[v].field] == v && p->versions.at[v].sweep >= 0 ? p->versions.at[v].lag : p->lag;
+  for (int v = 0; v < p->versions.count; v++) {
+    const nt_version *version = &p->versions.at[v];
+    const bool is_result = version->field < 0 || (version->sweep >= 0 && p->results[version->field] == v &&
+                                                  !stencil->fields.at[version->field].local);
+    latest[v] = is_result ? version->lag : p->lag;
+  }
   for (int v = p->versions.count - 1; v >= 0; v--) {
     nt_version *version = &p->versions.at[v];
     const nt_slices reads = version->sweep < 0 ? (nt_slices){0} : reads_of(stencil, version);
-    if (reads.count <= 1)
+    if (!reads.count || (reads.count == 1 && nt_sweep_passes_on(stencil, &stencil->sweeps.at[version->sweep])))
       version->lag = latest[v];
     NT_EACH (const nt_slice, read, reads)
       if (latest[version->sources[read->field]] > version->lag - read->layer)
@@ -92,4 +104,11 @@ void nt_pipeline_build(const nt_stencil *stencil, nt_pipeline *pipeline) {
   add_versions(stencil, pipeline);
   delay(stencil, pipeline);
   find_needs(stencil, pipeline);
+}
+
+bool nt_version_has_halo(const nt_version *version) {
+  bool has = false;
+  for (int axis = 0; axis < NT_AXES; axis++)
+    has |= version->before[axis] || version->after[axis];
+  return has;
 }

@@ -20,13 +20,18 @@ nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep);
 // Its index in the list, or -1.
 int nt_slice_find(nt_slices slices, const nt_tap *tap);
 
+// Whether, outside its region, it has to pass on the previous version of its field.
+bool nt_sweep_passes_on(const nt_stencil *stencil, const nt_sweep *sweep);
+
 typedef struct nt_version {
-  int field;
+  int field;                           // -1 for a total
   int step, sweep;                     // that make it; the sweep is -1 for a version that is loaded
   int *sources;                        // the version of each field that the sweep sees
   int lag, depth;                      // in layers
   int before[NT_AXES], after[NT_AXES]; // how far around the block's own points it must be right
 } nt_version;
+
+bool nt_version_has_halo(const nt_version *version);
 
 typedef struct nt_pipeline {
   int steps;
@@ -49,6 +54,7 @@ typedef struct nt_tile_shape {
   int warps, cells[NT_AXES];  // a block's warps lie along Y; a thread has so many cells along Y and X
   int ahead;                  // the iterations from a layer's fetch to its use
   int group;                  // the iterations that are unrolled
+  double yield;               // the share of a tile that is not halo
   double iteration_cost;      // for a thread, in operations
   double edge_iteration_cost; // the same at a boundary
 } nt_tile_shape;

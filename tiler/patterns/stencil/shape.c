@@ -38,6 +38,8 @@ static double work_of(const nt_stencil *stencil, const nt_tile_shape *shape) {
   double work = 0;
   NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
     work += arithmetic_of(sweep->value) * rows * columns;
+    NT_EACH (const nt_name, name, sweep->names)
+      work += arithmetic_of(name->value) * rows * columns;
     const nt_slices slices = nt_slices_of(stencil->job, sweep);
     NT_EACH (const nt_slice, s, slices) {
       const int more_rows = s->before[NT_Y] + s->after[NT_Y], more_columns = s->before[NT_X] + s->after[NT_X];
@@ -60,12 +62,13 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_GPU_WARP * shape->warps;
   int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
   NT_EACH (const nt_version, version, p->versions)
-    kept += (version->depth - 1) * words_of(stencil, version->field) * cells;
+    kept += version->field < 0 ? 2 : (version->depth - 1) * words_of(stencil, version->field) * cells;
   // Each field has a ring to be read through. One with long runs of cells may have a table to be written through.
   for (int f = 0; f < stencil->fields.count; f++) {
-    const bool staged = stencil->fields.at[f].written && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_DIRECT_BYTES;
-    passing += 2 * words_of(stencil, f) * cells;
-    shared += ((shape->ahead ? shape->ahead : 1) + staged) * bytes_of(stencil, f) * cells;
+    const nt_field *field = &stencil->fields.at[f];
+    const bool staged = field->written && !field->local && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_DIRECT_BYTES;
+    passing += (field->loaded + field->written) * words_of(stencil, f) * cells;
+    shared += (field->loaded * (shape->ahead ? shape->ahead : 1) + staged) * bytes_of(stencil, f) * cells;
   }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     for (int i = 0; i < sweep->taps.count; i++)
@@ -74,14 +77,29 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && shared * threads <= NT_GPU_SHARED_BYTES;
 }
 
+// Of a field that is not carried, a pass reads only the boundary, and only the last pass writes it.
+static int bytes_read(const nt_stencil *stencil, int f) {
+  const nt_field *field = &stencil->fields.at[f];
+  return field->carried || (field->loaded && !field->written) ? bytes_of(stencil, f) : 0;
+}
+
+static int bytes_written(const nt_stencil *stencil, int f) {
+  const nt_field *field = &stencil->fields.at[f];
+  return field->carried || (field->written && !field->local && !stencil->iterated) ? bytes_of(stencil, f) : 0;
+}
+
 // Memory and arithmetic overlap, but not fully.
 static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  int bytes = 0, depth = 1, guards = p->versions.count;
+  int bytes = 0, depth = 1, guards = p->steps * stencil->sweeps.count;
   for (int f = 0; f < stencil->fields.count; f++)
-    bytes += stencil->fields.at[f].transient ? 0 : (1 + stencil->fields.at[f].written) * bytes_of(stencil, f);
-  for (int v = stencil->fields.count; v < p->versions.count; v++)
-    nt_raise(&depth, p->versions.at[v].depth);
+    bytes += bytes_read(stencil, f) + bytes_written(stencil, f);
+  for (int v = 0; v < p->versions.count; v++) {
+    const nt_version *version = &p->versions.at[v];
+    guards += version->sweep < 0 && stencil->fields.at[v].loaded;
+    if (version->sweep >= 0 || !stencil->iterated)
+      nt_raise(&depth, version->depth);
+  }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     NT_EACH (const nt_tap, tap, sweep->taps)
       guards += tap->field < 0 ? p->steps : 0;
@@ -94,7 +112,8 @@ static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
 }
 
 static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
-  int bytes = bytes_of(stencil, sweep->field);
+  const int element = nt_sweep_type(stencil, sweep)->bytes;
+  int bytes = sweep->field < 0 ? 0 : element;
   for (int f = 0; f < stencil->fields.count; f++) {
     bool read = false;
     for (int i = 0; i < sweep->taps.count; i++)
@@ -102,18 +121,21 @@ static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
     bytes += read * bytes_of(stencil, f);
   }
   if (sweep->taps.count > NT_GPU_HIDDEN_LOADS)
-    bytes += (sweep->taps.count - NT_GPU_HIDDEN_LOADS) * bytes_of(stencil, sweep->field) / NT_GPU_CACHE_SPEED;
+    bytes += (sweep->taps.count - NT_GPU_HIDDEN_LOADS) * element / NT_GPU_CACHE_SPEED;
   nt_raise(&bytes, NT_GPU_THREAD_BYTES);
   return stencil->rank == NT_AXES ? bytes * 3 / 2 : bytes; // the caches catch fewer of the neighbours
 }
 
 nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil) {
   nt_plain_cost cost = {0};
-  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
-    if (!nt_sweep_is_thin(stencil, sweep)) {
-      cost.launches++;
-      cost.point_bytes += plain_bytes_of(stencil, sweep);
-    }
+  const nt_sweep *previous = NULL;
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
+    const int level = stencil->iterated;
+    cost.launches += !previous || sweep->phase != previous->phase ||
+                     sweep->statement->loop[level] != previous->statement->loop[level];
+    cost.point_bytes += sweep->place->thin ? 0 : plain_bytes_of(stencil, sweep);
+    previous = sweep;
+  }
   return cost;
 }
 
@@ -128,7 +150,7 @@ static const struct form {
 static int iterations_ahead(const nt_stencil *stencil, const struct form *form) {
   int bytes = 0;
   for (int f = 0; f < stencil->fields.count; f++)
-    bytes += stencil->fields.at[f].transient ? 0 : bytes_of(stencil, f) * form->columns;
+    bytes += bytes_read(stencil, f) * form->columns;
   return form->rank == 2 ? (bytes <= NT_GPU_BYTES_AHEAD ? 4 : 2) : form->rank == 3;
 }
 
@@ -138,14 +160,17 @@ nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
   const double least_gain = 1.03; // of a further step, which makes for more code and a longer last pass
   nt_tile_shape best = {0};
   double best_speed = 0;
-  for (int steps = 1; steps * stencil->sweeps.count <= MAX_STAGES; steps++) {
+  for (int steps = 1; steps == 1 || (stencil->iterated && steps * stencil->sweeps.count <= MAX_STAGES); steps++) {
     nt_pipeline pipeline = {.steps = steps};
     nt_pipeline_build(stencil, &pipeline);
+    // Layers that do not depend on each other along Y are so many grids of two dimensions.
+    const int rank = stencil->rank == NT_AXES && !pipeline.shared_rows ? 2 : stencil->rank;
     for (const struct form *form = forms; form < forms + sizeof forms / sizeof *forms; form++) {
       nt_tile_shape shape = {
           pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = iterations_ahead(stencil, form)};
-      if (form->rank != stencil->rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
+      if (form->rank != rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
         continue;
+      shape.yield = yield_of(&shape);
       set_costs(stencil, &shape);
       const double speed = steps * form->rows * form->columns * yield_of(&shape) / shape.iteration_cost;
       if (speed > best_speed * (steps > best.pipeline.steps ? least_gain : 1)) {

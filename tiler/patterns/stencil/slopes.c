@@ -7,7 +7,7 @@
 static int reach(const nt_sweep *reader, const nt_sweep *writer, nt_grid_axis axis, int sign) {
   int farthest = INT_MIN;
   NT_EACH (const nt_tap, tap, reader->taps)
-    if (tap->field == writer->field)
+    if (writer->field >= 0 && tap->field == writer->field)
       nt_raise(&farthest, sign * tap->offset[axis]);
   return farthest;
 }
@@ -21,7 +21,7 @@ static int distance(const nt_sweep *earlier, const nt_sweep *later, nt_grid_axis
 }
 
 static bool conflict(const nt_sweep *a, const nt_sweep *b) {
-  return a->field == b->field || reach(a, b, NT_X, 1) > INT_MIN || reach(b, a, NT_X, 1) > INT_MIN;
+  return (a->field >= 0 && a->field == b->field) || reach(a, b, NT_X, 1) > INT_MIN || reach(b, a, NT_X, 1) > INT_MIN;
 }
 
 // The least lags that keep all the distances: one for each sweep, behind the start of its step, then that of the next

@@ -1,0 +1,27 @@
+// The parts of a stencil's code for the GPU.
+#pragma once
+
+#include "tiler/patterns/stencil/pipeline.h"
+#include "tiler/patterns/stencil/text.h"
+
+typedef struct nt_tile_writer {
+  nt_program *program;
+  const nt_stencil *stencil;
+  nt_tile_shape shape;
+  const char *tile;     // its type
+  const char *partials; // scratch memory for each warp's part of each total
+} nt_tile_writer;
+
+// Tiles read their neighbours' points of such a field, so a pass cannot update it in place.
+static inline bool nt_field_is_copied(const nt_tile_writer *w, int field) {
+  return w->stencil->fields.at[field].carried && nt_version_has_halo(&w->shape.pipeline.versions.at[field]);
+}
+
+// Whether it is the first of its array's fields that are copied.
+bool nt_field_needs_copy(const nt_tile_writer *w, int field);
+
+// The name of an array's copy.
+const char *nt_text_of_copy(const nt_tile_writer *w, const nt_variable *array);
+
+// Defines the kernel of a pass, and returns the statement that launches it.
+const char *nt_stencil_define_pass(const nt_tile_writer *w);

@@ -1,0 +1,256 @@
+// The kernel that runs a pass of a stencil on the GPU: a function for each sweep, and the pipeline that calls them.
+#include "tiler/patterns/stencil/cuda.h"
+
+#include <stdlib.h>
+
+// A sweep's function, and what it takes of the source's variables.
+typedef struct function {
+  const char *name, *arguments;
+} function;
+
+static const char *slice_name(const nt_stencil *stencil, int field, int layer) {
+  const char *name = stencil->fields.at[field].name;
+  return layer ? nt_format(stencil->job, "nm_%s_%s%d", name, layer < 0 ? "behind" : "ahead", abs(layer))
+               : nt_format(stencil->job, "nm_%s_level", name);
+}
+
+// A value is computed for every cell and kept only inside the region, so a read from memory needs a guard.
+static const char *tap_text(const nt_sweep_writer *writer, const nt_tap *tap) {
+  const nt_stencil *stencil = writer->stencil;
+  nt_job *job = stencil->job;
+  if (tap->field >= 0)
+    return nt_format(job, "%s_wide(%s, %s)", slice_name(stencil, tap->field, tap->offset[NT_Z]),
+                     nt_text_moved(job, "nm_y", tap->offset[NT_Y]), nt_text_moved(job, "nm_x", tap->offset[NT_X]));
+  return nt_format(job, "(%s ? %s : 0)", tap->uniform ? "nm_cells" : "nm_inside",
+                   nt_text_of_table(writer->program, tap));
+}
+
+static nt_code *cell_loops(const nt_tile_writer *w, const nt_sweep *sweep) {
+  nt_job *job = w->program->job;
+  const nt_stencil *stencil = w->stencil;
+  nt_code *code = nt_code_block(job, true);
+  nt_code_add(job, code,
+              nt_code_constant(job, "const int64_t", stencil->counter[NT_Y], "nm_tile.point_y(nm_y, nm_interior)"));
+  nt_code_add(job, code,
+              nt_code_constant(job, "const int64_t", stencil->counter[NT_X], "nm_tile.point_x(nm_x, nm_interior)"));
+  nt_code_add(job, code, nt_code_constant(job, "const bool", "nm_inside", "nm_tile.has(nm_cells, nm_y, nm_x)"));
+  const char *value = nt_stencil_text_of_value(&(nt_sweep_writer){w->program, stencil, sweep, tap_text}, code);
+  if (sweep->field >= 0)
+    NT_ADD_LINE(job, code, "nm_result.set_if(nm_inside, nm_y, nm_x, %s);", value);
+  else
+    NT_ADD_LINE(job, code, "nm_part = nm_select<%s>(nm_inside, %s, nm_part);", nt_sweep_part_type(sweep), value);
+  for (int axis = NT_X; axis >= NT_Y; axis--) {
+    const nt_code header = {.type = "int",
+                            .name = axis == NT_X ? "nm_x" : "nm_y",
+                            .first = "0",
+                            .limit = nt_format(job, "%d", w->shape.cells[axis]),
+                            .step = 1,
+                            .pragma = "unroll"};
+    code = nt_code_for(job, header, code);
+  }
+  return code;
+}
+
+static const char *patch_type(const nt_tile_writer *w, int field) {
+  return nt_format(w->program->job, "%s::patch<%s>", w->tile, w->stencil->fields.at[field].array->type->name);
+}
+
+static function define_sweep(const nt_tile_writer *w, const nt_sweep *sweep) {
+  nt_job *job = w->program->job;
+  const nt_stencil *stencil = w->stencil;
+  const char *type = sweep->field < 0 ? nt_sweep_part_type(sweep) : patch_type(w, sweep->field);
+  const char *result = sweep->field < 0 ? "nm_part" : "nm_result";
+  nt_code *body = nt_code_block(job, false);
+  nt_texts parameters = {0}, arguments = {0};
+  NT_PUSH(job, parameters,
+          nt_format(job, "%s &nm_tile, unsigned nm_cells, [[maybe_unused]] bool nm_interior", w->tile));
+  NT_PUSH(job, parameters, "[[maybe_unused]] int nm_step, [[maybe_unused]] int nm_layer");
+  NT_PUSH(job, parameters, nt_format(job, "%s %s", type, result));
+  nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->time, "nm_tile.first_step + nm_step"));
+  nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->counter[NT_Z], "nm_tile.z + nm_layer"));
+  const nt_slices slices = nt_slices_of(job, sweep);
+  NT_EACH (const nt_slice, s, slices) {
+    const char *name = slice_name(stencil, s->field, s->layer);
+    NT_PUSH(job, parameters, nt_format(job, "%s %s", patch_type(w, s->field), name));
+    NT_ADD_LINE(job, body, "const auto %s_wide = nm_tile.widen<%d, %d, %d, %d, %s>(%s);", name, s->before[NT_Y],
+                s->after[NT_Y], s->before[NT_X], s->after[NT_X], s->corners ? "true" : "false", name);
+  }
+  nt_code_add(job, body, cell_loops(w, sweep));
+  NT_ADD_LINE(job, body, "return %s;", result);
+  NT_PUSH(job, arguments, "");
+  nt_program_pass(w->program, body, (nt_statements){0}, NT_READ, &parameters, &arguments);
+  return (function){nt_program_define(w->program, nt_format(job, "static __device__ __forceinline__ %s", type), "sweep",
+                                      nt_format(job, "(\n    %s)", nt_join(job, parameters, ",\n    ")), body),
+                    nt_join(job, arguments, ", ")};
+}
+
+static const char *version_name(const nt_tile_writer *w, int v) {
+  const int field = w->shape.pipeline.versions.at[v].field;
+  return field < 0 ? nt_format(w->program->job, "nm_total%d", v)
+                   : nt_format(w->program->job, "nm_%s_v%d", w->stencil->fields.at[field].name, v);
+}
+
+static const char *layout_of(const nt_tile_writer *w, int f, const char *role) {
+  nt_job *job = w->program->job;
+  const nt_field *field = &w->stencil->fields.at[f];
+  const char *array =
+      nt_field_is_copied(w, f) ? nt_format(job, "nm_%s_%s", field->array->name, role) : field->array->name;
+  return nt_format(job, "{%s, %s, %s}", nt_field_text_of_start(w->stencil, field, array),
+                   nt_field_text_of_pitch(w->stencil, field, NT_Z), nt_field_text_of_pitch(w->stencil, field, NT_Y));
+}
+
+// Of a field that is not carried, nothing need be read where a sweep writes it.
+static void open_reader(const nt_tile_writer *w, int f, nt_code *body) {
+  nt_job *job = w->program->job;
+  const nt_field *field = &w->stencil->fields.at[f];
+  const nt_version *version = &w->shape.pipeline.versions.at[f];
+  const char *skipped = "";
+  NT_EACH (const nt_sweep, sweep, w->stencil->sweeps)
+    if (!field->carried && sweep->field == f && !sweep->place->thin)
+      skipped = nt_format(job, ", nm_tile.bulk<true>(%s)", sweep->place->region);
+  NT_ADD_LINE(job, body, "const nm_reader<%d, %s, %s, %d, %s> nm_%s_in(nm_tile, %s, %s, %d%s);", f, w->tile,
+              field->array->type->name, nt_field_stride(field), nt_version_has_halo(version) ? "true" : "false",
+              field->name, layout_of(w, f, "from"), nt_field_text_of_whole(w->stencil, field), version->lag, skipped);
+}
+
+static void open_writer(const nt_tile_writer *w, int f, nt_code *body) {
+  const nt_field *field = &w->stencil->fields.at[f];
+  const nt_sweep *only = nt_field_is_copied(w, f) ? NULL : nt_only_writer(w->stencil, f);
+  NT_ADD_LINE(w->program->job, body, "const nm_writer<%s, %s, %d> nm_%s_out(nm_tile, %s, %s);", w->tile,
+              field->array->type->name, nt_field_stride(field), field->name, layout_of(w, f, "to"),
+              only ? only->place->region : nt_field_text_of_whole(w->stencil, field));
+}
+
+static bool exists(const nt_tile_writer *w, const nt_version *version) {
+  return version->sweep >= 0 || w->stencil->fields.at[version->field].loaded;
+}
+
+static const char *layer_of(const nt_tile_writer *w, const nt_version *user, int field, int layer) {
+  const int source = user->sources[field];
+  return !exists(w, &w->shape.pipeline.versions.at[source])
+             ? "{}"
+             : nt_format(w->program->job, "%s[%d]", version_name(w, source),
+                         user->lag - layer - w->shape.pipeline.versions.at[source].lag);
+}
+
+// A total takes only the tile's own points.
+static const char *making_of(const nt_tile_writer *w, const function *functions, int v) {
+  nt_job *job = w->program->job;
+  const nt_version *version = &w->shape.pipeline.versions.at[v];
+  if (version->sweep < 0)
+    return nt_format(job, "nm_%s_in.next(nm_iteration, nm_inner)", w->stencil->fields.at[version->field].name);
+  const nt_sweep *sweep = &w->stencil->sweeps.at[version->sweep];
+  const char *layer = nt_text_moved(job, "nm_iteration", -version->lag);
+  const char *image = w->stencil->period[NT_Z] ? nt_format(job, "nm_tile.image(%s, nm_inner)", layer) : layer;
+  const char *cells = nt_format(job, "nm_area%d.cells(%s, nm_inner, nm_pass.runs(%d, %d))", version->sweep, image,
+                                version->step, sweep->phase);
+  if (sweep->field < 0)
+    cells = nt_format(job, "%s & nm_own.cells(%s, false)", cells, layer);
+  nt_texts layers = {0};
+  NT_PUSH(job, layers,
+          sweep->field < 0                        ? version_name(w, v)
+          : nt_sweep_passes_on(w->stencil, sweep) ? layer_of(w, version, version->field, 0)
+                                                  : "{}");
+  const nt_slices slices = nt_slices_of(job, sweep);
+  NT_EACH (const nt_slice, slice, slices)
+    NT_PUSH(job, layers, layer_of(w, version, slice->field, slice->layer));
+  return nt_format(job, "%s(nm_tile, %s, nm_inner, %d, %s, %s%s)", functions[version->sweep].name, cells, version->step,
+                   image, nt_join(job, layers, ", "), functions[version->sweep].arguments);
+}
+
+// A field that is not carried is a result only of the last pass.
+static void add_iterations(const nt_tile_writer *w, nt_code *body) {
+  nt_job *job = w->program->job;
+  const nt_pipeline *p = &w->shape.pipeline;
+  function functions[NT_MAX_SWEEPS];
+  for (int s = 0; s < w->stencil->sweeps.count; s++)
+    functions[s] = define_sweep(w, &w->stencil->sweeps.at[s]);
+  NT_ADD_LINE(job, body, "nm_tile.stream<%d>([&](int nm_iteration, auto nm_inner) {", w->shape.group);
+  for (int v = 0; v < p->versions.count; v++)
+    if (p->versions.at[v].field < 0)
+      NT_ADD_LINE(job, body, "  %s = %s;", version_name(w, v), making_of(w, functions, v));
+    else if (exists(w, &p->versions.at[v]))
+      NT_ADD_LINE(job, body, "  %s.push(%s);", version_name(w, v), making_of(w, functions, v));
+  for (int f = 0; f < w->stencil->fields.count; f++) {
+    const nt_field *field = &w->stencil->fields.at[f];
+    if (field->written && !field->local)
+      NT_ADD_LINE(job, body, "  nm_%s_out.put(%s, %s[0]%s);", field->name,
+                  nt_text_moved(job, "nm_iteration", -p->versions.at[p->results[f]].lag),
+                  version_name(w, p->results[f]), !field->carried && w->stencil->iterated ? ", nm_pass.last" : "");
+  }
+  NT_ADD_LINE(job, body, "});");
+}
+
+static void declare_areas(const nt_tile_writer *w, nt_code *body) {
+  nt_job *job = w->program->job;
+  for (int s = 0; s < w->stencil->sweeps.count; s++) {
+    const nt_sweep *sweep = &w->stencil->sweeps.at[s];
+    NT_ADD_LINE(job, body, "const nm_area nm_area%d = nm_tile.%s(%s);", s, sweep->place->thin ? "boundary" : "bulk",
+                sweep->place->region);
+    if (nt_sweep_has_edges(sweep))
+      NT_ADD_LINE(job, body, "nm_tile.bulk(%s);", nt_sweep_text_of_interior(w->stencil, sweep));
+  }
+  if (w->stencil->totals)
+    NT_ADD_LINE(job, body, "const nm_area nm_own = nm_tile.own_area<false>(nm_tile.own);");
+}
+
+static void declare_versions(const nt_tile_writer *w, nt_code *body) {
+  nt_job *job = w->program->job;
+  for (int v = 0; v < w->shape.pipeline.versions.count; v++) {
+    const nt_version *version = &w->shape.pipeline.versions.at[v];
+    if (version->field < 0)
+      NT_ADD_LINE(job, body, "%s %s = %s;", nt_sweep_part_type(&w->stencil->sweeps.at[version->sweep]),
+                  version_name(w, v), nt_sweep_text_of_identity(job, &w->stencil->sweeps.at[version->sweep]));
+    else if (exists(w, version))
+      NT_ADD_LINE(job, body, "nm_window<%s, %d> %s;", patch_type(w, version->field), version->depth,
+                  version_name(w, v));
+  }
+}
+
+static void post_totals(const nt_tile_writer *w, nt_code *body) {
+  nt_job *job = w->program->job;
+  for (int v = 0; v < w->shape.pipeline.versions.count; v++) {
+    const nt_version *version = &w->shape.pipeline.versions.at[v];
+    const nt_sweep *sweep = version->field < 0 ? &w->stencil->sweeps.at[version->sweep] : NULL;
+    if (sweep)
+      NT_ADD_LINE(job, body, "nm_post_part<%s>(nm_parts, %d, %s);", nt_sweep_text_of_operator(job, sweep),
+                  version->step * w->stencil->totals + sweep->total, version_name(w, v));
+  }
+}
+
+const char *nt_stencil_define_pass(const nt_tile_writer *w) {
+  nt_job *job = w->program->job;
+  const nt_stencil *stencil = w->stencil;
+  nt_code *body = nt_code_block(job, false);
+  nt_texts parameters = {0}, arguments = {0};
+  NT_PUSH(job, parameters, "nm_stencil_pass nm_pass");
+  NT_PUSH(job, arguments, "nm_plan.pass(nm_number)");
+  NT_ADD_LINE(job, body, "%s nm_tile(nm_pass);", w->tile);
+  declare_areas(w, body);
+  for (int f = 0; f < stencil->fields.count; f++) {
+    const nt_field *field = &stencil->fields.at[f];
+    if (field->loaded)
+      open_reader(w, f, body);
+    if (field->written && !field->local)
+      open_writer(w, f, body);
+    if (!nt_field_needs_copy(w, f))
+      continue;
+    const char *name = field->array->name, *type = field->array->type->name, *copy = nt_text_of_copy(w, field->array);
+    NT_PUSH(job, parameters, nt_format(job, "const %s *nm_%s_from, %s *nm_%s_to", type, name, type, name));
+    NT_PUSH(job, arguments, nt_format(job, "nm_back ? %s : %s, nm_back ? %s : %s", copy, name, name, copy));
+  }
+  declare_versions(w, body);
+  add_iterations(w, body);
+  post_totals(w, body);
+  if (stencil->totals) {
+    NT_PUSH(job, parameters, "nm_total_part *nm_parts");
+    NT_PUSH(job, arguments, w->partials);
+  }
+  nt_program_pass(w->program, body, stencil->statements, NT_EXCHANGED, &parameters, &arguments);
+  const char *before = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", NT_GPU_WARP * w->shape.warps,
+                                 NT_RESIDENT_WARPS / w->shape.warps);
+  const char *signature = nt_format(job, "(\n    %s)", nt_join(job, parameters, ", "));
+  return nt_format(job, "NM_TRY(nm_launch(nm_env, %s, nm_dim(nm_plan.blocks), nm_dim(%d), %s));",
+                   nt_program_define(w->program, before, "pass", signature, body), NT_GPU_WARP * w->shape.warps,
+                   nt_join(job, arguments, ", "));
+}
