@@ -50,6 +50,18 @@ static inline int64_t nm_near(int field, int down, int right, int skew, int stra
 
 #define NM_POINT static inline __attribute__((always_inline))
 
+// `value` at a vector of cells in each strand, from `first` on.
+#define NM_STRAND_VECTORS(type, strands, first, along, strand, value)                                                  \
+  __extension__({                                                                                                      \
+    enum { nm_lanes = NM_VECTOR_BYTES / sizeof(type) };                                                                \
+    type nm_cells[strands][nm_lanes];                                                                                  \
+    _Pragma("omp simd simdlen(nm_lanes)") for (int nm_lane = 0; nm_lane < nm_lanes; nm_lane++) {                       \
+      const int64_t along = (first) + nm_lane;                                                                         \
+      NM_UNROLL for (int strand = 0; strand < (strands); strand++) nm_cells[strand][nm_lane] = (type)(value);          \
+    }                                                                                                                  \
+    nm_row_vectors_of(nm_cells, strands);                                                                              \
+  })
+
 // Gives each point of a pass its new `value`. The points of a front are independent, so its strands run side by side as
 // the rows of a stencil do. With two, a point may be left over at either end.
 #define NM_FRONTS(type, pass, skew, strands, front, along, strand, value)                                              \
@@ -57,15 +69,26 @@ static inline int64_t nm_near(int field, int down, int right, int skew, int stra
     const nm_span nm_crossed = nm_front_rows(front, skew, (pass).rows, (pass).columns);                                \
     const uint64_t nm_first = nm_crossed.begin - (pass).top, nm_end = nm_first + nm_span_length(nm_crossed);           \
     type *const nm_start = (type *)(pass).cells + nm_pass_cell(&(pass), strands, front, 0);                            \
-    NM_UNROLLED(strand, 0, strands) {                                                                                  \
+    NM_UNROLL for (int strand = 0; strand < (strands); strand++) {                                                     \
       const uint64_t nm_edge = (strand) ? nm_first : nm_end;                                                           \
       const int64_t along = nm_edge / (strands);                                                                       \
       if (nm_edge % (strands) && nm_first < nm_end)                                                                    \
         nm_start[(strand)*NM_STRAND_CELLS + (along)] = (value);                                                        \
     }                                                                                                                  \
-    const nm_region nm_level = {{0, 0, (nm_first + (strands)-1) / (strands)}, {strands, 1, nm_end / (strands)}};       \
-    const int64_t nm_z = 0;                                                                                            \
-    NM_ROWS(strands, type, nm_start + (strand)*NM_STRAND_CELLS, strand, along, nm_level, value);                       \
+    const int64_t nm_begin = (nm_first + (strands)-1) / (strands), nm_length = nm_end / (strands)-nm_begin;            \
+    const int64_t nm_width = NM_VECTOR_BYTES / sizeof(type), nm_last = nm_length - nm_width;                           \
+    for (int64_t along = nm_begin; nm_last < 0 && along < nm_begin + nm_length; along++)                               \
+      NM_UNROLL for (int strand = 0; strand < (strands); strand++) nm_start[(strand)*NM_STRAND_CELLS + (along)] =      \
+          (value);                                                                                                     \
+    if (nm_last < 0)                                                                                                   \
+      continue;                                                                                                        \
+    nm_row_writer nm_out = nm_row_writer_of(nm_start + nm_begin, NM_STRAND_CELLS, sizeof(type), strands,               \
+                                            NM_STRAND_VECTORS(type, strands, nm_begin, along, strand, value));         \
+    _Pragma("GCC unroll 2") for (int64_t nm_at = nm_row_second(&nm_out, nm_length); nm_at < nm_last;                   \
+                                 nm_at += nm_width)                                                                    \
+        nm_row_put(&nm_out, nm_at, NM_STRAND_VECTORS(type, strands, nm_begin + nm_at, along, strand, value));          \
+    nm_row_put(&nm_out, nm_last, NM_STRAND_VECTORS(type, strands, nm_begin + nm_last, along, strand, value));          \
+    nm_row_flush(&nm_out);                                                                                             \
   }                                                                                                                    \
   (void)0
 

@@ -1,6 +1,7 @@
 // A region is a time loop, or as much of one as the other statements in it allow; or a pipeline of loop nests.
 #include "tiler/patterns/stencil/schedule.h"
 
+#include "tiler/analysis/conflicts.h"
 #include "tiler/analysis/footprint.h"
 #include "tiler/analysis/subscripts.h"
 #include "tiler/patterns/stencil/pipeline.h"
@@ -21,10 +22,11 @@ static int count_in_loop(nt_components components) {
   return count;
 }
 
-static bool reads_neighbours_of(const nt_stencil *stencil, bool written) {
+static bool reads_written_neighbours(const nt_stencil *stencil) {
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     NT_EACH (const nt_tap, tap, sweep->taps)
-      if (!sweep->place->thin && nt_tap_is_off_centre(tap) && stencil->fields.at[tap->field].written == written)
+      if (!sweep->place->thin && nt_tap_is_off_centre(tap) && stencil->fields.at[tap->field].written &&
+          !stencil->fields.at[tap->field].is_scalar)
         return true;
   return false;
 }
@@ -46,7 +48,7 @@ static bool shares_reads(const nt_stencil *stencil) {
 // Where a halo would take up most of a tile, shorter pipelines are faster.
 static const char *check_gain(const nt_stencil *stencil, nt_target target) {
   const double least_yield = 0.55;
-  const bool has_stages = reads_neighbours_of(stencil, true);
+  const bool has_stages = reads_written_neighbours(stencil);
   if (!has_stages && (stencil->iterated || !shares_reads(stencil)))
     return "no statement reads the neighbours of what another writes";
   if (target != NT_CUDA)
@@ -57,9 +59,24 @@ static const char *check_gain(const nt_stencil *stencil, nt_target target) {
              : NULL;
 }
 
+// Whether they share a scalar of each point with other statements, which would then have to pass through memory.
+static bool splits_a_point(const nt_scop *scop, nt_statements statements) {
+  NT_EACH (nt_variable *const, temporary, scop->temporaries) {
+    const nt_statements users = nt_statements_using(scop->job, statements, *temporary);
+    NT_EACH (nt_statement *const, user, users)
+      if ((*user)->long_loops && !((*user)->long_loops & ~nt_outer_loops((*temporary)->private_depth)) &&
+          !nt_is_local_to(scop, statements, *temporary))
+        return true;
+  }
+  return false;
+}
+
 static const char *try_components(nt_offer offer, nt_components components, bool iterated, nt_region *region,
                                   const nt_statement **culprit) {
   const nt_statements statements = nt_statements_in(offer.scop, components);
+  *culprit = NULL;
+  if (splits_a_point(offer.scop, statements))
+    return "";
   nt_stencil *stencil = NT_NEW(offer.scop->job, nt_stencil, 0);
   const char *objection = nt_stencil_match(offer.scop, statements, iterated, stencil);
   *culprit = stencil->culprit;
