@@ -32,13 +32,14 @@ if(CMAKE_CXX_COMPILER)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
   nm_add_test(tiler_matvec SOURCES test_matvec.c LIBRARIES nest)
   nm_add_test(tiler_wavefront SOURCES test_wavefront.c LIBRARIES nest)
+  nm_add_test(tiler_recurrence SOURCES test_recurrence.c LIBRARIES nest)
   nm_add_test(tiler_magnitudes SOURCES test_magnitudes.c LIBRARIES nest)
   nm_add_test(tiler_scratch SOURCES test_scratch.c LIBRARIES nest nm_suite)
   set_tests_properties(tiler_magnitudes tiler_scratch PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
-                       tiler_if_conversion tiler_literals tiler_names tiler_patterns tiler_temporaries
+                       tiler_recurrence tiler_if_conversion tiler_literals tiler_names tiler_patterns tiler_temporaries
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

@@ -3,30 +3,8 @@
 #include <nestmark/recurrence/relaxation.h>
 
 #include "tests/testing.h"
-#include "tests/tiler/nest.h"
-#include "tiler/patterns/recurrence/wavefront.h"
+#include "tests/tiler/wavefront/checks.h"
 
-typedef struct verdict {
-  const char *loops;
-  const char *objection; // a part of it; NULL if the loops are taken
-} verdict;
-
-static void check_verdicts(const nt_pattern *pattern, const verdict *verdicts, size_t count) {
-  for (const verdict *v = verdicts; v < verdicts + count; v++) {
-    nt_job job;
-    nt_job_begin(&job, "f.c");
-    const char *text = nt_format(&job,
-                                 "void f(int n, double A[n][n], double B[n][n], int N[n][n]) {\ndouble w = 0;\n"
-                                 "#pragma scop\n%s\n#pragma endscop\n}",
-                                 v->loops);
-    const char *objection = nest_objections(&job, pattern, text);
-    if (nt_job_failed(&job) || (v->objection ? !objection || !strstr(objection, v->objection) : objection != NULL))
-      fail_msg("%s\n%s", job.failed ? job.error.text : objection ? objection : "taken", v->loops);
-    nt_job_end(&job);
-  }
-}
-
-#define FOR(counter, first, limit) "for (int " #counter " = " #first "; " #counter " < " #limit "; " #counter "++) "
 #define STEPS FOR(t, 0, 9)
 #define PLANE FOR(i, 3, n - 3) FOR(j, 3, n - 3)
 #define RELAX "A[i][j] = A[i - 1][j] + A[i][j - 1]"
@@ -54,7 +32,7 @@ static void relaxations_are_told_from_near_misses(void **state) {
       {STEPS "{" PLANE RELAX "; if (t > 2) " PLANE RELAX "; }", "not whole sweeps"},
       {STEPS "{" PLANE RELAX "; A[2][3] = A[3][3]; }", "not inside two or three loops"},
   };
-  check_verdicts(&nt_relaxation_pattern, verdicts, sizeof verdicts / sizeof *verdicts);
+  CHECK_VERDICTS(nt_relaxation_pattern, verdicts);
 }
 
 #define DIVIDE "A[i][k] /= A[k][k];"
@@ -94,7 +72,7 @@ static void factorisations_are_told_from_near_misses(void **state) {
       {KI "{ w = A[i][k] / A[k][k];" J "A[i][j] -= w * A[k][j]; }", "does not get the values"},
       {KI "{ N[i][k] /= N[k][k];" J "N[i][j] -= N[i][k] * N[k][j]; }", "floating-point"},
   };
-  check_verdicts(&nt_lu_pattern, verdicts, sizeof verdicts / sizeof *verdicts);
+  CHECK_VERDICTS(nt_lu_pattern, verdicts);
 }
 
 typedef struct place {
@@ -124,7 +102,7 @@ static void a_task_waits_for_all_that_it_needs_and_only_for_lower_tickets(void *
   (void)state;
   uint64_t seed = 1;
   nm_counter relay[NM_COUNTER_SPACING * 256];
-  for (int trial = 0; trial < 20000; trial++) {
+  for (int draws = 0; draws < 20000; draws++) {
     const int radius = draw(&seed, 1, 2), down = draw(&seed, -radius, radius), right = draw(&seed, -radius, radius);
     const nm_relaxation shape = {
         .steps = draw(&seed, 2, 9), .rows = 20, .columns = 20, .radius = radius, .skew = radius + 1};
@@ -155,36 +133,6 @@ static void every_tile_of_a_factorisation_follows_those_that_it_needs(void **sta
       assert_true(done[task.row][k] && done[k][task.column]);
   }
 }
-
-typedef int64_t trial[3]; // sizes
-
-enum { LARGEST_ON_SHIM = 140 };
-
-// Only the CPU's factorisation reorders arithmetic, so only there does `tolerance` apply.
-static void check_nest(const char *path, const char *schedule, double tolerance, const trial *trials, size_t count) {
-  nest n;
-  char whole[4096];
-  snprintf(whole, sizeof whole, "%s/%s", SOURCE_FOLDER, path);
-  nest_load_file(&n, whole, (nt_options){.skip_tiled = true});
-  for (int target = 0; target < NT_TARGET_COUNT; target++) {
-    assert_non_null(strstr(n.code[target], nt_format(&n.job, "recurrence/%s", schedule)));
-    n.tolerance = target == NT_OPENMP ? tolerance : 0;
-    for (size_t run = 0; run < 2 * count; run++) {
-      const int64_t *sizes = trials[run / 2];
-      n.env.units = run % 2 ? 5 : 1; // which also changes the size of the CPU's tiles
-      const bool skipped =
-          target == NT_CUDA && (nm_max(sizes[0], sizes[1]) > LARGEST_ON_SHIM || run % 2 != run / 2 % 2);
-      const char *failure = skipped ? NULL : nest_compare(&n, nest_variant(&n, target, "tuned"), sizes, run % 2);
-      if (failure)
-        fail_msg("%s, target %d, trial %zu, %d units: %s", path, target, run / 2, n.env.units, failure);
-    }
-  }
-  nest_unload(&n);
-}
-
-#define CHECK_NEST(path, schedule, tolerance, ...)                                                                     \
-  check_nest(path, schedule, tolerance, (const trial[]){__VA_ARGS__}, sizeof((trial[]){__VA_ARGS__}) / sizeof(trial))
-#define NEST(name) "tests/tiler/wavefront/" name ".c"
 
 static void relaxations_leave_the_same_bits(void **state) {
   (void)state;

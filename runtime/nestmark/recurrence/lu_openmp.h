@@ -41,17 +41,10 @@ static inline int64_t nm_lu_relay_length(const nm_tile_env *env, int64_t order) 
   return nm_lu_relay_for(nm_ceil_div(order, nm_lu_tile(env, order)));
 }
 
-// For the products that one thread of the team runs on its own.
-static inline nm_tile_env nm_lu_alone(nm_tile_env env) {
-  env.cache_bytes[2] /= nm_max(env.units, 1);
-  env.units = 1;
-  return env;
-}
-
 // For a product, or for a solve's triangle and strip.
 static inline int64_t nm_lu_thread_bytes(const nm_tile_env *env, int64_t order) {
   const int64_t tile = nm_lu_tile(env, order), solve = tile * (tile * (int64_t)sizeof(double) + NM_STRIP_BYTES);
-  const nm_tile_env alone = nm_lu_alone(*env);
+  const nm_tile_env alone = nm_env_of_one(*env);
   return (int64_t)nm_scratch_piece(nm_max(solve, nm_product_work_bytes(&alone, tile, tile, order, 1)), 1);
 }
 

@@ -149,7 +149,7 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
 static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch,
                                           nm_counter *relay, nm_lu_form form, char *work) {
   const int64_t tile = nm_lu_tile(env, order), tiles = nm_ceil_div(order, tile);
-  nm_lu_worker worker = {nm_lu_alone(*env), pitch, form, work};
+  nm_lu_worker worker = {nm_env_of_one(*env), pitch, form, work};
   if (tiles <= 1) {
     NM_TYPED(nm_lu_square)(&worker, matrix, order);
     return;

@@ -52,6 +52,13 @@ NM_WORKER void nm_relay_announce(nm_counter *counter, int64_t value) {
 
 #define NM_WORKER static inline
 
+// For the products that one worker runs on its own.
+static inline nm_tile_env nm_env_of_one(nm_tile_env env) {
+  env.cache_bytes[2] /= nm_max(env.units, 1);
+  env.units = 1;
+  return env;
+}
+
 // A cache line each.
 enum { NM_COUNTER_SPACING = 8 };
 

@@ -62,6 +62,7 @@ __align__(16) __shared__ unsigned char nm_shared_memory[227 << 10];
 static dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 enum { SHIM_MAX_THREADS = 1024, SHIM_STACK_BYTES = 1 << 17, SHIM_ENDED = -1, SHIM_NO_STACK = -1 };
+enum { SHIM_WARP_BARRIER = 1 << 24 }; // added to its line
 
 // A context only gets a thread onto its stack, once: swapcontext makes a system call, and _longjmp does not.
 static struct {
@@ -90,8 +91,8 @@ template <typename T> static T atomicAdd(T *sum, T term) {
   return (*sum += term) - term;
 }
 
-// Warps are not told apart, so all of a block's must come to the same shuffles and warp barriers.
-#define __syncwarp() shim_barrier(__LINE__)
+// All of a warp's threads must come to the same shuffles and warp barriers.
+#define __syncwarp() shim_barrier(SHIM_WARP_BARRIER + __LINE__)
 
 template <typename T> static T shim_shuffle(T value, int distance) {
   static T posted[2][SHIM_MAX_THREADS]; // in turn, since a thread posts again before the last has read
@@ -107,6 +108,12 @@ template <typename T> static T shim_shuffle(T value, int distance) {
 #define __shfl_sync(mask, value, lane) shim_shuffle(value, (int)(lane) - (int)(threadIdx.x % 32))
 #define __ffs __builtin_ffs
 #define __shfl_xor_sync(mask, value, bits) shim_shuffle(value, (int)(threadIdx.x ^ (bits)) - (int)threadIdx.x)
+
+static inline bool __any_sync(unsigned, bool holds) {
+  for (int bits = 1; bits < 32; bits *= 2)
+    holds |= __shfl_xor_sync(~0U, holds, bits);
+  return holds;
+}
 
 static inline void shim_thread() {
   _setjmp(shim_block.start[shim_block.running]);
@@ -135,20 +142,34 @@ static inline void shim_resume(unsigned thread, bool start) {
   setcontext(&context);
 }
 
-// False unless all threads meet at the same barriers.
-static inline bool shim_run_block(unsigned threads, bool falling) {
-  memset(shim_block.turn, 0, sizeof shim_block.turn);
-  for (bool start = true;; start = false) {
-    int meeting = 0;
-    for (unsigned t = 0; t < threads; t++) {
-      threadIdx = shim_coordinates(t, threads, falling, blockDim);
-      if (start && meeting == SHIM_ENDED) { // a block with no barrier needs no further stacks
+// Runs a warp up to the block's next barrier. False unless its threads meet at the same barriers.
+static inline bool shim_run_warp(unsigned warp, unsigned threads, bool falling, bool start) {
+  const unsigned first = 32 * warp, lanes = threads - first < 32 ? threads - first : 32;
+  for (int meeting = SHIM_WARP_BARRIER; meeting >= SHIM_WARP_BARRIER; start = false)
+    for (unsigned lane = 0; lane < lanes; lane++) {
+      const unsigned thread = first + (falling ? lanes - 1 - lane : lane);
+      threadIdx = shim_coordinates(thread, threads, false, blockDim);
+      if (start && lane > 0 && meeting == SHIM_ENDED) { // a warp with no barrier needs no further stacks
         shim_block.running = SHIM_NO_STACK;
         shim_block.kernel(shim_block.arguments);
       } else {
-        shim_resume(t, start);
+        shim_resume(thread, start);
       }
-      if (t > 0 && shim_block.stop != meeting)
+      if (lane > 0 && shim_block.stop != meeting)
+        return false;
+      meeting = shim_block.stop;
+    }
+  return true;
+}
+
+// False unless all threads meet at the same barriers.
+static inline bool shim_run_block(unsigned threads, bool falling) {
+  const unsigned warps = (threads + 31) / 32;
+  memset(shim_block.turn, 0, sizeof shim_block.turn);
+  for (bool start = true;; start = false) {
+    int meeting = 0;
+    for (unsigned w = 0; w < warps; w++) {
+      if (!shim_run_warp(falling ? warps - 1 - w : w, threads, falling, start) || (w > 0 && shim_block.stop != meeting))
         return false;
       meeting = shim_block.stop;
     }
