@@ -7,7 +7,7 @@
 #include "shape.h"
 
 typedef enum {
-  NM_REDUCE_PLAIN,        // CPU: OpenMP's reduction clause
+  NM_REDUCE_PLAIN,        // CPU: OpenMP's reduction clause, over threads and vector lanes
   NM_REDUCE_FOLD,         // a tree per block, then again on the partials
   NM_REDUCE_FOLD_WIDE,    // GPU: the fold with enough blocks to fill the device
   NM_REDUCE_SINGLE_PASS,  // vector loads; the same bits on every run on one device

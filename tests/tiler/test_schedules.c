@@ -131,6 +131,29 @@ static void explanations(void **state) {
                                    "B_shared: 16 x 64 elements, padded, in bytes [0, 8320)", NULL});
 }
 
+static void assert_plain_code(const char *loops, const char *expected, bool is_there) {
+  nt_job job;
+  nt_output output;
+  assert_int_equal(
+      nt_compile(&job, source_of(&job, loops), (nt_options){.target = NT_OPENMP, .schedule = NT_PLAIN}, &output), 0);
+  if ((strstr(output.code, expected) != NULL) != is_there)
+    fail_msg("'%s' is %s\n%s", expected, is_there ? "not in" : "in", output.code);
+  nt_job_end(&job);
+}
+
+static void plain_starts_threads_once_and_deals_equal_rows_statically(void **state) {
+  (void)state;
+  const char *column_sums = EACH_IJ "C[0][j] += A[i][j];";
+  assert_plain_code(column_sums, "if (parallel : (int64_t)3 * (n - 1) * (n - 2) >= 131072)\n    for (int64_t j_tile", true);
+  assert_plain_code(EACH_IJ "{ C[0][j] += A[i][j]; B[0][i] += A[i][j]; }", "131072)\n    for (int64_t i_tile", true);
+  const char *elimination = "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) for (int j = k + 1; j < n; "
+                            "j++) A[i][j] -= A[i][k] * A[k][j];";
+  assert_plain_code(elimination, "schedule(static)", true);
+  assert_plain_code(elimination, "schedule(dynamic)", false);
+  assert_plain_code("for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) C[i][j] = A[i][j];", "schedule(dynamic)",
+                    true);
+}
+
 // Of its one temporary; -1 if it has none.
 static int rank_of_copies(const char *loops) {
   nt_job job;
@@ -161,7 +184,9 @@ static void optional_copies_are_no_larger_than_a_parameter(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(dependences_are_exact),
                                      cmocka_unit_test(dependences_of_neighbouring_reads_are_exact),
-                                     cmocka_unit_test(illegal_plans_are_caught), cmocka_unit_test(explanations),
+                                     cmocka_unit_test(illegal_plans_are_caught),
+                                     cmocka_unit_test(explanations),
+                                     cmocka_unit_test(plain_starts_threads_once_and_deals_equal_rows_statically),
                                      cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 // parallel, and order each tile so that its innermost loop can use vectors.
 #include "tiler/schedule/classic.h"
 #include "tiler/schedule/locality.h"
+#include "tiler/schedule/plain.h"
 #include "tiler/targets/openmp/machine.h"
 
 enum { TILE = NT_CPU_CACHED_SIDE, DEEP_TILE = TILE / 2, GATHERED_TILE = TILE / 4, MAX_WAVE_LOOPS = 3 };
@@ -167,17 +168,21 @@ static bool is_deep_wavefront(nt_level level, nt_plan *plan, nt_statements state
 nt_plan *nt_plan_for_openmp(const nt_scop *scop, nt_statements statements, const nt_options *options) {
   const nt_level top = nt_level_top(scop);
   const bool tiled = options->schedule != NT_PLAIN;
-  nt_plan *plan = tiled ? nt_plan_compute(top, statements, false) : nt_plan_source(scop->job, scop, statements);
+  nt_plan *plan = tiled ? nt_plan_compute(top, statements, false)
+                        : nt_plain_arrange(top, nt_plan_source(scop->job, scop, statements));
   if (tiled && is_deep_wavefront(top, plan, statements)) {
     nt_plan *simpler = nt_plan_skewed(top, statements);
     plan = simpler ? simpler : plan;
   }
   if (!deepest_are_parallel(top, plan, tiled)) {
     nt_plan *other = nt_plan_compute(top, statements, true);
-    plan = deepest_are_parallel(top, other, tiled) ? other : plan;
+    if (deepest_are_parallel(top, other, tiled))
+      plan = tiled ? other : nt_plain_arrange(top, other);
   }
   if (tiled)
     plan = tile_bands(top, plan, options, false);
   assign_loops(top, plan, false, false);
+  if (!tiled)
+    nt_plain_share_out(top, plan);
   return plan;
 }

@@ -38,11 +38,12 @@ struct nt_plan {
   // A loop runs its child for each value, in increasing order.
   isl_union_pw_aff *value;
   const char *name;
-  bool permutable;  // with its child, which is a loop too: a run of such loops is a band
-  bool parallel;    // over OpenMP threads, or over blocks
-  bool collapsible; // it is parallel too, and directly inside the loop that the threads take
-  bool vector;      // over SIMD lanes
-  bool uneven;      // its trips differ in cost
+  bool permutable;      // with its child, which is a loop too: a run of such loops is a band
+  bool parallel;        // over OpenMP threads, or over blocks
+  bool collapsible;     // it is parallel too, and directly inside the loop that the threads take
+  bool vector;          // over SIMD lanes
+  bool uneven;          // its trips differ in cost
+  bool serial_if_small; // the threads take it only where its work repays starting them
   bool wavefront;
   bool unrolled;
   int tile; // where it runs over tiles, their size

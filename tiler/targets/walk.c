@@ -1,5 +1,6 @@
 #include "tiler/targets/walk.h"
 
+#include "tiler/schedule/plain.h"
 #include "tiler/targets/cuda/kernel.h"
 #include "tiler/targets/cuda/promote.h"
 #include "tiler/targets/openmp/machine.h"
@@ -96,18 +97,46 @@ static bool can_collapse(const nt_code *loop, const nt_plan *plan) {
          !nt_text_mentions(inner->first, loop->name) && !nt_text_mentions(inner->limit, loop->name);
 }
 
+// An `if` clause from the extents of the loops around the deepest statements.
+static const char *enough_work(nt_site site, const nt_plan *plan) {
+  nt_job *job = site.program->job;
+  const nt_statements deepest = nt_deepest_statements(job, nt_plan_statements(job, plan));
+  isl_union_set *first = isl_union_set_copy(nt_domain_of(job, (nt_statements){deepest.at, 1}));
+  site.instances = nt_keep(job, isl_union_set_intersect(isl_union_set_copy(site.instances), first));
+  if (isl_union_set_is_empty(site.instances))
+    return "";
+  int accesses = 0;
+  NT_EACH (nt_statement *const, statement, deepest)
+    accesses += (*statement)->accesses.count;
+  const char *work = nt_format(job, "(int64_t)%d", accesses);
+  const nt_values loops = nt_point_loops(job, plan, deepest.at[0]);
+  NT_EACH (isl_union_pw_aff *const, value, loops) {
+    isl_set *values = nt_hull(job, nt_site_loosen(site, nt_site_values(site, *value)));
+    if (isl_set_is_bounded(values) != isl_bool_true)
+      return "";
+    isl_pw_aff *span =
+        isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(values), 0), isl_set_dim_min(isl_set_copy(values), 0));
+    isl_pw_aff *extent = nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
+    work = nt_format(job, "%s * %s", work, nt_text_operand(job, nt_text_of_value(job, extent, site.known)));
+  }
+  return nt_format(job, " if (parallel : %s >= %d)", work, NT_CPU_LEAST_PARALLEL_ACCESSES);
+}
+
 static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code *loop) {
   nt_job *job = site.program->job;
   if (plan->unrolled)
     return site.program->options.target == NT_CUDA ? "unroll" : "GCC unroll 16";
   if (site.program->options.target == NT_CUDA)
     return site.kernel ? nt_kernel_pragma(site, plan) : NULL;
+  const char *condition = plan->serial_if_small ? enough_work(site, plan) : "";
+  if (plan->parallel && plan->vector && *condition)
+    return nt_format(job, "omp parallel for simd%s", condition);
   if (plan->parallel && plan->vector)
     return nt_format(job, "omp parallel for simd if (parallel : %s - %s >= %d)", loop->limit,
                      nt_text_operand(job, loop->first), NT_CPU_LEAST_PARALLEL);
   if (plan->parallel)
-    return nt_format(job, "omp parallel for%s schedule(%s)", can_collapse(loop, plan) ? " collapse(2)" : "",
-                     plan->uneven ? "dynamic" : "static");
+    return nt_format(job, "omp parallel for%s schedule(%s)%s", can_collapse(loop, plan) ? " collapse(2)" : "",
+                     plan->uneven ? "dynamic" : "static", condition);
   return plan->vector ? "omp simd" : NULL;
 }
 
@@ -227,7 +256,8 @@ nt_code *nt_map(nt_site site, const nt_plan *plan) {
     return map_loop(site, plan);
   case NT_PLAN_TILE:
     return map_tile(site, plan,
-                    site.program->options.schedule == NT_PLAIN ? (tile_kinds){0} : find_full_tiles(site, plan));
+                    site.program->options.schedule == NT_PLAIN && site.kernel ? (tile_kinds){0}
+                                                                              : find_full_tiles(site, plan));
   case NT_PLAN_STAGE:
     return nt_promote(site, plan);
   case NT_PLAN_KERNEL:

@@ -32,9 +32,9 @@ static const char *NM_OWN(plain)(const nm_tile_env *env, const nm_reduction *red
 #if defined(__clang__) // its own min and max start from the largest finite value, which is not their identity
 #pragma omp declare reduction(own:NM_ELEMENT                                                                           \
                               : omp_out = NM_COMBINE(omp_out, omp_in)) initializer(omp_priv = NM_IDENTITY)
-#pragma omp parallel for num_threads(nm_threads(env)) schedule(static) reduction(own : total)
+#pragma omp parallel for simd num_threads(nm_threads(env)) schedule(static) reduction(own : total)
 #else
-#pragma omp parallel for num_threads(nm_threads(env)) schedule(static) reduction(NM_CLAUSE : total)
+#pragma omp parallel for simd num_threads(nm_threads(env)) schedule(static) reduction(NM_CLAUSE : total)
 #endif
   for (int64_t i = 0; i < count; i++)
     total = NM_COMBINE(total, input[i]);

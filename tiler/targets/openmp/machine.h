@@ -14,5 +14,8 @@ enum {
   NT_CPU_LEAST_PARALLEL = 2048, // for a shorter innermost loop, starting threads costs more than they save
 };
 
+// So many accesses to arrays take about 10 µs from a core's caches, which is several times what starting threads costs.
+enum { NT_CPU_LEAST_PARALLEL_ACCESSES = 1 << 17 };
+
 // So many unaligned loads at a point make the load units its bottleneck.
 enum { NT_CPU_MANY_UNALIGNED_LOADS = 6 };
