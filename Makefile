@@ -6,7 +6,7 @@
 #   make install [PREFIX=/opt/nestmark]
 #   make package
 #
-# DEPS=system fetches nothing. CMAKE_ARGS='-DNESTMARK_CUDA=OFF' reaches CMake.
+# DEPS=system fetches nothing. CMAKE_ARGS='-DNESTMARK_CUDA=OFF' reaches CMake. VERBOSE=1 shows the build's output.
 
 BUILD ?= build
 DEPS ?= fetch
@@ -17,18 +17,21 @@ MAKEFLAGS += --no-print-directory
 export PATH := $(PATH):$(CURDIR)/.deps/bin
 export KERNELS
 
+quietly = cmake/quietly.sh $(BUILD)/$(1).log $(2)
+
 .PHONY: all configure programs bench test results install package clean
 
 all: configure
-	@cmake --build $(BUILD) --parallel $(JOBS) >&2
+	@$(call quietly,build,Building) cmake --build $(BUILD) --parallel $(JOBS)
 
 configure:
 	@[ "$(DEPS)" = system ] || cmake/fetch-deps.sh >&2
-	@cmake -S . -B $(BUILD) --log-level=NOTICE -DNESTMARK_DEPS="$(if $(filter system,$(DEPS)),,$(CURDIR)/.deps)" \
-	  -DNESTMARK_KERNELS="$$KERNELS" $(CMAKE_ARGS) >&2
+	@$(call quietly,configure,Configuring) cmake -S . -B $(BUILD) --log-level=NOTICE \
+	  -DNESTMARK_DEPS="$(if $(filter system,$(DEPS)),,$(CURDIR)/.deps)" \
+	  -DNESTMARK_KERNELS="$$KERNELS" $(CMAKE_ARGS)
 
 programs: configure
-	@cmake --build $(BUILD) --parallel $(JOBS) --target programs >&2
+	@$(call quietly,build,Building) cmake --build $(BUILD) --parallel $(JOBS) --target programs
 
 bench: programs
 	@$(LAUNCHER) $(BUILD)/nestmark run $(ARGS)
@@ -37,7 +40,7 @@ test: all
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
 results: programs
-	@cmake --build $(BUILD) --target results >&2
+	@$(call quietly,results,Reporting) cmake --build $(BUILD) --target results
 
 install: programs
 	@cmake --install $(BUILD) --prefix "$(PREFIX)"

@@ -23,7 +23,7 @@ foreach(record IN LISTS records)
 endforeach()
 
 if(records)
-  execute_process(COMMAND ${NESTMARK} report --format md --brief -- ${records} WORKING_DIRECTORY ${RESULTS}
+  execute_process(COMMAND ${NESTMARK} report --format md --digest -- ${records} WORKING_DIRECTORY ${RESULTS}
                   OUTPUT_VARIABLE report RESULT_VARIABLE status)
   if(NOT status EQUAL 0)
     message(FATAL_ERROR "Only whole records in which nothing failed can be published.")

@@ -11,7 +11,10 @@ if (logarithmic) {
   set logscale x
   set xtics ('1×' 1)
   unset mxtics
-  set for [k=-36:36:tick_step(low, high)] xtics add (sprintf('%g×', tick(k)) tick(k))
+  if (high/low < 4) {
+    set for [value in '0.5 0.7 0.8 0.9 1.1 1.2 1.5 3'] xtics add (value.'×' real(value))
+  }
+  set for [k=-36:36:tick_step(low, high)] xtics add (tick_text(tick(k)).'×' tick(k))
 } else {
   step = high < 1.6 ? 25 : high < 3.1 ? 50 : 100*ceil(high/6)
   set xtics ('0%%' 0)

@@ -1,6 +1,6 @@
 
 # A map of launch shapes. The data's blocks hold the cells, the names of the rows and the names of the columns.
-set label answer at screen across(3), down(29)
+set label answer at screen across(3), down(29) font small
 set label defaults at screen across(3), down(38) font small
 
 unset border
@@ -17,4 +17,4 @@ plot data index 0 using 1:2:(0.48):(0.46):3 with boxxyerror fillstyle solid nobo
        linecolor rgb colour(4), \
      data index 0 using 1:2:4:($3 > 0.88 ? 0xffffff : 0) with labels center textcolor rgb variable font small, \
      data index 1 using (0):1:2 with labels right offset screen across(-3), 0 font small, \
-     data index 2 using 1:(rows):2 with labels center offset screen 0, screen -7./height font small
+     data index 2 using 1:(rows):2 with labels center offset screen 0, screen -7./page font small

@@ -1,20 +1,22 @@
 
 # What all plots share: the page, the heading and the legend. Lengths are in points; the width is one column's.
 width = 252.
+# Without a title, so much of the top is left off the page.
+page = height - cropped
 scale = format eq 'png' ? 6. : format eq 'svg' ? 2. : 1.
 set encoding utf8
 if (format eq 'svg') {
-  set terminal svg size width*scale, height*scale font 'Helvetica,Arial,7' fontscale scale linewidth scale \
+  set terminal svg size width*scale, page*scale font 'Helvetica,Arial,7' fontscale scale linewidth scale \
     noenhanced background '#ffffff'
   marker = 1.
 }
 if (format eq 'png') {
-  set terminal pngcairo size width*scale, height*scale font 'Helvetica,7' fontscale 0.75*scale linewidth scale \
+  set terminal pngcairo size width*scale, page*scale font 'Helvetica,7' fontscale 0.75*scale linewidth scale \
     noenhanced background '#ffffff'
   marker = 0.38*scale
 }
 if (format eq 'pdf') {
-  set terminal pdfcairo size width/72, height/72. font 'Helvetica,7' fontscale 0.75 linewidth 2 noenhanced
+  set terminal pdfcairo size width/72, page/72. font 'Helvetica,7' fontscale 0.75 linewidth 2 noenhanced
   marker = 0.42
 }
 set output name.'.'.format
@@ -22,7 +24,7 @@ set datafile separator tab
 data = name.'.dat'
 
 across(points) = points/width
-down(points) = 1 - points/(1.*height)
+down(points) = 1 - (points - cropped)/(1.*page)
 set lmargin at screen across(left)
 set rmargin at screen across(width - right)
 set tmargin at screen down(top)
@@ -54,3 +56,5 @@ mark_legend = "set for [i=1:legend_count] label '' at screen legend_x(i), legend
 # Logarithmic axes have ticks at 1, 2 and 5 times the powers of ten, or at the powers alone where the span is wide.
 tick(k) = 10.**floor(k/3.) * (1 + ((k % 3 + 3) % 3)**2)
 tick_step(low, high) = high/low > 3e6 ? 6 : high/low > 300 ? 3 : 1
+tick_text(value) = value >= 1e6 ? sprintf('%.0fM', value/1e6) : value >= 1e4 ? sprintf('%.0fk', value/1e3) \
+                   : sprintf('%.'.int(value < 1 ? ceil(-log10(value) - 1e-6) : 0).'f', value)

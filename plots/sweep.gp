@@ -11,11 +11,12 @@ set for [k=0:49:x_high/x_low > 2.**24 ? 5 : x_high/x_low > 2.**12 ? 4 : 2] xtics
 unset mxtics
 
 set yrange [low:high]
+set format y high >= 1e4 ? '%.0s%c' : '%.10g'
 if (low > 0) {
   set logscale y
   set ytics ('1' 1)
   unset mytics
-  set for [k=-36:36:tick_step(3*low, high)] ytics add (sprintf('%g', tick(k)) tick(k))
+  set for [k=-36:36:tick_step(3*low, high)] ytics add (tick_text(tick(k)) tick(k))
 }
 set label y_title at screen across(6), graph 0.5 center rotate by 90
 set grid ytics linestyle 100

@@ -17,7 +17,7 @@ const char *nm_argument(const nm_arguments *arguments, int option, const char *o
   return values->count ? values->item[values->count - 1] : otherwise;
 }
 
-static void append(nm_strings *strings, const char *text) {
+void nm_strings_add(nm_strings *strings, const char *text) {
   strings->item = nm_grow(strings->item, strings->count, sizeof *strings->item);
   strings->item[strings->count++] = text;
 }
@@ -60,16 +60,16 @@ static int parse(const nm_command *command, int argc, char **argv, nm_arguments 
   // The leading '-' keeps the arguments in order, so that argv[current] is the one being read.
   for (int current = optind, found; (found = getopt_long(argc, argv, "-h", table, NULL)) != -1; current = optind) {
     if (found == OPERAND)
-      append(&arguments->operands, optarg);
+      nm_strings_add(&arguments->operands, optarg);
     else if (found == HELP)
       *wants_help = true;
     else if (found >= FIRST_OPTION)
-      append(&arguments->option[found - FIRST_OPTION], optarg ? optarg : "");
+      nm_strings_add(&arguments->option[found - FIRST_OPTION], optarg ? optarg : "");
     else
       return fail_option(command, argv[current], error);
   }
   while (optind < argc)
-    append(&arguments->operands, argv[optind++]);
+    nm_strings_add(&arguments->operands, argv[optind++]);
   if (!command->operands && arguments->operands.count)
     return nm_fail(error, "%s takes no argument, but was given '%s'", command->name, arguments->operands.item[0]);
   return 0;

@@ -19,6 +19,9 @@ typedef struct nm_strings {
   int count;
 } nm_strings;
 
+// Start with {0}, and free `item`. The text is borrowed.
+void nm_strings_add(nm_strings *strings, const char *text);
+
 typedef struct nm_arguments {
   nm_strings all; // the whole command line
   nm_strings operands;

@@ -4,7 +4,7 @@
 #include "driver/support/names.h"
 #include "driver/support/text.h"
 
-enum { BASELINE = NM_READING_OPTIONS, OUT };
+enum { OUT = NM_SELECTING_OPTIONS, NO_TITLE };
 
 static nm_exit_code draw(nm_plots *plots, nm_error *error) {
   if (nm_plots_check(plots->report, error) != 0)
@@ -26,7 +26,9 @@ static nm_exit_code draw(nm_plots *plots, nm_error *error) {
 
 static nm_exit_code plot_report(const nm_arguments *arguments, const nm_report *report, const nm_verdict *verdict,
                                 nm_error *error) {
-  nm_plots plots = {.report = report, .format = nm_argument(arguments, NM_OPTION_FORMAT, "svg")};
+  nm_plots plots = {.report = report,
+                    .format = nm_argument(arguments, NM_OPTION_FORMAT, "svg"),
+                    .omits_titles = arguments->option[NO_TITLE].count};
   const nm_record_set *set = report->set;
   plots.folder = nm_argument(arguments, OUT,
                              set->count == 1 ? nm_folder_beside(&plots.pool, set->records->path) : "nestmark-plots");
@@ -40,16 +42,15 @@ static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
   static const char *const formats[] = {"svg", "png", "pdf"};
   if (nm_name_find("format", nm_argument(arguments, NM_OPTION_FORMAT, "svg"), formats, NM_LENGTH(formats), error) < 0)
     return NM_EXIT_USAGE;
-  return nm_with_report(arguments, nm_argument(arguments, BASELINE, NULL), plot_report, error);
+  return nm_with_report(arguments, plot_report, error);
 }
 
 const nm_command nm_plot_command = {
     .name = "plot",
     .operands = "PATH... [PATTERN...]",
     .summary = "Draw the plots of records with gnuplot, and print their paths.",
-    .options = {[NM_OPTION_ONLY] = NM_ONLY_OPTION,
-                [NM_OPTION_FORMAT] = {"format", "FORMAT", "svg (the default), png or pdf"},
-                [BASELINE] = NM_BASELINE_OPTION,
+    .options = {NM_SELECTING_OPTION_ROWS, [NM_OPTION_FORMAT] = {"format", "FORMAT", "svg (the default), png or pdf"},
+                [NO_TITLE] = {"no-title", NULL, "leave out the title and the machine, for a figure that has a caption"},
                 [OUT] = {"out", "DIR", "the folder; by default the one beside a single record, or nestmark-plots"}},
     .run = run,
 };

@@ -1,23 +1,16 @@
 #include "driver/commands/reading.h"
 #include "driver/measuring/supervisor.h"
 #include "driver/reports/compose.h"
-#include "driver/reports/tables/tables.h"
 #include "driver/support/files.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { BASELINE = NM_READING_OPTIONS, BRIEF };
+enum { BRIEF = NM_SELECTING_OPTIONS, DIGEST, FRAGMENT, COLUMNS };
 
 static int draw_in_temporary_folder(nm_plots *plots, nm_error *error) {
-  const char *parent = getenv("TMPDIR");
-  char *folder = nm_pool_format(&plots->pool, "%s/nestmark-XXXXXX", parent && *parent ? parent : "/tmp");
-  if (!mkdtemp(folder))
-    return nm_fail(error, "cannot create %s: %s", folder, strerror(errno));
-  plots->folder = folder;
-  return nm_plots_write(plots, error) == 0 ? nm_plots_draw(plots, error) : -1;
+  plots->folder = nm_folder_create_temporary(&plots->pool, NULL, error);
+  return plots->folder && nm_plots_write(plots, error) == 0 ? nm_plots_draw(plots, error) : -1;
 }
 
 // A page without plots is still worth having; it says why it has none.
@@ -29,7 +22,7 @@ static void compose_with_plots(FILE *out, nm_contents contents, nm_error *no_plo
     contents.no_plots = no_plots->text;
   nm_compose_page(&(nm_document){out, &nm_html_format}, &contents);
   if (plots.folder)
-    nm_plots_remove(&plots);
+    nm_folder_remove(plots.folder);
   nm_plots_free(&plots);
 }
 
@@ -54,7 +47,9 @@ static int compose_and_clean_up(nm_contents contents, nm_error *no_plots, nm_err
 static nm_exit_code write_page(nm_contents contents, nm_error *error) {
   nm_error no_plots = {""};
   int status = 0;
-  if (nm_plots_check(contents.report, &no_plots) == 0) {
+  if (contents.detail < NM_DETAIL_DIGEST) {
+    nm_compose_page(&(nm_document){stdout, &nm_html_format}, &contents);
+  } else if (nm_plots_check(contents.report, &no_plots) == 0) {
     status = compose_and_clean_up(contents, &no_plots, error);
   } else {
     contents.no_plots = no_plots.text;
@@ -65,15 +60,33 @@ static nm_exit_code write_page(nm_contents contents, nm_error *error) {
   return status == 0 ? NM_EXIT_PASSED : NM_EXIT_INCOMPLETE;
 }
 
+static bool wants_fragment(const nm_arguments *arguments) {
+  return arguments->option[FRAGMENT].count || arguments->option[COLUMNS].count;
+}
+
+static int choose_columns(const nm_arguments *arguments, nm_column_choice *columns, nm_error *error) {
+  for (int i = 0; i < arguments->option[COLUMNS].count; i++)
+    if (nm_columns_parse(arguments->option[COLUMNS].item[i], columns, error) != 0)
+      return -1;
+  return 0;
+}
+
 static nm_exit_code write_report(const nm_arguments *arguments, const nm_report *report, const nm_verdict *verdict,
                                  nm_error *error) {
-  const nm_contents contents = {.report = report, .verdict = verdict, .is_brief = arguments->option[BRIEF].count};
+  const nm_detail detail = arguments->option[BRIEF].count    ? NM_DETAIL_BRIEF
+                           : arguments->option[DIGEST].count ? NM_DETAIL_DIGEST
+                                                             : NM_DETAIL_FULL;
+  const nm_contents contents = {.report = report, .verdict = verdict, .detail = detail};
+  nm_column_choice columns = {0};
+  if (choose_columns(arguments, &columns, error) != 0)
+    return NM_EXIT_USAGE;
   const nm_document document = {stdout, nm_chosen_format(arguments)};
   if (!document.format) {
     nm_write_csv(stdout, report);
+  } else if (wants_fragment(arguments)) {
+    nm_compose_fragments(&document, &contents, columns);
   } else if (document.format == &nm_text_format) {
-    nm_compose_methods(&document, report);
-    nm_compose_screen(stdout, &contents);
+    nm_compose_screen(stdout, &contents, detail > NM_DETAIL_BRIEF);
   } else if (document.format == &nm_html_format) {
     return write_page(contents, error);
   } else {
@@ -83,18 +96,24 @@ static nm_exit_code write_report(const nm_arguments *arguments, const nm_report 
 }
 
 static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
-  if (nm_check_format(arguments, error) != 0)
+  if (nm_check_format(arguments, false, error) != 0)
     return NM_EXIT_USAGE;
-  return nm_with_report(arguments, nm_argument(arguments, BASELINE, NULL), write_report, error);
+  if (wants_fragment(arguments) && !nm_chosen_format(arguments)) {
+    nm_fail(error, "CSV always has all its columns: --fragment and --columns need another format");
+    return NM_EXIT_USAGE;
+  }
+  return nm_with_report(arguments, write_report, error);
 }
 
 const nm_command nm_report_command = {
     .name = "report",
     .operands = "PATH... [PATTERN...]",
     .summary = "Write the tables of records, or of folders of them, to standard output.",
-    .options = {[NM_OPTION_ONLY] = NM_ONLY_OPTION,
-                [NM_OPTION_FORMAT] = NM_FORMAT_OPTION,
-                [BASELINE] = NM_BASELINE_OPTION,
-                [BRIEF] = {"brief", NULL, "leave out the table of each benchmark"}},
+    .options = {NM_SELECTING_OPTION_ROWS,
+                [NM_OPTION_FORMAT] = {"format", "FORMAT", "text (the default), md, csv, latex or html"},
+                [BRIEF] = {"brief", NULL, "one page: the answers, the ceilings and each family's means"},
+                [DIGEST] = {"digest", NULL, "those, and each benchmark's fastest variant"},
+                [FRAGMENT] = {"fragment", NULL, "only a table of each device's variants, to set in a paper"},
+                [COLUMNS] = {"columns", "NAME,...", "that table's columns, such as variant,time,rate,speedup"}},
     .run = run,
 };

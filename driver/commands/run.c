@@ -1,5 +1,6 @@
 #include "backends/openmp/isa.h"
 #include "driver/commands/command.h"
+#include "driver/measuring/baton.h"
 #include "driver/measuring/supervisor.h"
 #include "driver/reports/summary.h"
 #include "driver/support/memory.h"
@@ -66,6 +67,7 @@ static int parse_request(const nm_arguments *arguments, nm_size *sizes, nm_reque
   const int fault = inject ? nm_name_find("fault", inject, nm_fault_names, NM_NO_FAULT, error) : NM_NO_FAULT;
   if (fault < 0)
     return -1;
+  request->is_turn = getenv(NM_TURN_VARIABLE) != NULL;
   request->profile = profile;
   request->fault = fault;
   return parse_backends(arguments, request, error) != 0 ? -1 : parse_numbers(arguments, request, error);
@@ -107,13 +109,15 @@ static nm_exit_code execute(const nm_arguments *arguments, const nm_plan *plan, 
   const bool anonymize = arguments->option[ANONYMIZE].count;
   const char **command = recorded_command(arguments, anonymize);
   const nm_provenance provenance = {command, arguments->all.count, nm_isa_names[isa], .anonymize = anonymize};
+  if (plan->request->is_turn)
+    nm_baton_take();
   nm_writer writer;
   nm_exit_code verdict = NM_EXIT_INCOMPLETE;
   if (nm_writer_open(&writer, nm_argument(arguments, OUT, "results/runs"), plan, &provenance, error) != 0 ||
       nm_supervise(plan, &writer, &verdict, error) != 0) {
     verdict = verdict == NM_EXIT_FAILED ? NM_EXIT_FAILED : NM_EXIT_INCOMPLETE;
   } else {
-    if (nm_summarise_run(writer.path, stdout, error) != 0 && verdict == NM_EXIT_PASSED)
+    if (!plan->request->is_turn && nm_summarise_run(writer.path, stdout, error) != 0 && verdict == NM_EXIT_PASSED)
       verdict = NM_EXIT_INCOMPLETE;
     verdict = nm_finish_output(verdict, error);
     if (arguments->option[EXIT_ZERO].count)

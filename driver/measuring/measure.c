@@ -1,5 +1,7 @@
 #include "driver/measuring/measure.h"
 
+#include "driver/measuring/baton.h"
+#include "driver/measuring/companion.h"
 #include "driver/measuring/sampling.h"
 #include "driver/support/memory.h"
 
@@ -11,6 +13,7 @@ typedef struct worker_state {
   nm_device host, gpu;
   bool has_gpu;
   nm_watch *watch; // of the GPU, in an acceptance
+  double *medians; // by row; 0 unless it passed in this process
 } worker_state;
 
 // The rows of one case on one device.
@@ -44,6 +47,8 @@ void nm_assignment_report(const nm_assignment *assignment, const nm_worker *work
 static void send(const worker_state *run, int row, nm_status status, nm_outcome *outcome) {
   outcome->row = row;
   outcome->status = status;
+  run->medians[row] =
+      status == NM_STATUS_PASS && run->assignment->plan->rows[row].variant ? nm_sampling_median(outcome).median : 0;
   const bool is_last = row + 1 == run->assignment->shift->end_row || status == NM_STATUS_ERROR;
   nm_assignment_report(run->assignment, run->worker, outcome, is_last ? run->watch : NULL);
 }
@@ -66,6 +71,17 @@ static int settle(const worker_state *run, int row, nm_trial *trial, int verdict
   if (verdict != 0)
     send(run, row, verdict > 0 ? NM_STATUS_WRONG : NM_STATUS_ERROR, &trial->outcome);
   return verdict < 0 ? -1 : 0;
+}
+
+// A ceiling that fails now has passed before, and its own row is written. So the rows beside it carry the news.
+static int settle_companion(const worker_state *run, span rows, const nm_companion *companion, int verdict) {
+  if (verdict == 0)
+    return 0;
+  nm_error cause;
+  nm_fail(&cause, "%s/%s, sampled in turn with it: %s", companion->probe->of->benchmark->name,
+          companion->probe->variant->name, companion->trial.outcome.reason.text);
+  send_all(run, rows, verdict > 0 ? NM_STATUS_WRONG : NM_STATUS_ERROR, cause.text);
+  return -1;
 }
 
 static int start_trial(const worker_state *run, int row, nm_trial *trial, nm_placement *placement,
@@ -93,20 +109,42 @@ static int validate_extra_set(const worker_state *run, span rows, nm_placement *
   return status;
 }
 
-// Every variant takes one sample a round, so that drift hits all alike.
-static int sample_in_turn(const worker_state *run, span rows, nm_trial *trials, const nm_device *device,
-                          const nm_sampling *rules) {
+static void let_other_run_go(const worker_state *run) {
+  if (run->assignment->plan->request->is_turn)
+    nm_baton_pass();
+}
+
+static int take_round(const worker_state *run, span rows, nm_trial *trials, nm_companion *companion,
+                      const nm_sampling *rules) {
+  bool are_cold = companion->probe && nm_sampling_has_time(rules, &companion->trial);
+  if (are_cold) {
+    nm_worker_begin_step(run->worker, rows.first, rows.end);
+    nm_trial *probe = &companion->trial;
+    if (settle_companion(run, rows, companion, nm_trial_rewarm(probe) != 0 ? -1 : nm_trial_sample(probe)) != 0)
+      return -1;
+  }
+  for (int row = rows.first; row < rows.end; row++) {
+    nm_trial *trial = &trials[row - rows.first];
+    if (!is_pending(run, row) || !nm_sampling_has_time(rules, trial))
+      continue;
+    nm_worker_begin_step(run->worker, row, row + 1);
+    if (settle(run, row, trial, are_cold && nm_trial_rewarm(trial) != 0 ? -1 : nm_trial_sample(trial)) != 0)
+      return -1;
+    are_cold = false; // the variants share their arrays
+    let_other_run_go(run);
+  }
+  return 0;
+}
+
+// Every variant, and their ceiling, takes one sample a round, so that drift hits all alike.
+static int sample_in_turn(const worker_state *run, span rows, nm_trial *trials, nm_companion *companion,
+                          const nm_device *device, const nm_sampling *rules) {
   const nm_backend *backend = nm_backend_get(device->info.backend);
+  let_other_run_go(run);
   backend->throttled(device); // what went before is not these samples'
   for (int unsure = 1; unsure;) {
-    for (int row = rows.first; row < rows.end; row++) {
-      nm_trial *trial = &trials[row - rows.first];
-      if (!is_pending(run, row) || !nm_sampling_has_time(rules, trial))
-        continue;
-      nm_worker_begin_step(run->worker, row, row + 1);
-      if (settle(run, row, trial, nm_trial_sample(trial)) != 0)
-        return -1;
-    }
+    if (take_round(run, rows, trials, companion, rules) != 0)
+      return -1;
     const bool throttled = backend->throttled(device);
     unsure = 0;
     for (int row = rows.first; row < rows.end; row++) {
@@ -119,7 +157,20 @@ static int sample_in_turn(const worker_state *run, span rows, nm_trial *trials, 
   return 0;
 }
 
-static int time_trials(const worker_state *run, span rows, nm_placement *placement, nm_trial *trials) {
+static int start_companion(const worker_state *run, span rows, nm_companion *companion, const nm_placement *placement,
+                           const nm_sampling *rules) {
+  const nm_plan *plan = run->assignment->plan;
+  companion->probe = nm_companion_choose(plan, &plan->rows[rows.first], run->medians);
+  if (!companion->probe)
+    return 0;
+  nm_worker_begin_step(run->worker, rows.first, rows.end);
+  const double seconds = run->medians[companion->probe - plan->rows];
+  return settle_companion(run, rows, companion,
+                          nm_companion_start(companion, seconds, placement, rules->sample_seconds));
+}
+
+static int time_trials(const worker_state *run, span rows, nm_placement *placement, nm_trial *trials,
+                       nm_companion *companion) {
   const nm_plan *plan = run->assignment->plan;
   const nm_sampling rules =
       nm_sampling_rules(plan->request, placement->device->info.backend, run->assignment->deadline - nm_now(),
@@ -140,7 +191,13 @@ static int time_trials(const worker_state *run, span rows, nm_placement *placeme
     if (is_pending(run, row) && settle(run, row, trial, nm_trial_calibrate(trial, rules.sample_seconds)) != 0)
       return -1;
   }
-  if (sample_in_turn(run, rows, trials, placement->device, &rules) != 0)
+  if (count_pending(run, rows) && start_companion(run, rows, companion, placement, &rules) != 0)
+    return -1;
+  if (sample_in_turn(run, rows, trials, companion, placement->device, &rules) != 0)
+    return -1;
+  nm_worker_begin_step(run->worker, rows.first, rows.end);
+  if (companion->probe &&
+      settle_companion(run, rows, companion, nm_trial_validate(&companion->trial, &no_injection)) != 0)
     return -1;
   for (int row = rows.first; row < rows.end; row++) {
     nm_trial *trial = &trials[row - rows.first];
@@ -151,6 +208,7 @@ static int time_trials(const worker_state *run, span rows, nm_placement *placeme
     nm_fail(&trial->outcome.reason, "after timing: %s", trial->outcome.reason.text);
     trial->outcome.stopped = nm_sampling_converged(&trial->outcome) ? NM_STOPPED_CONVERGED : NM_STOPPED_TIME;
     trial->outcome.transfer_seconds = transfer_seconds;
+    nm_companion_lend(companion, plan, &trial->outcome);
     if (verdict == 0)
       send(run, row, NM_STATUS_PASS, &trial->outcome);
     else if (settle(run, row, trial, verdict) != 0)
@@ -161,7 +219,10 @@ static int time_trials(const worker_state *run, span rows, nm_placement *placeme
 
 static int measure_timed_set(const worker_state *run, span rows, nm_placement *placement) {
   nm_trial *trials = nm_allocate(rows.end - rows.first, sizeof *trials);
-  const int status = time_trials(run, rows, placement, trials);
+  nm_companion *companion = nm_allocate(1, sizeof *companion);
+  const int status = time_trials(run, rows, placement, trials, companion);
+  nm_companion_free(companion);
+  free(companion);
   for (int t = 0; t < rows.end - rows.first; t++)
     nm_trial_free(&trials[t]);
   free(trials);
@@ -265,6 +326,7 @@ static int measure_case(worker_state *run, const nm_case *of) {
 void nm_measure(nm_worker *worker, void *assignment) {
   worker_state run = {.worker = worker, .assignment = assignment};
   const nm_plan *plan = run.assignment->plan;
+  run.medians = nm_allocate(plan->row_count, sizeof *run.medians);
   nm_error error;
   const nm_shift *shift = run.assignment->shift;
   nm_worker_begin_step(worker, shift->first_row, shift->end_row);
@@ -278,4 +340,5 @@ void nm_measure(nm_worker *worker, void *assignment) {
     nm_backend_get(NM_CUDA)->unwatch(run.watch);
   if (run.has_gpu)
     nm_backend_get(NM_CUDA)->close(&run.gpu);
+  free(run.medians);
 }

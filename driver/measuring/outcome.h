@@ -9,6 +9,8 @@
 // Of a row's undisturbed samples, and of the disturbed ones that are kept.
 enum { NM_MAX_SAMPLES = 100, NM_MAX_DISTURBED = 100, NM_SAMPLE_ROOM = NM_MAX_SAMPLES + NM_MAX_DISTURBED };
 
+enum { NM_MAX_COMPANION_SAMPLES = 24 };
+
 typedef enum { NM_STOPPED_CONVERGED, NM_STOPPED_TIME, NM_STOPPED_ONCE } nm_stop_reason;
 
 typedef struct nm_outcome {
@@ -23,6 +25,9 @@ typedef struct nm_outcome {
   int calls_per_sample, sample_count, disturbed_count; // the last are among the second
   double samples[NM_SAMPLE_ROOM];                      // seconds per call
   bool throttled[NM_SAMPLE_ROOM], disturbed[NM_SAMPLE_ROOM];
+  int companion_row, companion_count; // the probe of a ceiling that was sampled in turn with it
+  double companion_work;              // of one call, in its ceiling's unit
+  double companion_samples[NM_MAX_COMPANION_SAMPLES];
   nm_launch_info launch;
   nm_library_info library;
   double transfer_seconds;

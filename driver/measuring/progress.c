@@ -44,7 +44,10 @@ void nm_progress_show(nm_progress *progress, int row) {
   progress->load_has_begun |= progress->plan->rows[row].window > 0;
   if (!progress->load_has_begun)
     progress->load_start = now;
-  if (now - progress->shown_at < (progress->on_terminal ? 0.25 : fmax(5, (now - progress->load_start) / 10)))
+  // A log gets a line whenever the time has tripled; of a load, which may last for days, more.
+  const double pause = progress->plan->request->windows ? fmax(5, (now - progress->load_start) / 10)
+                                                        : fmax(10, 2 * (progress->shown_at - progress->start));
+  if (now - progress->shown_at < (progress->on_terminal ? 0.25 : pause))
     return;
   progress->shown_at = now;
   const double pace = (now - progress->start + SECONDS_OF_GUESS) / (progress->cost_done + SECONDS_OF_GUESS);

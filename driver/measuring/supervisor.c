@@ -45,6 +45,10 @@ int nm_resume_signals(void) {
   return stop_signal;
 }
 
+bool nm_signal_is_waiting(void) {
+  return stop_signal;
+}
+
 static int record(supervision *run, const nm_outcome *outcome, nm_error *error) {
   run->assignment.recorded[outcome->row] = true;
   run->by_status[outcome->status]++;

@@ -12,3 +12,4 @@ int nm_supervise(const nm_plan *plan, nm_writer *writer, nm_exit_code *verdict, 
 // Between these, Ctrl-C, SIGTERM and SIGHUP are only noted. The second returns the last that came, or 0.
 void nm_defer_signals(void);
 int nm_resume_signals(void);
+bool nm_signal_is_waiting(void);

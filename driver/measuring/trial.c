@@ -127,6 +127,11 @@ int nm_trial_calibrate(nm_trial *trial, double sample_seconds) {
   return is_warm || outcome->timing == NM_SINGLE ? 0 : run_batch(trial);
 }
 
+int nm_trial_rewarm(nm_trial *trial) {
+  const bool is_cached = nm_problem_is_cached(trial->call.problem, nm_device_cache_bytes(&trial->call.device->info));
+  return is_cached && trial->last_seconds < SECONDS_WARM_ENOUGH ? restore_and_run(trial) : 0;
+}
+
 void nm_trial_keep_sample(nm_trial *trial) {
   nm_outcome *outcome = &trial->outcome;
   if (trial->was_disturbed && outcome->disturbed_count == NM_MAX_DISTURBED)

@@ -27,6 +27,9 @@ int nm_trial_validate(nm_trial *trial, const nm_injection *injection);
 // After a first validation: makes the batch what will be timed, about `sample_seconds` long, and warms it up.
 int nm_trial_calibrate(nm_trial *trial, double sample_seconds);
 
+// Brings its arrays back into the caches after work on others, where that could change its next sample.
+int nm_trial_rewarm(nm_trial *trial);
+
 int nm_trial_sample(nm_trial *trial);
 
 // Adds the batch's last run to the samples, of which fewer than NM_MAX_SAMPLES must be undisturbed.

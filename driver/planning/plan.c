@@ -134,7 +134,7 @@ int nm_case_ceilings(const nm_plan *plan, const nm_case *of, nm_case ceilings[NM
   const nm_problem problem = nm_case_problem(of);
   const double bytes = fmin(problem.bytes, nm_problem_footprint(&problem));
   int count = 0;
-  for (int c = 0; c < NM_MAX_CEILINGS && of->benchmark->ceilings[c] && bytes > 0; c++) {
+  for (int c = 0; c < NM_MAX_CEILINGS && of->benchmark->ceilings[c] && bytes > 0 && !plan->request->is_turn; c++) {
     nm_case *ceiling = &ceilings[count++];
     *ceiling = usual_case(plan, nm_registry_find(plan->registry, of->benchmark->ceilings[c]));
     ceiling->is_limit = true;
@@ -212,7 +212,7 @@ static void order_cases(nm_plan *plan) {
     qsort(plan->cases, plan->case_count, sizeof *plan->cases, in_registry_order);
   for (int c = 0, placed = 0; c < plan->case_count; c++) {
     const nm_case next = plan->cases[c];
-    if (c < placed || !next.benchmark->ceilings[0])
+    if (c < placed || (!next.benchmark->ceilings[0] && !next.benchmark->baseline))
       continue;
     nm_case ceilings[NM_MAX_CEILINGS];
     for (int i = 0, count = nm_case_ceilings(plan, &next, ceilings); i < count; i++)

@@ -63,6 +63,9 @@ void nm_plan_close_shift(nm_plan *plan, int stage, const nm_device_info *host);
 // Fails, with the bytes needed, if a case cannot fit on the host or on a device.
 int nm_plan_check_memory(const nm_plan *plan, nm_error *error);
 
+// Whether two rows of one device fit in memory at once, with room to spare.
+bool nm_plan_fits_both(const nm_plan *plan, const nm_row *row, const nm_row *other);
+
 // The ceilings that may bind a case, as a benchmark and its extents. Returns how many.
 int nm_case_ceilings(const nm_plan *plan, const nm_case *of, nm_case ceilings[NM_MAX_CEILINGS]);
 

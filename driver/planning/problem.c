@@ -94,3 +94,11 @@ int nm_plan_check_memory(const nm_plan *plan, nm_error *error) {
   }
   return 0;
 }
+
+bool nm_plan_fits_both(const nm_plan *plan, const nm_row *row, const nm_row *other) {
+  static const double usable = 0.8;
+  const nm_problem problems[] = {nm_case_problem(row->of), nm_case_problem(other->of)};
+  const need first = memory_needed(&problems[0], row), second = memory_needed(&problems[1], other);
+  return first.host + second.host <= usable * (double)plan->hardware->cpu.available_bytes &&
+         first.device + second.device <= usable * (double)row->device->available_bytes;
+}

@@ -21,6 +21,7 @@ typedef struct nm_request {
   bool insists_on_gpu;             // its absence is an error, not a note
   int device;                      // a GPU's index, NM_ALL_DEVICES, or NM_OWN_DEVICES for the task's
   int threads;                     // 0: one per allowed core
+  bool is_turn;                    // of `compare --programs`: see driver/measuring/baton.h
   nm_profile profile;
   double budget;  // seconds; 0: none
   double timeout; // seconds that one step of a worker may take

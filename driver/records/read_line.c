@@ -94,20 +94,11 @@ static unsigned read_flags(reader *from) {
   return bits;
 }
 
-// Moves the samples that were not disturbed to the front, and returns how many they are.
-static size_t drop_disturbed(reader *from, double *samples, size_t count) {
+// Makes the disturbed samples NaN.
+static void mark_disturbed(reader *from, double *samples, size_t count) {
   const json_t *indices = array(from, "disturbed_samples");
-  if (count == 0 || json_array_size(indices) == 0)
-    return count;
-  bool *is_disturbed = nm_allocate(count, sizeof *is_disturbed);
-  for (size_t i = 0; i < json_array_size(indices); i++)
-    is_disturbed[(size_t)amount_of(from, "disturbed_samples", json_array_get(indices, i), (double)count - 1)] = true;
-  size_t left = 0;
-  for (size_t i = 0; i < count; i++)
-    if (!is_disturbed[i])
-      samples[left++] = samples[i];
-  free(is_disturbed);
-  return left;
+  for (size_t i = 0; i < json_array_size(indices) && count > 0; i++)
+    samples[(size_t)amount_of(from, "disturbed_samples", json_array_get(indices, i), (double)count - 1)] = NAN;
 }
 
 static void read_samples(reader *from, nm_record_row *row) {
@@ -115,10 +106,19 @@ static void read_samples(reader *from, nm_record_row *row) {
   const size_t sample_count = row->status == NM_STATUS_PASS ? json_array_size(values) : 0;
   if (row->status == NM_STATUS_PASS && sample_count == 0)
     refuse(from, "samples_s", "filled in a row that passed");
-  double *samples = nm_allocate(sample_count, sizeof *samples);
+  double *samples = nm_allocate(sample_count, 2 * sizeof *samples), *marked = samples + sample_count;
   for (size_t i = 0; i < sample_count; i++)
-    samples[i] = amount_of(from, "samples_s", json_array_get(values, i), 1e9);
-  const size_t undisturbed = drop_disturbed(from, samples, sample_count);
+    marked[i] = samples[i] = amount_of(from, "samples_s", json_array_get(values, i), 1e9);
+  mark_disturbed(from, marked, sample_count);
+  if (from->record->is_turn) {
+    const size_t bytes = sample_count * sizeof *marked;
+    row->turn_samples = memcpy(nm_pool_allocate(&from->record->pool, 1, bytes), marked, bytes);
+    row->turn_sample_count = (int)sample_count;
+  }
+  size_t undisturbed = 0;
+  for (size_t i = 0; i < sample_count; i++)
+    if (!isnan(marked[i]))
+      samples[undisturbed++] = marked[i];
   if (sample_count && !undisturbed)
     row->flags |= NM_FLAG_DISTURBED;
   row->sample_count = (int)(undisturbed ? undisturbed : sample_count);
@@ -137,6 +137,21 @@ static void read_ceilings(reader *from, nm_record_row *row) {
     row->ceilings[i].size = word(from, "size", REQUIRED);
   }
   from->object = line;
+}
+
+static const nm_record_companion *read_companion(reader *from) {
+  json_t *line = from->object, *member = json_object_get(line, "ceiling_in_turn");
+  if (!member)
+    return NULL;
+  from->object = member;
+  nm_record_row probe = {.status = NM_STATUS_PASS};
+  read_samples(from, &probe);
+  nm_record_companion *companion = nm_pool_allocate(&from->record->pool, 1, sizeof *companion);
+  companion->benchmark = word(from, "benchmark", REQUIRED);
+  companion->work = amount(from, "work", 0);
+  companion->time = probe.time;
+  from->object = line;
+  return companion;
 }
 
 static void read_extents(reader *from, const char *name, int64_t extent[3]) {
@@ -202,6 +217,7 @@ int nm_read_row_line(nm_record *record, json_t *line, nm_error *error) {
   row.transfer_s = amount(&from, "transfer_s", NAN);
   read_samples(&from, &row);
   read_ceilings(&from, &row);
+  row.companion = read_companion(&from);
   read_launch(&from, &row.launch);
   row.window = count(&from, "window");
   row.telemetry = read_telemetry(&from);
@@ -274,6 +290,7 @@ int nm_read_run_line(nm_record *record, json_t *line, nm_error *error) {
   record->id = word(&from, "id", REQUIRED);
   record->host = word(&from, "host", REQUIRED);
   record->started = word(&from, "started", OPTIONAL);
+  record->is_turn = json_is_true(json_object_get(line, "turn"));
   count(&from, "planned_rows");
   if (from.failed)
     return -1;

@@ -45,6 +45,13 @@ typedef struct nm_record_ceiling {
   const char *benchmark, *size;
 } nm_record_ceiling;
 
+// A ceiling's probe that was sampled in turn with a row.
+typedef struct nm_record_companion {
+  const char *benchmark;
+  double work; // of one call, in that ceiling's unit
+  nm_estimate time;
+} nm_record_companion;
+
 typedef struct nm_record_launch {
   int64_t kernels; // 0: nothing was launched
   int64_t grid[3], block[3], registers, shared_bytes;
@@ -63,7 +70,11 @@ typedef struct nm_record_row {
   double transfer_s; // NaN where absent
   nm_estimate time;  // from the undisturbed samples, if there are any; NaN unless the row passed
   int sample_count, ceiling_count;
+  // Only in a turn of `compare --programs`: every sample in its order, NaN where it was disturbed.
+  int turn_sample_count;
+  const double *turn_samples;
   nm_record_ceiling *ceilings;
+  const nm_record_companion *companion; // NULL where absent
   nm_record_launch launch;
   const nm_telemetry *telemetry; // NULL where absent
 } nm_record_row;
@@ -80,6 +91,7 @@ typedef struct nm_record {
   nm_record_fact *facts;
   nm_record_row *rows;
   int fact_count, row_count;
+  bool is_turn;       // of `compare --programs`
   int exit_code;      // the run's own verdict
   double seconds;     // that it took; 0 without an end line
   const char *defect; // why it is not whole, as "path:line: cause"; NULL if it is

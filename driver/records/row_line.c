@@ -75,16 +75,30 @@ static json_t *library_json(const nm_library_info *library) {
   return object;
 }
 
+static json_t *numbers_json(const double *values, int count) {
+  json_t *numbers = json_array();
+  for (int i = 0; i < count; i++)
+    json_array_append_new(numbers, json_real(values[i]));
+  return numbers;
+}
+
+static json_t *companion_json(const nm_plan *plan, const nm_outcome *outcome) {
+  if (outcome->status != NM_STATUS_PASS || !outcome->companion_count)
+    return NULL;
+  const nm_row *probe = &plan->rows[outcome->companion_row];
+  return json_pack("{ss ss so so}", "benchmark", probe->of->benchmark->name, "variant", probe->variant->name, "work",
+                   json_integer((json_int_t)outcome->companion_work), "samples_s",
+                   numbers_json(outcome->companion_samples, outcome->companion_count));
+}
+
 static void add_figures(json_t *line, const nm_row *row, const nm_outcome *outcome) {
   static const char *const timings[] = {[NM_REPLAY] = "replay", [NM_SINGLE] = "single", [NM_STREAM] = "stream"};
   static const char *const stops[] = {
       [NM_STOPPED_CONVERGED] = "converged", [NM_STOPPED_TIME] = "time", [NM_STOPPED_ONCE] = "once"};
-  json_t *samples = json_array();
-  nm_json_set(line, "samples_s", samples);
-  if (outcome->status != NM_STATUS_PASS)
+  const bool passed = outcome->status == NM_STATUS_PASS;
+  nm_json_set(line, "samples_s", numbers_json(outcome->samples, passed ? outcome->sample_count : 0));
+  if (!passed)
     return;
-  for (int s = 0; s < outcome->sample_count; s++)
-    json_array_append_new(samples, json_real(outcome->samples[s]));
   nm_json_set(line, "timing", json_string(timings[outcome->timing]));
   nm_json_set(line, "calls_per_sample", json_integer(outcome->calls_per_sample));
   nm_json_set(line, "stopped", json_string(stops[outcome->stopped]));
@@ -144,6 +158,7 @@ json_t *nm_row_line(const nm_plan *plan, const nm_outcome *outcome, bool anonymi
   nm_json_set(line, "ceilings", ceilings_json(plan, row));
   nm_json_set(line, "flags", flags_json(row, &problem, outcome, throttled));
   add_figures(line, row, outcome);
+  nm_json_set(line, "ceiling_in_turn", companion_json(plan, outcome));
   nm_json_set(line, "throttled_samples", throttled);
   nm_json_set(line, "disturbed_samples", indices_json(outcome, outcome->disturbed));
   nm_json_set(line, "telemetry", outcome->has_telemetry ? telemetry_json(&outcome->telemetry) : NULL);

@@ -147,6 +147,7 @@ json_t *nm_run_line(const nm_plan *plan, const nm_provenance *provenance, const 
   nm_json_set(line, "command", command);
   nm_json_set(line, "profile", json_string(nm_profile_names[request->profile]));
   nm_json_set(line, "seed", json_integer((json_int_t)request->seed));
+  nm_json_set(line, "turn", request->is_turn ? json_true() : NULL);
   nm_json_set(line, "inject", request->fault == NM_NO_FAULT ? NULL : json_string(nm_fault_names[request->fault]));
   nm_json_set(line, "os", json_sprintf("%s %s %s", system.sysname, system.release, system.machine));
   nm_json_set(line, "job_id", anonymize ? NULL : text_if_any(first_variable(job_ids)));

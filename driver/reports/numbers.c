@@ -83,17 +83,36 @@ const char *nm_show_change(nm_pool *pool, double ratio) {
   return nm_pool_format(pool, "%+.*f%%", fabs(percent) < 9.95, fabs(percent) < 0.05 ? 0 : percent);
 }
 
+const char *nm_show_distinct_ratio(nm_pool *pool, double ratio) {
+  const double distance = fabs(ratio - 1);
+  return nm_pool_format(pool, "%.*f×", distance < 0.0095 ? 3 : distance < 0.995 ? 2 : ratio < 9.95, ratio);
+}
+
+static const char *show_extent(nm_pool *pool, const char *digits) {
+  const unsigned long long extent = strtoull(digits, NULL, 10);
+  const bool is_large_power = extent >= 1 << 16 && !(extent & (extent - 1));
+  return is_large_power ? nm_pool_format(pool, "2^%d", ilogb((double)extent)) : nm_pool_format(pool, "%llu", extent);
+}
+
 const char *nm_show_size(nm_pool *pool, const char *size) {
   const char *text = "", *first = NULL;
   bool all_equal = true;
   for (const char *equals = strchr(size, '='); equals; equals = strchr(equals + 1, '=')) {
-    const unsigned long long extent = strtoull(equals + 1, NULL, 10);
-    const bool is_large_power = extent >= 1 << 20 && !(extent & (extent - 1));
-    const char *shown =
-        is_large_power ? nm_pool_format(pool, "2^%d", ilogb((double)extent)) : nm_pool_format(pool, "%llu", extent);
+    const char *shown = show_extent(pool, equals + 1);
     first = first ? first : shown;
     all_equal &= nm_text_equal(shown, first);
     text = nm_text_join(pool, text, "×", shown);
   }
   return !first ? size : all_equal ? first : text;
+}
+
+const char *nm_show_named_size(nm_pool *pool, const char *size) {
+  const char *text = "";
+  for (const char *equals; (equals = strchr(size, '='));) {
+    const size_t digits = strspn(equals + 1, "0123456789");
+    text = nm_pool_format(pool, "%s%.*s%s", text, (int)(equals + 1 - size), size,
+                          digits ? show_extent(pool, equals + 1) : "");
+    size = equals + 1 + digits;
+  }
+  return nm_text_join(pool, text, "", size);
 }

@@ -25,3 +25,9 @@ const char *nm_show_change(nm_pool *pool, double ratio);
 
 // A size without the names of its extents: "2^24" for "n=16777216", "50×8192" for "tsteps=50,n=8192", "512" if all are.
 const char *nm_show_size(nm_pool *pool, const char *size);
+
+// With them: "n=2^24".
+const char *nm_show_named_size(nm_pool *pool, const char *size);
+
+// For a sentence, which has no room for the interval: "4.7×", "1.13×", and "1.004×" rather than "1.00×".
+const char *nm_show_distinct_ratio(nm_pool *pool, double ratio);

@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 const char nm_method_description[] =
     "Every element of every variant's output was compared with a plain reference loop, before timing and again after "
@@ -15,7 +16,8 @@ const char nm_method_description[] =
     "ratio is one of medians, with the two relative errors added in quadrature, and a mean of ratios is geometric. A "
     "median without ± had fewer than six samples. GPU times leave out transfers unless a column says otherwise. Rates "
     "count the bytes that the loop must read and write, or its floating-point operations, in powers of ten. A ceiling "
-    "is the best rate of several probes on the same device in the same run. The arrays of a row marked cached are too "
+    "is the best rate of several probes on the same device in the same run. For a row's share of it, that probe was "
+    "sampled again in turn with the row, if the record has such samples. The arrays of a row marked cached are too "
     "small to defeat the caches, so its rate is not memory bandwidth.";
 
 static bool matches_any(const char *name, const char *const *globs) {
@@ -26,7 +28,7 @@ static bool matches_any(const char *name, const char *const *globs) {
 }
 
 bool nm_fact_is_lasting(const char *name) {
-  static const char *const passing[] = {"type", "id", "started", "command", "job_id", "planned_rows", NULL};
+  static const char *const passing[] = {"type", "id", "started", "command", "job_id", "planned_rows", "turn", NULL};
   return !matches_any(name, passing);
 }
 
@@ -80,6 +82,25 @@ static const char *counted(nm_pool *pool, const nm_platform *platform, const cha
   return nm_text_count(pool, strtol(fact(platform, name), NULL, 10), noun);
 }
 
+const char *nm_platform_kind(nm_pool *pool, const nm_platform *platform) {
+  if (!platform->is_cpu)
+    return nm_pool_format(pool, "%s, %s", platform->model, fact(platform, "multiprocessors"));
+  return nm_pool_format(pool, "%s, %ld, %s, %s, %s", platform->model, platform->threads, fact(platform, "isa"),
+                        fact(platform, "caches.1.bytes"), fact(platform, "caches.2.bytes"));
+}
+
+void nm_run_range_include(nm_run_range *range, const nm_result *result) {
+  if (!result || result->run_count == 0)
+    return;
+  range->fewest = range->fewest ? MIN(range->fewest, result->run_count) : result->run_count;
+  range->most = MAX(range->most, result->run_count);
+}
+
+const char *nm_show_run_range(nm_pool *pool, nm_run_range range) {
+  const char *most = nm_text_count(pool, range.most, "run");
+  return range.fewest == range.most ? most : nm_pool_format(pool, "%d to %s", range.fewest, most);
+}
+
 const char *nm_platform_title(nm_pool *pool, const nm_platform *platform) {
   const char *threads = platform->is_cpu ? nm_text_count(pool, platform->threads, "thread") : "";
   return nm_pool_format(pool, "%s (%s)", platform->label, nm_text_join(pool, platform->name, ", ", threads));
@@ -96,7 +117,7 @@ const char *nm_machine_devices(nm_pool *pool, const nm_machine *machine) {
       name = nm_pool_format(pool, "%s (%s)", name, counted(pool, platform, "threads", "thread"));
     else if (end - first > 1)
       name = nm_pool_format(pool, "%d × %s", end - first, name);
-    text = nm_text_join(pool, text, " and ", platform->was_measured ? name : "");
+    text = nm_text_join(pool, text, " and ", platform->was_measured && platform->is_selected ? name : "");
   }
   return text;
 }
@@ -176,9 +197,11 @@ static const char *describe_libraries(nm_pool *pool, const nm_machine *machine) 
 
 const char *nm_describe_machine(nm_pool *pool, const nm_machine *machine) {
   const nm_record *first = machine->records[0], *last = machine->records[machine->record_count - 1];
-  const char *when = first == last ? nm_pool_format(pool, "one run at %s", first->started)
-                                   : nm_pool_format(pool, "%d runs from %s to %s, pooled; the first",
-                                                    machine->record_count, first->started, last->started);
+  const char *when =
+      first == last
+          ? nm_pool_format(pool, "one run at %s", first->started)
+          : nm_pool_format(pool, "%d records from %s to %s, each row pooled over those that have it; the first",
+                           machine->record_count, first->started, last->started);
   const char *text = nm_pool_format(pool, "%s (%s): %s, with seed %s, as: %s.", nm_machine_title(pool, machine),
                                     nm_record_lookup(first, "os"), when, nm_record_lookup(first, "seed"),
                                     nm_record_lookup(first, "command"));

@@ -12,6 +12,9 @@ const char *nm_machine_key(nm_pool *pool, const nm_record *record);
 // "Xeon Platinum 8468" for "Intel(R) Xeon(R) Platinum 8468 CPU @ 2.10GHz".
 const char *nm_short_model(nm_pool *pool, const char *model);
 
+// Its model; and for a CPU, whose name may say little, its threads, instruction set and caches.
+const char *nm_platform_kind(nm_pool *pool, const nm_platform *platform);
+
 // "CPU (EPYC 9654, 96 threads)".
 const char *nm_platform_title(nm_pool *pool, const nm_platform *platform);
 
@@ -31,6 +34,16 @@ const char *nm_machine_marks(nm_pool *pool, const nm_machine *machine);
 
 // Its label and marks.
 const char *nm_machine_title(nm_pool *pool, const nm_machine *machine);
+
+// How many runs stand behind some figures. Start with {0}.
+typedef struct nm_run_range {
+  int fewest, most;
+} nm_run_range;
+
+void nm_run_range_include(nm_run_range *range, const nm_result *result);
+
+// "1 run", "3 runs", "1 to 6 runs".
+const char *nm_show_run_range(nm_pool *pool, nm_run_range range);
 
 // Two paragraphs for a paper: the machine and build, and how figures were taken.
 const char *nm_describe_machine(nm_pool *pool, const nm_machine *machine);

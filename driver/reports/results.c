@@ -40,6 +40,8 @@ static void find_platforms(nm_machine *machine, nm_groups *by_id, nm_pool *pool)
             .threads = nm_text_equal(row->device_id, "cpu") ? strtol(nm_record_lookup(record, "cpu.threads"), NULL, 10)
                                                             : row->threads,
             .is_cpu = cpu};
+        nm_platform *added = &machine->platforms[machine->platform_count - 1];
+        added->kind = nm_platform_kind(pool, added);
       }
     }
   nm_pool_keep(pool, machine->platforms);
@@ -57,12 +59,36 @@ static bool has_undisturbed_figure(const nm_record_row *const *runs, int count) 
   return false;
 }
 
+bool nm_result_is_above_ceiling(const nm_result *result) {
+  return result->of_ceiling.median > 1.05;
+}
+
+nm_estimate nm_result_efficiency(const nm_result *result) {
+  return nm_result_is_above_ceiling(result) ? NM_NO_ESTIMATE : result->of_ceiling;
+}
+
+const nm_result *nm_local_baseline(const nm_result *result) {
+  return result->lacks_local_baseline ? result->first_parallel : result->baseline;
+}
+
+nm_estimate nm_local_speedup(const nm_result *result) {
+  return result->lacks_local_baseline ? result->gain : result->speedup;
+}
+
+// Runs may differ in which of two near ceilings binds the row; the first one's counts.
+static bool adopts_companion(nm_result *result, const nm_record_companion *companion) {
+  result->companion = result->companion ? result->companion : companion;
+  return companion && nm_text_equal(companion->benchmark, result->companion->benchmark);
+}
+
 nm_result nm_result_pool(const nm_record_row *const *runs, int count) {
   nm_result result = {.row = runs[0]};
   for (int i = 1; i < count; i++)
     if (runs[i]->status > result.row->status)
       result.row = runs[i];
-  nm_estimate *alone = nm_allocate(count, 2 * sizeof *alone), *with_transfers = alone + count;
+  nm_estimate *alone = nm_allocate(count, 3 * sizeof *alone), *with_transfers = alone + count;
+  nm_estimate *shares = with_transfers + count;
+  int accompanied = 0;
   const bool drops_disturbed = has_undisturbed_figure(runs, count);
   bool has_transfers = true;
   for (int i = 0; i < count; i++) {
@@ -78,8 +104,12 @@ nm_result nm_result_pool(const nm_record_row *const *runs, int count) {
     // The copies have no interval of their own, so none is claimed for the sum.
     with_transfers[result.run_count] = (nm_estimate){run->time.median + copies, NAN, NAN};
     alone[result.run_count++] = run->time;
+    if (adopts_companion(&result, run->companion))
+      shares[accompanied++] = nm_estimate_ratio(nm_estimate_ratio(run->companion->time, run->time),
+                                                nm_estimate_exact(run->companion->work));
   }
   result.time = nm_estimate_pool(alone, result.run_count);
+  result.share_per_work = nm_estimate_pool(shares, accompanied);
   result.time_with_transfers = has_transfers ? nm_estimate_pool(with_transfers, result.run_count) : NM_NO_ESTIMATE;
   // A ceiling's reference may reach the result by a short cut, with a small part of the work that the probes do.
   const bool does_the_work = !nm_row_is_ceiling(result.row) || !nm_row_is_reference(result.row);
@@ -88,7 +118,7 @@ nm_result nm_result_pool(const nm_record_row *const *runs, int count) {
   return result;
 }
 
-static void pool_runs(nm_machine *machine, nm_pool *pool) {
+static void pool_runs(nm_machine *machine, const nm_selection *selection, nm_pool *pool) {
   nm_groups by_id = {0}, runs = {0};
   find_platforms(machine, &by_id, pool);
   for (int i = 0; i < machine->record_count; i++)
@@ -105,6 +135,7 @@ static void pool_runs(nm_machine *machine, nm_pool *pool) {
     nm_platform *platform = &machine->platforms[nm_groups_find(&by_id, "%s", result->row->device_id) - by_id.group];
     machine->is_disturbed |= (result->flags & NM_FLAG_DISTURBED) != 0;
     platform->was_measured |= !nm_row_is_reference(result->row);
+    platform->is_selected |= nm_selection_includes_device(selection, platform->record, result->row);
     result->platform = platform;
   }
   nm_groups_free(&runs);
@@ -118,7 +149,12 @@ static const nm_group *rivals_at(const nm_groups *rivals, const char *benchmark,
   return group ? group : &none;
 }
 
-// The CPU's variant of that name comes first, then that of the result's own GPU, then any.
+// The CPU's variant of that name comes first, unless the CPU is not selected; then that of the result's own GPU; then
+// any.
+static int preference(const nm_result *result, const nm_result *rival) {
+  return rival->platform->is_cpu && rival->platform->is_selected ? 2 : rival->platform == result->platform;
+}
+
 static const nm_result *find_baseline(const nm_result *result, const nm_group *rivals, const char *chosen) {
   const nm_result *found = NULL;
   for (int i = 0; i < rivals->count; i++) {
@@ -126,8 +162,7 @@ static const nm_result *find_baseline(const nm_result *result, const nm_group *r
     const bool fits = chosen ? nm_row_is_named(rival->row, chosen)
                              : nm_text_equal(rival->row->variant, result->row->baseline) &&
                                    nm_text_equal(rival->row->backend, "openmp");
-    if (fits &&
-        (!found || rival->platform->is_cpu || (!found->platform->is_cpu && rival->platform == result->platform)))
+    if (fits && (!found || preference(result, rival) >= preference(result, found)))
       found = rival;
   }
   return found && nm_estimate_known(found->time) ? found : NULL;
@@ -151,12 +186,14 @@ static void find_neighbours(nm_result *result, const nm_group *rivals) {
   result->first_parallel = first && nm_estimate_known(first->time) ? first : NULL;
 }
 
-// Ceilings of one unit are different ways to do the same work, so the fastest probe of them all is its limit.
-static const nm_result *fastest_probe(const nm_result *result, const nm_groups *rivals, nm_unit unit) {
+// Ceilings of one unit are different ways to do the same work, so the fastest probe of them all is its limit. `only`
+// names one of them, or is NULL.
+static const nm_result *fastest_probe(const nm_result *result, const nm_groups *rivals, nm_unit unit,
+                                      const char *only) {
   const nm_result *best = NULL;
-  for (int i = 0; i < result->row->ceiling_count; i++) {
-    const nm_group *probes = rivals_at(rivals, result->row->ceilings[i].benchmark, result->row->ceilings[i].size);
-    for (int j = 0; j < probes->count; j++) {
+  NM_EACH (const nm_record_ceiling, ceiling, result->row->ceilings, result->row->ceiling_count) {
+    const nm_group *probes = rivals_at(rivals, ceiling->benchmark, ceiling->size);
+    for (int j = 0; j < probes->count && (!only || nm_text_equal(only, ceiling->benchmark)); j++) {
       const nm_result *probe = probes->item[j];
       if (probe->row->unit == unit && shares_backend(result, probe) &&
           probe->rate.median > (best ? best->rate.median : 0))
@@ -166,11 +203,27 @@ static const nm_result *fastest_probe(const nm_result *result, const nm_groups *
   return best;
 }
 
-// The ceiling that gives the result the largest share binds it.
+static void take_share_in_turn(nm_result *result, const nm_groups *rivals) {
+  for (nm_unit unit = 0; unit < NM_UNIT_COUNT; unit++) {
+    const nm_result *probe = fastest_probe(result, rivals, unit, result->companion->benchmark);
+    const nm_estimate share = nm_estimate_ratio(result->share_per_work, nm_estimate_exact(1 / result->row->work[unit]));
+    if (probe && nm_estimate_known(share)) {
+      result->ceiling = probe;
+      result->of_ceiling = share;
+    }
+  }
+}
+
+// The ceiling that gives the result the largest share binds it. If the run found that one, it sampled it in turn.
 static void find_ceiling(nm_result *result, const nm_groups *rivals) {
   result->of_ceiling = NM_NO_ESTIMATE;
+  if (result->companion)
+    take_share_in_turn(result, rivals);
+  // Records of 0.1.0 name a ceiling for for.irregular, which none describes.
+  if (result->ceiling || nm_text_equal(result->row->benchmark, "for.irregular"))
+    return;
   for (nm_unit unit = 0; unit < NM_UNIT_COUNT; unit++) {
-    const nm_result *best = fastest_probe(result, rivals, unit);
+    const nm_result *best = fastest_probe(result, rivals, unit, NULL);
     const nm_estimate share = best ? nm_estimate_ratio(nm_result_rate(result, unit), best->rate) : NM_NO_ESTIMATE;
     if (share.median > (result->ceiling ? result->of_ceiling.median : 0)) {
       result->ceiling = best;
@@ -185,7 +238,11 @@ static nm_estimate speedup_over(const nm_result *result, const nm_result *other)
   return other == result ? nm_estimate_exact(1) : nm_estimate_ratio(other->time, result->time);
 }
 
-static void relate(nm_machine *machine, const char *chosen_baseline) {
+static void relate(nm_machine *machine, const nm_selection *selection) {
+  const char *chosen_baseline = selection->baseline;
+  bool leaves_cpu_out = selection->backend_count || selection->device;
+  NM_EACH (const nm_platform, platform, machine->platforms, machine->platform_count)
+    leaves_cpu_out &= !(platform->is_cpu && platform->is_selected);
   nm_groups rivals = {0};
   for (int i = 0; i < machine->result_count; i++) {
     const nm_record_row *row = machine->results[i].row;
@@ -198,6 +255,9 @@ static void relate(nm_machine *machine, const char *chosen_baseline) {
     result->baseline = find_baseline(result, own, chosen_baseline);
     if (!nm_row_is_ceiling(result->row) && !nm_row_is_reference(result->row))
       find_neighbours(result, own);
+    result->lacks_local_baseline = !chosen_baseline && (!result->platform->is_cpu || !result->baseline);
+    if (result->lacks_local_baseline && !result->platform->is_cpu && leaves_cpu_out)
+      result->baseline = result->first_parallel;
     find_ceiling(result, &rivals);
     result->speedup = speedup_over(result, result->baseline);
     result->gain = speedup_over(result, result->first_parallel);
@@ -249,7 +309,8 @@ static void arrange(nm_machine *machine, const nm_selection *selection, nm_pool 
   for (int ceilings = 0; ceilings <= 1; ceilings++)
     for (int i = 0; i < machine->result_count; i++) {
       const nm_record_row *row = machine->results[i].row;
-      if (nm_row_is_ceiling(row) == ceilings && nm_selection_includes(selection, row))
+      if (nm_row_is_ceiling(row) == ceilings &&
+          nm_selection_includes(selection, machine->results[i].platform->record, row))
         nm_groups_add(&benchmarks, &machine->results[i], "%s", row->benchmark);
     }
   for (int i = 0; i < benchmarks.count; i++) {
@@ -284,8 +345,8 @@ static void build_machine(nm_machine *machine, const nm_group *records, const nm
   machine->fault = nm_record_lookup(machine->records[0], "inject");
   for (int i = 0; i < machine->record_count; i++)
     machine->is_incomplete |= machine->records[i]->defect != NULL;
-  pool_runs(machine, pool);
-  relate(machine, selection->baseline);
+  pool_runs(machine, selection, pool);
+  relate(machine, selection);
   arrange(machine, selection, pool);
 }
 

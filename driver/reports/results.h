@@ -8,10 +8,12 @@ typedef struct nm_platform {
   const char *id, *model;
   const char *label;       // within its machine: "CPU", "GPU", or "numa1" or "GPU 2" among several
   const char *name;        // the model, shortened for a column or a plot
+  const char *kind;        // equal for devices that should be equally fast
   const nm_record *record; // one that describes it
   const char *facts;       // their path in that record
   long threads;            // of a CPU
   bool is_cpu;             // or one of its NUMA nodes
+  bool is_selected;        // by backend and device
   bool was_measured;       // it ran more than the reference
 } nm_platform;
 
@@ -20,10 +22,14 @@ typedef struct nm_result {
   const nm_record_row *row; // from the run with the worst status
   const nm_platform *platform;
   unsigned flags;
+  bool lacks_local_baseline; // so its device's first parallel variant stands in
   int run_count, sample_count;
   nm_estimate time, rate, time_with_transfers;
   const struct nm_result *baseline, *first_parallel, *peer, *ceiling; // NULL where there is none that passed
   nm_estimate speedup, gain, over_peer, of_ceiling;                   // against those four
+  // The ceiling that was sampled in turn with it, or NULL; and, run by run, the share of it per unit of work.
+  const nm_record_companion *companion;
+  nm_estimate share_per_work;
 } nm_result;
 
 // The selected results of a benchmark at one size, by platform and then in record order.
@@ -57,7 +63,11 @@ typedef struct nm_machine {
 typedef struct nm_selection {
   const char *const *patterns; // none: every row
   int pattern_count;
-  const char *baseline; // VARIANT or BACKEND/VARIANT; NULL: each benchmark's own
+  const char *baseline;        // VARIANT or BACKEND/VARIANT; NULL: each benchmark's own
+  const char *const *backends; // none: all
+  const char *const *sizes;    // none: all. In decimal: "n=8192,tsteps=50", or "4096" for the largest extent
+  int backend_count, size_count;
+  const char *device; // an id, a GPU's number or a part of the model's name; NULL: all
 } nm_selection;
 
 typedef struct nm_report {
@@ -75,12 +85,27 @@ void nm_report_free(nm_report *report);
 // The same row from several runs, set against nothing yet. Disturbed runs count only if there is no other.
 nm_result nm_result_pool(const nm_record_row *const *runs, int count);
 
+// Whether its share of the ceiling is beyond what noise explains: the ceiling is then no limit of it.
+bool nm_result_is_above_ceiling(const nm_result *result);
+
+// Its share of the ceiling, unless it is above that.
+nm_estimate nm_result_efficiency(const nm_result *result);
+
 // In any unit, not only the row's own.
 nm_estimate nm_result_rate(const nm_result *result, nm_unit unit);
 
-bool nm_selection_includes(const nm_selection *selection, const nm_record_row *row);
+// Against a baseline on the result's own device, unless another was asked for: a CPU's noise would hide how the
+// variants of a GPU differ.
+const nm_result *nm_local_baseline(const nm_result *result);
+nm_estimate nm_local_speedup(const nm_result *result);
 
-// Fails, offering the nearest name, if a pattern or the baseline matches no row.
+// The record is any that describes the row's device.
+bool nm_selection_includes(const nm_selection *selection, const nm_record *record, const nm_record_row *row);
+
+// By its backend and device alone.
+bool nm_selection_includes_device(const nm_selection *selection, const nm_record *record, const nm_record_row *row);
+
+// Fails, offering the nearest name, if a pattern or the baseline matches no row, or if nothing is selected.
 int nm_selection_check(const nm_selection *selection, const nm_record_set *set, nm_error *error);
 
 // "reduce" for "reduce.sum.f32".

@@ -4,13 +4,61 @@
 #include "driver/support/names.h"
 #include "driver/support/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-bool nm_selection_includes(const nm_selection *selection, const nm_record_row *row) {
-  for (int i = 0; i < selection->pattern_count; i++)
-    if (nm_pattern_matches(selection->patterns[i], row->benchmark, row->variant))
+static bool is_on_device(const nm_record *record, const nm_record_row *row, const char *device) {
+  if (device[strspn(device, "0123456789")])
+    return strcasecmp(row->device_id, device) == 0 || strcasestr(row->device, device) ||
+           (strcasecmp(device, "gpu") == 0 && !nm_device_is_cpu(row->device_id)) || strcasecmp(device, "all") == 0;
+  nm_pool pool = {0};
+  const char *facts = nm_record_device_path(record, row->device_id, &pool);
+  const bool has_number = *device && nm_text_equal(nm_record_lookup(record, "%s.index", facts), device);
+  nm_pool_free(&pool);
+  return has_number;
+}
+
+bool nm_selection_includes_device(const nm_selection *selection, const nm_record *record, const nm_record_row *row) {
+  bool has_backend = selection->backend_count == 0;
+  for (int i = 0; i < selection->backend_count; i++)
+    has_backend |= nm_text_equal(row->backend, selection->backends[i]);
+  return has_backend && (!selection->device || is_on_device(record, row, selection->device));
+}
+
+static const char *next_extent(const char *size) {
+  const char *comma = strchr(size, ',');
+  return comma ? comma + 1 : NULL;
+}
+
+static bool has_extent(const char *size, const char *wanted) {
+  const size_t length = strcspn(wanted, ",");
+  for (; size; size = next_extent(size))
+    if (strcspn(size, ",") == length && strncasecmp(size, wanted, length) == 0)
       return true;
-  return selection->pattern_count == 0;
+  return false;
+}
+
+static bool has_size(const char *size, const char *wanted) {
+  if (strchr(wanted, '=')) {
+    while (wanted && has_extent(size, wanted))
+      wanted = next_extent(wanted);
+    return !wanted;
+  }
+  long long largest = -1;
+  for (const char *equals = strchr(size, '='); equals; equals = strchr(equals + 1, '=')) {
+    const long long extent = strtoll(equals + 1, NULL, 10);
+    largest = extent > largest ? extent : largest;
+  }
+  return largest == strtoll(wanted, NULL, 10);
+}
+
+bool nm_selection_includes(const nm_selection *selection, const nm_record *record, const nm_record_row *row) {
+  bool has_name = selection->pattern_count == 0, is_of_size = selection->size_count == 0;
+  for (int i = 0; i < selection->pattern_count && !has_name; i++)
+    has_name = nm_pattern_matches(selection->patterns[i], row->benchmark, row->variant);
+  for (int i = 0; i < selection->size_count && !is_of_size; i++)
+    is_of_size = has_size(row->size, selection->sizes[i]);
+  return has_name && is_of_size && nm_selection_includes_device(selection, record, row);
 }
 
 bool nm_row_is_named(const nm_record_row *row, const char *name) {
@@ -44,10 +92,40 @@ static int require_row(const nm_record_set *set, bool (*fits)(const nm_record_ro
   return -1;
 }
 
+static bool selects_any(const nm_selection *selection, const nm_record_set *set) {
+  NM_EACH (const nm_record, record, set->records, set->count)
+    NM_EACH (const nm_record_row, row, record->rows, record->row_count)
+      if (nm_selection_includes(selection, record, row))
+        return true;
+  return false;
+}
+
+// Narrows the patterns' rows step by step, to name the option that leaves none.
+static int require_options(const nm_selection *selection, const nm_record_set *set, nm_error *error) {
+  nm_selection so_far = *selection;
+  so_far.size_count = 0;
+  so_far.device = NULL;
+  if (so_far.backend_count && !selects_any(&so_far, set))
+    return nm_fail(error, "no selected row is of the backend '%s'", selection->backends[0]);
+  so_far.device = selection->device;
+  if (so_far.device && !selects_any(&so_far, set))
+    return nm_fail(error, "no selected row is of the device '%s': give cpu, a GPU's number, or a part of its name",
+                   selection->device);
+  so_far.size_count = 1;
+  for (int i = 0; i < selection->size_count; i++) {
+    so_far.sizes = &selection->sizes[i];
+    if (!selects_any(&so_far, set))
+      return nm_fail(error, "no selected row has the size %s", *so_far.sizes);
+  }
+  return 0;
+}
+
 int nm_selection_check(const nm_selection *selection, const nm_record_set *set, nm_error *error) {
   for (int i = 0; i < selection->pattern_count; i++)
     if (require_row(set, row_matches, selection->patterns[i], "neither a file nor a row matches", error) != 0)
       return -1;
+  if (require_options(selection, set, error) != 0)
+    return -1;
   if (selection->baseline)
     return require_row(set, nm_row_is_named, selection->baseline, "the records have no variant", error);
   return 0;

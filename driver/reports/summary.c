@@ -5,7 +5,8 @@
 #include "driver/support/files.h"
 #include "driver/support/text.h"
 
-#include <string.h>
+// With the paths, the build's lines and the run's progress, `make bench` then prints at most 80.
+enum { MOST_LINES = 66 };
 
 static int write_page(const char *path, const nm_contents *contents, nm_error *error) {
   FILE *page = fopen(path, "w");
@@ -16,17 +17,6 @@ static int write_page(const char *path, const nm_contents *contents, nm_error *e
 
 static void print_path(FILE *out, nm_pool *pool, const char *label, const char *path) {
   fprintf(out, "%-8s%s\n", label, nm_text_printable(pool, nm_text_shell_word(pool, path)));
-}
-
-static void print_plots(FILE *out, nm_pool *pool, nm_plots *plots) {
-  int named = 0;
-  for (int i = 0; i < plots->count; i++)
-    if (strncmp(plots->plot[i].name, "speedup-", strlen("speedup-")) == 0)
-      print_path(out, pool, named++ ? "" : "Plots:", nm_plot_path(plots, &plots->plot[i], plots->format));
-  if (plots->count > named) {
-    fprintf(out, named ? "        and %d more in " : "Plots:  %d in ", plots->count - named);
-    fprintf(out, "%s\n", nm_text_printable(pool, nm_text_shell_word(pool, plots->folder)));
-  }
 }
 
 static int publish(const char *record_path, nm_contents contents, nm_plots *plots, FILE *out, nm_error *error) {
@@ -44,7 +34,7 @@ static int publish(const char *record_path, nm_contents contents, nm_plots *plot
     return -1;
   print_path(out, pool, "Page:", page);
   if (contents.plots)
-    print_plots(out, pool, plots);
+    print_path(out, pool, "Plots:", plots->folder);
   else
     fprintf(out, "Plots:  none, because %s. Where there is gnuplot, run\n        nestmark plot %s\n", trouble.text,
             nm_text_printable(pool, nm_text_shell_word(pool, record_path)));
@@ -58,10 +48,12 @@ int nm_summarise_run(const char *record_path, FILE *out, nm_error *error) {
     nm_report report;
     nm_report_build(&report, &set, (nm_selection){0});
     const nm_verdict verdict = nm_judge_records(&report.pool, &set);
-    const nm_contents contents = {.report = &report, .verdict = &verdict};
-    nm_compose_screen(out, &contents);
+    const nm_contents contents = {.report = &report, .verdict = &verdict, .detail = NM_DETAIL_FULL};
+    nm_compose_glance(out, contents, MOST_LINES);
     fputc('\n', out);
     print_path(out, &report.pool, "Record:", record_path);
+    fprintf(out, "Tables: nestmark report %s\n",
+            nm_text_printable(&report.pool, nm_text_shell_word(&report.pool, record_path)));
     fflush(out);
     nm_plots plots = {.report = &report, .format = "svg"};
     status = publish(record_path, contents, &plots, out, error);

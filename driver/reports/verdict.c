@@ -14,6 +14,35 @@ const char *nm_row_name(nm_pool *pool, const nm_record_row *row) {
                         nm_text_join(pool, row->size, " ", row->params), row->backend);
 }
 
+// The peers whose libraries are opened at run time, and what brings each.
+static const char *const packages[][2] = {
+    {"openblas", "libopenblas0-pthread (Debian, Ubuntu) or openblas-threads (Red Hat)"},
+    {"cublas", "NVIDIA's libcublas, or load a CUDA module"},
+    {"cusolver", "NVIDIA's libcusolver, or load a CUDA module"},
+};
+
+const char *nm_missing_library(const nm_record_row *row) {
+  const bool could_not_load =
+      row->status == NM_STATUS_SKIPPED && (strstr(row->reason, ".so") || strstr(row->reason, "OpenBLAS"));
+  for (size_t i = 0; i < sizeof packages / sizeof *packages && could_not_load; i++)
+    if (nm_text_equal(row->variant, packages[i][0]))
+      return packages[i][1];
+  return NULL;
+}
+
+static void list_missing_peers(nm_verdict *verdict, nm_pool *pool, const nm_record_set *set) {
+  const char *named = "";
+  NM_EACH (const nm_record, record, set->records, set->count)
+    NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
+      const char *package = nm_missing_library(row);
+      if (!package || strstr(named, row->variant))
+        continue;
+      named = nm_text_join(pool, named, " ", row->variant);
+      const char *cause = strstr(row->reason, "No such file") ? "" : nm_pool_format(pool, " (%s)", row->reason);
+      nm_verdict_add(verdict, pool, "the peer %s did not run%s: install %s", row->variant, cause, package);
+    }
+}
+
 static tally count_rows(const nm_record_set *set) {
   tally sum = {0};
   NM_EACH (const nm_record, record, set->records, set->count) {
@@ -100,6 +129,7 @@ nm_verdict nm_judge_records(nm_pool *pool, const nm_record_set *set) {
     nm_verdict_add(&verdict, pool,
                    "the times are not fit to publish: the interval spans over 50%% in %s. Was another job running?",
                    nm_text_count(pool, sum.scattered, "row"));
+  list_missing_peers(&verdict, pool, set);
   for (int i = 0; i < set->count; i++) {
     const char *why = nm_record_lookup(&set->records[i], "no_gpu");
     const bool is_new = i == 0 || !nm_text_equal(set->records[i].host, set->records[i - 1].host);

@@ -3,6 +3,7 @@
 #include "driver/support/memory.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,6 +24,26 @@ int nm_folder_create(const char *path, nm_error *error) {
     cause = errno;
   free(folder);
   return cause ? nm_fail(error, "cannot write to the folder %s: %s", path, strerror(cause)) : 0;
+}
+
+const char *nm_folder_create_temporary(nm_pool *pool, const char *parent, nm_error *error) {
+  parent = parent ? parent : getenv("TMPDIR");
+  char *folder = nm_pool_format(pool, "%s/nestmark-XXXXXX", parent && *parent ? parent : "/tmp");
+  if (mkdtemp(folder))
+    return folder;
+  nm_fail(error, "cannot create %s: %s", folder, strerror(errno));
+  return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void nm_folder_remove(const char *path) {
+  enum { OPEN_FOLDERS = 16 };
+  nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 int nm_file_close(FILE *file, const char *path, nm_error *error) {

@@ -75,3 +75,12 @@ const char *nm_text_shell_word(nm_pool *pool, const char *text) {
 const char *nm_text_count(nm_pool *pool, long count, const char *noun) {
   return nm_pool_format(pool, "%ld %s%s", count, noun, count == 1 ? "" : "s");
 }
+
+const char *nm_text_cut(nm_pool *pool, const char *text, int characters) {
+  if (nm_text_width(text) <= characters)
+    return text;
+  const char *end = text;
+  for (int i = 1; i < characters; i++)
+    nm_text_next(&end);
+  return nm_pool_format(pool, "%.*s…", (int)(end - text), text);
+}

@@ -14,6 +14,9 @@ uint32_t nm_text_next(const char **text);
 // In characters.
 int nm_text_width(const char *text);
 
+// Cut to so many characters, of which the last is then an ellipsis.
+const char *nm_text_cut(nm_pool *pool, const char *text, int characters);
+
 // A copy that is safe on one line of a terminal: control characters and bytes that are not UTF-8 become '?'.
 char *nm_text_printable(nm_pool *pool, const char *text) __attribute__((returns_nonnull));
 

@@ -38,7 +38,6 @@ const nm_benchmark NM_ISA_NAME(nm_for_irregular) = {
     .extents = {"n"},
     .sizes = {.quick = "2^16", .standard = "2^22", .shapes = "2^16 2^22"},
     .baseline = "plain",
-    .ceilings = {"ceiling.copy"},
     .describe = describe,
     .reference = reference,
     .variants = {openmp_variants, NM_IF_CUDA(cuda_variants)},

@@ -24,7 +24,7 @@ static size_t workspace_bytes(const nm_call *call) {
   return NM_REDUCE_WORKSPACE_BYTES + SPARE_RESULT_BYTES;
 }
 
-static int run_method(const nm_call *call, nm_error *error) {
+static int run_in(const nm_tile_env *env, const nm_call *call, nm_error *error) {
   const nm_reduce_kind *kind = call->benchmark->context;
   nm_reduction reduction = reduction_of(call);
   // Even calls combine into the spare result and clear the real one; odd calls do the reverse.
@@ -33,8 +33,19 @@ static int run_method(const nm_call *call, nm_error *error) {
     reduction.result = call->index % 2 ? reduction.result : spare_result(call);
   }
   const nm_reduce_method method = *(const nm_reduce_method *)call->variant->context;
+  return nm_fail_on(nm_reduce(env, kind->reducer[call->device->info.backend], method, &reduction), error);
+}
+
+static int run_method(const nm_call *call, nm_error *error) {
   const nm_tile_env env = nm_device_env(call->device);
-  return nm_fail_on(nm_reduce(&env, kind->reducer[call->device->info.backend], method, &reduction), error);
+  return run_in(&env, call, error);
+}
+
+// Launched as CUB's reduction is: the runtime overlaps launches only from capability 9.0.
+static int run_without_overlap(const nm_call *call, nm_error *error) {
+  nm_tile_env env = nm_device_env(call->device);
+  env.capability = (int)nm_min(env.capability, 89);
+  return run_in(&env, call, error);
 }
 
 static int clear_spare_result(nm_call *call, nm_error *error) {
@@ -84,4 +95,9 @@ static int run_cub(const nm_call *call, nm_error *error) {
 const nm_variant nm_reduce_openmp[] = {OPENMP_VARIANTS, {0}};
 const nm_variant nm_reduce_cuda[] = {CUDA_VARIANTS, {0}};
 const nm_variant nm_real_sum_openmp[] = {OPENMP_VARIANTS, {"reproducible", NM_TUNED, METHOD(REPRODUCIBLE)}, {0}};
-const nm_variant nm_real_sum_cuda[] = {CUDA_VARIANTS, {"reproducible", NM_TUNED, METHOD(REPRODUCIBLE)}, {0}};
+const nm_variant nm_real_sum_cuda[] = {CUDA_VARIANTS,
+                                       {"reproducible", NM_TUNED, METHOD(REPRODUCIBLE)},
+                                       {"no-overlap", NM_TUNED, run_without_overlap,
+                                        &(const nm_reduce_method){NM_REDUCE_SINGLE_PASS},
+                                        .scratch_bytes = workspace_bytes},
+                                       {0}};

@@ -12,6 +12,8 @@ function(nm_add_script name script)
 endfunction()
 
 nm_add_script(run_command run_command.sh)
+nm_add_script(compare_programs compare_programs.sh)
+nm_add_script(quiet_build quiet_build.sh)
 foreach(backend openmp cuda)
   nm_add_script(awkward_sizes_${backend} awkward_sizes.sh ${backend})
   nm_add_script(injection_${backend} injection.sh ${backend})

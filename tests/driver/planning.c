@@ -87,7 +87,8 @@ static void each_profile_covers_every_benchmark_and_its_ceilings(void **state) {
       planned[of->order] = of->end_row > of->first_row;
       nm_case ceilings[NM_MAX_CEILINGS];
       const int count = nm_case_ceilings(&plan, of, ceilings);
-      assert_int_equal(count > 0, strncmp(of->benchmark->name, "ceiling.", 8) != 0);
+      const char *name = of->benchmark->name;
+      assert_int_equal(count > 0, strncmp(name, "ceiling.", 8) != 0 && strcmp(name, "for.irregular") != 0);
       for (int c = 0; c < count; c++)
         assert_true(!ceilings[c].benchmark->variants[NM_OPENMP] ||
                     find_case(ceilings[c].benchmark, ceilings[c].extent[0]));

@@ -125,6 +125,27 @@ static void check_rows(const char *path) {
   }
 }
 
+// Returns the record's path, which is valid until the next call.
+static const char *supervise(const nm_registry *registry, nm_exit_code expected) {
+  static nm_hardware hardware;
+  static char path[256];
+  const nm_request request = {.backends[NM_OPENMP] = true, .threads = 1, .timeout = 2, .fault = NM_NO_FAULT};
+  nm_plan plan;
+  nm_writer writer;
+  nm_exit_code verdict;
+  nm_error error;
+  assert_int_equal(nm_hardware_probe(&request, &hardware, &error), 0);
+  assert_int_equal(nm_plan_make(&request, &hardware, registry, &plan, &error), 0);
+  assert_int_equal(nm_writer_open(&writer, ".", &plan, &(nm_provenance){.isa = "generic"}, &error), 0);
+  assert_int_equal(nm_supervise(&plan, &writer, &verdict, &error), 0);
+  assert_int_equal(verdict, expected);
+  assert_int_equal(writer.rows, plan.row_count);
+  snprintf(path, sizeof path, "%s", writer.path);
+  nm_writer_close(&writer);
+  nm_plan_free(&plan);
+  return path;
+}
+
 static void each_fault_costs_one_row(void **state) {
   (void)state;
   static nm_variant variants[NM_LENGTH(expectations)];
@@ -152,25 +173,57 @@ static void each_fault_costs_one_row(void **state) {
   idle.reference = changes_nothing;
   idle.variants[NM_OPENMP] = vacuous;
   static const nm_registry registry = {{&unruly, &squaring, &idle}, 3};
-  static nm_hardware hardware;
-  const nm_request request = {.backends[NM_OPENMP] = true, .threads = 1, .timeout = 2, .fault = NM_NO_FAULT};
-  nm_plan plan;
-  nm_writer writer;
-  nm_exit_code verdict;
-  nm_error error;
-  assert_int_equal(nm_hardware_probe(&request, &hardware, &error), 0);
-  assert_int_equal(nm_plan_make(&request, &hardware, &registry, &plan, &error), 0);
-  assert_int_equal(nm_writer_open(&writer, ".", &plan, &(nm_provenance){.isa = "generic"}, &error), 0);
-  assert_int_equal(nm_supervise(&plan, &writer, &verdict, &error), 0);
-  assert_int_equal(verdict, NM_EXIT_FAILED);
-  assert_int_equal(writer.rows, plan.row_count);
-  check_rows(writer.path);
-  remove(writer.path);
-  nm_writer_close(&writer);
-  nm_plan_free(&plan);
+  const char *path = supervise(&registry, NM_EXIT_FAILED);
+  check_rows(path);
+  remove(path);
+}
+
+static bool row_has_run, probe_breaks;
+
+static int run_row(const nm_call *call, nm_error *error) {
+  (void)error;
+  row_has_run = true;
+  doubles_input(call);
+  return 0;
+}
+
+// The machine has slowed by the time that the row runs.
+static int run_probe(const nm_call *call, nm_error *error) {
+  (void)error;
+  for (const double start = nm_now(); row_has_run && nm_now() - start < 1e-3;)
+    continue;
+  if (!row_has_run || !probe_breaks)
+    doubles_input(call);
+  return 0;
+}
+
+static void a_ceiling_is_sampled_and_validated_in_turn_with_its_row(void **state) {
+  (void)state;
+  static const nm_variant rows[] = {{"row", .run = run_row}, {0}}, probes[] = {{"probe", .run = run_probe}, {0}};
+  static const nm_benchmark ceiling = {"ceiling.a",          .extents = {"n"},           .sizes.quick = "1000",
+                                       .describe = describe, .reference = doubles_input, .variants = {probes}};
+  static nm_benchmark judged;
+  judged = ceiling;
+  judged.name = "judged";
+  judged.ceilings[0] = ceiling.name;
+  judged.variants[NM_OPENMP] = rows;
+  static const nm_registry registry = {{&judged, &ceiling}, 2};
+  for (int breaks = 0; breaks < 2; breaks++) {
+    probe_breaks = breaks;
+    const char *path = supervise(&registry, breaks ? NM_EXIT_FAILED : NM_EXIT_PASSED), *reason = "";
+    json_t *row = find_row(path, "row"), *samples = NULL;
+    json_unpack(row, "{s?s s?{so}}", "reason", &reason, "ceiling_in_turn", "samples_s", &samples);
+    assert_int_equal(strstr(reason, "ceiling.a/probe, sampled in turn with it: out[0]") != NULL, breaks);
+    // On a busy machine all its samples may have been disturbed.
+    assert_true(!samples || json_number_value(json_array_get(samples, 0)) >= 1e-3);
+    assert_true(!breaks || !samples);
+    json_decref(row);
+    remove(path);
+  }
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(each_fault_costs_one_row)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(each_fault_costs_one_row),
+                                     cmocka_unit_test(a_ceiling_is_sampled_and_validated_in_turn_with_its_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 add_library(report_fixtures STATIC fixtures.c)
 target_link_libraries(report_fixtures PUBLIC nm_reports deps::cmocka deps::jansson)
 
-foreach(name reader figures results formats plots comparison)
+foreach(name reader figures results formats plots comparison answers)
   nm_add_test(reports_${name} SOURCES ${name}.c LIBRARIES report_fixtures)
 endforeach()
 

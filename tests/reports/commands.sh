@@ -49,6 +49,14 @@ expect 2 "did you mean 'for.triad'" report good.jsonl for.traid
 expect 2 "did you mean 'plain'" report good.jsonl --baseline plian
 expect 2 "did you mean 'latex'" report good.jsonl --format latx
 expect 2 'name a record' report
+expect 0 '\label{tab:nestmark-for-1-gpu}' report good.jsonl for --size 1 --format latex --fragment
+expect 0 '| GB/s |' report good.jsonl --device g1 --backend cuda --format md
+expect 0 'rate &  & time & ' report good.jsonl --format latex --columns rate,time,peer
+expect 2 "did you mean 'speedup'" report good.jsonl --columns time,speedpu
+expect 2 'need another format' report good.jsonl --fragment --format csv
+expect 2 'no selected row has the size 1024' report good.jsonl --size 2^10
+expect 2 "no selected row is of the device '3'" plot good.jsonl --device 3
+expect 2 "no selected row is of the backend 'openmp'" plot good.jsonl --backend openmp
 
 expect 2 "unknown format 'bitmap'" plot good.jsonl --format bitmap
 expect 3 'cannot write to the folder' plot good.jsonl --out good.jsonl/plots
@@ -69,4 +77,6 @@ expect 3 'INCOMPLETE' compare good.jsonl cut.jsonl
 expect 2 'empty.jsonl:1' compare good.jsonl .
 expect 2 'such as 5%' compare good.jsonl slow.jsonl --margin 0.05
 expect 2 'is a third' compare good.jsonl slow.jsonl wrong.jsonl
+expect 1 '<failure type="slower"' compare good.jsonl slow.jsonl --format junit
+expect 2 '--budget goes with --programs' compare good.jsonl slow.jsonl --budget 1m
 expect 2 'needs OLD and NEW' compare good.jsonl

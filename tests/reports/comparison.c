@@ -118,6 +118,97 @@ static void a_disturbed_run_proves_no_slowdown(void **state) {
   assert_int_equal(compare("old.jsonl", "disturbed.jsonl"), NM_EXIT_INCOMPLETE);
 }
 
+static void a_row_is_judged_by_its_own_runs_whatever_the_others_do(void **state) {
+  (void)state;
+  for (int run = 0; run < 6; run++) {
+    fake_row rows[20];
+    for (int i = 0; i < NM_LENGTH(rows); i++)
+      rows[i] = (fake_row){.size = nm_pool_format(&scratch, "n=%d", i), .seconds = exp(0.4 * normal_variate()), .spread = 0.9};
+    rows[0] = (fake_row){.variant = "slowed", .seconds = (run < 3 ? 2.9e-6 : 25e-6) * (1 + 0.2 * (run % 3))};
+    rows[1] = (fake_row){.variant = "steady", .seconds = 1 + 0.002 * (run % 3)};
+    write_record(nm_pool_format(&scratch, "%s/%d.jsonl", run < 3 ? "old" : "new", run), (fake_run){0}, rows, NM_LENGTH(rows));
+  }
+  assert_int_equal(compare("old", "new"), NM_EXIT_FAILED);
+  assert_int_equal(count_of(NM_CHANGE_SLOWER), 1);
+  assert_int_equal(comparison.changes[0].kind, NM_CHANGE_SLOWER);
+  assert_int_equal(comparison.changes[1].kind, NM_CHANGE_SAME);
+}
+
+static void every_time_doubled_is_slower_on_a_noisy_cpu(void **state) {
+  (void)state;
+  assert_int_equal(compare_runs(&noisy_cpu, 1, 1, 2), NM_EXIT_FAILED);
+  assert_between(count_of(NM_CHANGE_SLOWER), 0.9 * ROWS, ROWS);
+}
+
+// Turns on a machine whose speed changes by tens of per cent between them, and by 3% within one.
+static nm_exit_code compare_turns(int turns, double factor) {
+  static int folders;
+  folders++;
+  for (int turn = 1; turn <= turns; turn++) {
+    const double speed = exp(0.3 * normal_variate());
+    for (int side = 0; side < NM_SIDES; side++) {
+      fake_row rows[] = {{.variant = "a", .seconds = side ? factor : 1}, {.variant = "b", .seconds = 1}};
+      for (int i = 0; i < NM_LENGTH(rows); i++)
+        rows[i].seconds *= speed * exp(0.03 * normal_variate());
+      write_record(nm_pool_format(&scratch, "%d/%d/" NM_TURN_FILE, folders, side, turn), (fake_run){0}, rows, NM_LENGTH(rows));
+    }
+  }
+  return compare(nm_pool_format(&scratch, "%d/0", folders), nm_pool_format(&scratch, "%d/1", folders));
+}
+
+static void pairs_decide_through_drift(void **state) {
+  (void)state;
+  for (int trial = 0; trial < 5; trial++) {
+    assert_int_equal(compare_turns(50, 1), NM_EXIT_PASSED);
+    assert_int_equal(compare_turns(50, 1.1), NM_EXIT_FAILED);
+    assert_int_equal(comparison.changes[0].kind, NM_CHANGE_SLOWER);
+    assert_int_equal(comparison.changes[1].kind, NM_CHANGE_SAME);
+  }
+  assert_int_equal(compare_turns(20, 0.5), NM_EXIT_PASSED);
+  assert_int_equal(comparison.changes[0].kind, NM_CHANGE_FASTER);
+  assert_int_equal(compare_turns(4, 1), NM_EXIT_INCOMPLETE);
+  assert_true(comparison.changes[0].wants_pairs);
+}
+
+// At the limits: a row that has slowed by just the margin, and one that has by just half of it.
+static void looking_after_every_pair_keeps_the_error_rates(void **state) {
+  (void)state;
+  enum { PAIRS = 200, TRIES = 400 };
+  static nm_record_row rows[NM_SIDES][PAIRS];
+  const nm_record_row *runs[NM_SIDES][PAIRS];
+  int turns[PAIRS], false_passes = 0, false_alarms = 0;
+  for (int try = 0; try < 2 * TRIES; try++) {
+    for (int i = 0; i < PAIRS; i++) {
+      turns[i] = i + 1;
+      rows[NM_OLD][i].time.median = 1;
+      rows[NM_NEW][i].time.median = pow(1.05, try % 2 ? 1 : 0.5) * exp(0.5 * normal_variate());
+      for (int side = 0; side < NM_SIDES; side++)
+        runs[side][i] = &rows[side][i];
+    }
+    nm_change change = {.runs = {runs[0], runs[1]}, .turns = {turns, turns}, .run_count = {PAIRS, PAIRS}};
+    nm_judge_pairs(&change, 1, &(nm_comparison){.margin = 0.05});
+    false_passes += try % 2 && change.kind == NM_CHANGE_SAME;
+    false_alarms += !(try % 2) && change.kind == NM_CHANGE_SLOWER;
+  }
+  assert_between(false_passes, 1, 0.05 * TRIES);
+  assert_between(false_alarms, 0, 0.0125 * TRIES);
+}
+
+static void a_brief_comparison_fits_a_screen_and_junit_has_every_row(void **state) {
+  (void)state;
+  compare_runs(&quiet_gpu, 1, 2, 1.2);
+  FILE *out = capture();
+  nm_write_comparison(&(nm_document){out, &nm_text_format}, &comparison, true);
+  const char *text = captured(out);
+  assert_between(count_lines(text), 12, 24);
+  assert_has(text, "And 52 more");
+  out = capture();
+  nm_write_comparison_junit(out, &comparison);
+  text = captured(out);
+  assert_has(text, "tests=\"121\" failures=\"61\" errors=\"0\"");
+  assert_has(text, "<testcase classname=\"for.b0\" name=\"for.b0/v0 n=1000 on cuda\"><failure type=\"slower\"");
+}
+
 static void a_speed_up_passes(void **state) {
   (void)state;
   assert_int_equal(compare_runs(&quiet_gpu, 1, VARIANTS, 0.5), NM_EXIT_PASSED);
@@ -178,7 +269,9 @@ int main(void) {
                                      in_folder(repeated_runs_settle_what_one_cannot),
                                      in_folder(a_short_row_needs_other_rows_or_runs_to_confirm_a_small_slowdown),
                                      in_folder(a_disturbed_run_proves_no_slowdown),
-                                     in_folder(a_speed_up_passes),
+                                     in_folder(a_row_is_judged_by_its_own_runs_whatever_the_others_do),
+in_folder(every_time_doubled_is_slower_on_a_noisy_cpu), in_folder(pairs_decide_through_drift), in_folder(looking_after_every_pair_keeps_the_error_rates),
+in_folder(a_brief_comparison_fits_a_screen_and_junit_has_every_row), in_folder(a_speed_up_passes),
                                      in_folder(rows_without_figures_never_pass_by_omission),
                                      in_folder(each_gpu_is_compared_with_itself_or_its_replacement),
                                      in_folder(the_provenance_shows_what_differs_and_nothing_else)};

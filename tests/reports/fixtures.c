@@ -2,7 +2,6 @@
 
 #include "driver/support/files.h"
 
-#include <ftw.h>
 #include <jansson.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -24,18 +23,14 @@ int enter_folder(void **state) {
   return folder ? chdir(folder) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-  (void)status, (void)kind, (void)walk;
-  return remove(path);
-}
-
 int leave_folder(void **state) {
   (void)state;
   while (report_count)
     nm_report_free(&reports[--report_count]);
   while (set_count)
     nm_records_free(&sets[--set_count]);
-  const int status = chdir("/") || nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  const int status = chdir("/");
+  nm_folder_remove(folder);
   nm_pool_free(&scratch);
   return status;
 }
@@ -71,10 +66,12 @@ static json_t *row_line(const fake_run *run, const fake_row *row) {
                            "benchmark", benchmark, "variant", or_else(row->variant, "plain"), "role", role, "backend",
                            backend, "device", or_else(run->model, row->gpu ? "NVIDIA G1" : "C1"), "device_id",
                            or_else(row->gpu, or_else(row->numa, "cpu")), "size", size, "params", row->params, "status",
-                           or_else(row->status, "pass"), "reason", row->status ? "element 7 differs" : NULL, "unit",
+                           or_else(row->status, "pass"), "reason", row->status ? or_else(row->reason, "element 7 differs") : NULL, "unit",
                            or_else(row->unit, "GB/s"), "bytes", bytes, "flops", row->flops, "footprint_bytes", bytes,
                            "baseline", strstr(benchmark, "ceiling.") ? NULL : "plain", "ceilings", ceilings, "flags",
                            row->flag, "samples_s", samples_of(row));
+  if (row->ceiling_seconds > 0)
+    json_object_set_new(line, "ceiling_in_turn", json_pack("{ss sf so}", "benchmark", row->ceilings[0], "work", 1e9, "samples_s", samples_of(&(fake_row){.seconds = row->ceiling_seconds})));
   if (row->gpu)
     json_object_update_new(line, json_pack("{sf s{si s[iii] s[iii] si}}", "transfer_s", 0.5, "launch", "kernels", 1,
                                            "grid", 32, 1, 1, "block", 128, 1, 1, "registers", 17));
@@ -83,11 +80,11 @@ static json_t *row_line(const fake_run *run, const fake_row *row) {
 
 const char *record_text(fake_run run, const fake_row *rows, int count) {
   FILE *out = capture();
-  write_line(out, json_pack("{ss si ss ss ss ss* s[ss] s{ss si s[{si si si}]} s[{ss ss}] si}", "type", "run", "format",
+  write_line(out, json_pack("{ss si ss ss ss ss* s[ss] s{ss si s[{si si si}]} s[{ss si ss}] si}", "type", "run", "format",
                             1, "id", or_else(run.id, "1"), "host", or_else(run.host, "node1"), "started",
                             "2027-01-02T08:00:00Z", "inject", run.inject, "command", "nestmark", "run", "cpu", "model",
                             or_else(run.model, "C1"), "threads", 4, "caches", "level", 2, "bytes", 1 << 20, "count", 4,
-                            "gpus", "id", "a", "driver", or_else(run.driver, "580"), "planned_rows", count));
+                            "gpus", "id", "a", "index", 0, "driver", or_else(run.driver, "580"), "planned_rows", count));
   for (int i = 0; i < count; i++)
     write_line(out, row_line(&run, &rows[i]));
   write_line(out, json_pack("{ss si si}", "type", "end", "rows", count, "exit_code", 0));
@@ -142,6 +139,13 @@ FILE *capture(void) {
 const char *captured(FILE *stream) {
   fclose(stream);
   return nm_pool_keep(&scratch, capture_text);
+}
+
+int count_lines(const char *text) {
+  int lines = 0;
+  for (; *text; text++)
+    lines += *text == '\n';
+  return lines;
 }
 
 double normal_variate(void) {

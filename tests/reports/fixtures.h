@@ -12,6 +12,8 @@ typedef struct fake_row {
   const char *ceilings[2]; // at the row's own size
   double seconds;          // the median; the interval is ±spread
   double spread, bytes, flops;
+  double ceiling_seconds; // of the first ceiling, sampled in turn with it
+  const char *reason;
 } fake_row;
 
 typedef struct fake_run {
@@ -39,6 +41,8 @@ const nm_report *report_on(const char *path, nm_selection selection);
 // Opens a stream, and closes it to give what was written.
 FILE *capture(void);
 const char *captured(FILE *stream);
+
+int count_lines(const char *text);
 
 // A seeded standard normal variate.
 double normal_variate(void);

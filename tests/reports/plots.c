@@ -21,6 +21,7 @@ static void write_rich_record(const char *path, const char *name) {
     rows[count].seconds = 4;
     rows[count++].ceilings[0] = "ceiling.copy";
     rows[count].variant = name;
+    rows[count].ceilings[1] = "ceiling.fma";
     rows[count++].ceilings[0] = "ceiling.copy";
   }
   rows[count++] = (fake_row){.benchmark = "ceiling.fma", .unit = "GFLOP/s", .flops = 1e9};
@@ -55,12 +56,34 @@ static void every_kind_is_drawn_in_every_format(void **state) {
       assert_has(read_file(nm_pool_format(&scratch, "out/%s.%s", names[j], plots.format)), formats[i][1]);
     nm_plots_free(&plots);
   }
-  assert_has(read_file("out/speedup-for.svg"), "for.triad, n=5: over CPU plain at 4.0 s");
+  assert_has(read_file("out/speedup-for.svg"), "for.triad, 5, CPU: over plain, 4.0 s");
   assert_has(read_file("out/speedup-for.svg"), ">4.0×<");
   assert_has(read_file("out/sweep-for.triad-cpu.svg"), "L2 4 MiB");
-  assert_has(read_file("out/roofline-cpu.svg"), "ceiling.copy: 0.10 GB/s<");
+  assert_has(read_file("out/roofline-cpu.svg"), ">copy: 0.10 GB/s<");
   assert_has(read_file("out/shapes-for.triad-n_1000-gpu.svg"), "Fastest: grid-stride with grid=8,block=128");
   assert_has(read_file("out/shapes-for.triad-n_1000-gpu.dat"), "0.5\t0.5\t0.5\t\"50\"");
+}
+
+static void a_roofline_has_the_tables_ceilings_apart_and_plain_ticks(void **state) {
+  (void)state;
+  static const fake_row rows[] = {
+      {.size = "n=1", .flops = 1e12, .seconds = 1e-3, .ceilings = {"ceiling.copy", "ceiling.fma"}},
+      {.benchmark = "for.b", .size = "n=1", .flops = 1e9, .ceilings = {"ceiling.mma"}},
+      {.benchmark = "ceiling.copy", .size = "n=1", .seconds = 1e-4, .bytes = 5e8},
+      {.benchmark = "ceiling.copy", .size = "n=2", .seconds = 1e-3},
+      {.benchmark = "ceiling.fma", .unit = "GFLOP/s", .flops = 2e15},
+      {.benchmark = "ceiling.mma", .unit = "GFLOP/s", .flops = 2.02e15}};
+  write_record("r.jsonl", (fake_run){0}, rows, NM_LENGTH(rows));
+  const nm_selection selection = {(const char *[]){"for"}, .pattern_count = 1};
+  nm_plots plots = {report_on("r.jsonl", selection), "out", "svg", .omits_titles = true};
+  draw(&plots);
+  nm_plots_free(&plots);
+  const char *picture = read_file("out/roofline-cpu.svg");
+  assert_has(picture, ">copy: 1000 GB/s<");
+  assert_has(picture, ">1M<");
+  assert_lacks(picture, "e+0");
+  assert_lacks(picture, ">Roofline<");
+  assert_has(read_file("out/roofline-cpu.gp"), "roof_turn[2] = [0, 1]");
 }
 
 static void names_stay_text(void **state) {
@@ -72,8 +95,7 @@ static void names_stay_text(void **state) {
   for (int i = 0; i < plots.count; i++)
     assert_has(read_file(nm_plot_path(&plots, &plots.plot[i], "svg")), "on ’`>ran`\"@a_%s&lt;$x\\<");
   assert_int_equal(access("ran", F_OK), -1);
-  nm_plots_remove(&plots);
-  assert_int_equal(access(plots.folder, F_OK), -1);
+  assert_int_equal(access(nm_pool_format(&scratch, "%s/ran", plots.folder), F_OK), -1);
   nm_plots_free(&plots);
 }
 
@@ -93,7 +115,7 @@ static void a_run_ends_with_the_verdict_and_the_paths(void **state) {
   nm_plots_free(&probe);
   const char *text = summary_of("my runs/r.jsonl", 0);
   assert_has(text, "\nWRONG: 18 of 19 rows validated, 1 wrong\n");
-  assert_has(text, "Page:   'my runs/r/report.html'\nPlots:  'my runs/r/speedup-for.svg'\n");
+  assert_has(text, "Page:   'my runs/r/report.html'\nPlots:  'my runs/r'\n");
   assert_has(read_file("my runs/r/report.html"), "src=\"data:image/svg+xml,%3C?xml");
 }
 
@@ -124,7 +146,7 @@ static void a_file_that_cannot_be_written_is_an_error(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {in_folder(every_kind_is_drawn_in_every_format), in_folder(names_stay_text),
+  const struct CMUnitTest tests[] = {in_folder(every_kind_is_drawn_in_every_format), in_folder(names_stay_text), in_folder(a_roofline_has_the_tables_ceilings_apart_and_plain_ticks),
                                      in_folder(a_run_ends_with_the_verdict_and_the_paths),
                                      in_folder(a_run_succeeds_without_a_working_gnuplot),
                                      in_folder(a_file_that_cannot_be_written_is_an_error)};

@@ -7,6 +7,7 @@
 #include "driver/support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *const nm_change_names[NM_CHANGE_COUNT] = {"same",    "new",    "faster", "not established",
                                                       "missing", "slower", "wrong"};
@@ -14,11 +15,14 @@ const char *const nm_change_names[NM_CHANGE_COUNT] = {"same",    "new",    "fast
 typedef struct sighting {
   const nm_record_row *row;
   const char *device;
-  int side;
+  int side, turn;
 } sighting;
 
-static bool is_gated(const nm_comparison *comparison, const nm_record_row *row) {
-  return !nm_row_is_reference(row) && nm_selection_includes(&comparison->selection, row) &&
+static bool is_gated(const nm_comparison *comparison, const nm_record *record, const nm_record_row *row) {
+  // A build from before turns adds ceilings at sizes that the other one leaves out.
+  if (comparison->is_paired && !comparison->takes_turns && nm_row_is_ceiling(row))
+    return false;
+  return !nm_row_is_reference(row) && nm_selection_includes(&comparison->selection, record, row) &&
          (!comparison->backend || nm_text_equal(row->backend, comparison->backend));
 }
 
@@ -27,32 +31,54 @@ static const char *device_of(nm_pool *pool, const nm_record *record, const nm_re
   return nm_pool_format(pool, "%s %s", record->host, row->device_id);
 }
 
+// 0 for a record that is no turn.
+static int turn_of(const nm_record *record) {
+  const char *name = basename(record->path);
+  const int turn = (int)strtol(name + strcspn(name, "0123456789"), NULL, 10);
+  char expected[32];
+  snprintf(expected, sizeof expected, NM_TURN_FILE, turn);
+  return turn > 0 && nm_text_equal(name, expected) ? turn : 0;
+}
+
+static int by_turn(const void *left, const void *right) {
+  return (*(const sighting *const *)left)->turn - (*(const sighting *const *)right)->turn;
+}
+
 static sighting *find_sightings(nm_comparison *comparison, nm_groups devices[NM_SIDES], int *count) {
   sighting *all = NULL;
   for (int side = 0; side < NM_SIDES; side++)
     for (int i = 0; i < comparison->side[side]->count; i++) {
       const nm_record *record = &comparison->side[side]->records[i];
       const char *device = "";
+      const int turn = turn_of(record);
       NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
         if (row == record->rows || !nm_text_equal(row->device_id, row[-1].device_id))
           nm_groups_add(&devices[side], row, "%s", device = device_of(&comparison->pool, record, row));
-        if (!is_gated(comparison, row))
+        if (!is_gated(comparison, record, row))
           continue;
         all = nm_grow(all, *count, sizeof *all);
-        all[(*count)++] = (sighting){row, device, side};
+        all[(*count)++] = (sighting){row, device, side, turn};
       }
     }
   return all;
 }
 
-static void gather(nm_change *change, const nm_group *sightings, nm_pool *pool) {
+static void gather(nm_change *change, const nm_group *sightings, nm_comparison *comparison) {
+  nm_pool *pool = &comparison->pool;
+  if (comparison->is_paired)
+    qsort(sightings->item, sightings->count, sizeof(void *), by_turn);
   const sighting *first = sightings->item[0];
   *change = (nm_change){.row = first->row, .device = first->device, .ratio = NM_NO_ESTIMATE, .margin = NAN};
   for (int side = 0; side < NM_SIDES; side++) {
     change->runs[side] = nm_pool_allocate(pool, sightings->count, sizeof(void *));
-    for (int i = 0; i < sightings->count; i++)
-      if (((const sighting *)sightings->item[i])->side == side)
-        change->runs[side][change->run_count[side]++] = ((const sighting *)sightings->item[i])->row;
+    change->turns[side] = nm_pool_allocate(pool, sightings->count, sizeof(int));
+    for (int i = 0; i < sightings->count; i++) {
+      const sighting *one = sightings->item[i];
+      if (one->side != side)
+        continue;
+      change->turns[side][change->run_count[side]] = one->turn;
+      change->runs[side][change->run_count[side]++] = one->row;
+    }
     change->result[side] = change->run_count[side] ? nm_result_pool(change->runs[side], change->run_count[side])
                                                    : (nm_result){.time = NM_NO_ESTIMATE};
   }
@@ -75,7 +101,7 @@ static void pair_rows(nm_comparison *comparison) {
   comparison->change_count = rows.count;
   comparison->changes = nm_pool_allocate(&comparison->pool, rows.count, sizeof *comparison->changes);
   for (int i = 0; i < rows.count; i++) {
-    gather(&comparison->changes[i], &rows.group[i], &comparison->pool);
+    gather(&comparison->changes[i], &rows.group[i], comparison);
     if (used.count == backends.count)
       comparison->changes[i].device = "";
   }
@@ -114,20 +140,26 @@ static int worst_first(const void *left, const void *right) {
   return a_ratio != b_ratio ? (a_ratio < b_ratio) - (a_ratio > b_ratio) : (a > b) - (a < b);
 }
 
+const char *nm_change_name(nm_pool *pool, const nm_change *change) {
+  return nm_text_join(pool, nm_row_name(pool, change->row), " of ", change->device);
+}
+
+const char *nm_describe_change(nm_pool *pool, const nm_change *change) {
+  const bool is_disturbed = (change->result[NM_OLD].flags | change->result[NM_NEW].flags) & NM_FLAG_DISTURBED;
+  const char *figure = is_disturbed ? "disturbed" : nm_show_change(pool, change->ratio.median);
+  return nm_pool_format(pool, "%s: %s", nm_change_names[change->kind],
+                        nm_text_join(pool, nm_change_name(pool, change), ", ", figure));
+}
+
 static void list_concerns(nm_comparison *comparison) {
   nm_pool *pool = &comparison->pool;
   const nm_change **sorted = nm_pool_allocate(pool, comparison->change_count, sizeof(void *));
   for (int i = 0; i < comparison->change_count; i++)
     sorted[i] = &comparison->changes[i];
   qsort(sorted, comparison->change_count, sizeof(void *), worst_first);
-  for (int i = 0; i < comparison->change_count && sorted[i]->kind >= NM_CHANGE_NOT_ESTABLISHED; i++) {
-    const nm_change *change = sorted[i];
-    const char *name = nm_text_join(pool, nm_row_name(pool, change->row), " of ", change->device);
-    const bool is_disturbed = (change->result[NM_OLD].flags | change->result[NM_NEW].flags) & NM_FLAG_DISTURBED;
-    nm_verdict_add(
-        &comparison->verdict, pool, "%s: %s", nm_change_names[change->kind],
-        nm_text_join(pool, name, ", ", is_disturbed ? "disturbed" : nm_show_change(pool, change->ratio.median)));
-  }
+  for (int i = 0; i < comparison->change_count && sorted[i]->kind >= NM_CHANGE_NOT_ESTABLISHED; i++)
+    nm_verdict_add(&comparison->verdict, pool, "%s", nm_describe_change(pool, sorted[i]));
+  comparison->worst_first = sorted;
 }
 
 // What keeps the records themselves from supporting a pass. Returns whether there is anything.
@@ -155,7 +187,7 @@ static const char *describe_wider_margins(nm_comparison *comparison) {
       count++;
       widest = fmax(widest, change->ratio.high);
     }
-  if (count == 0)
+  if (count == 0 || comparison->is_paired)
     return "";
   return nm_pool_format(
       &comparison->pool, "%s bound by launch time, and so not held to %g%%, may be up to %.0f%% slower",
@@ -186,21 +218,34 @@ static void conclude(nm_comparison *comparison, int measured) {
   } else if (counts[NM_CHANGE_NOT_ESTABLISHED]) {
     verdict->code = NM_EXIT_INCOMPLETE;
     verdict->word = "NOT ESTABLISHED";
-    verdict->summary = nm_pool_format(pool, "%s; repeated runs on an idle node narrow the intervals", verdict->summary);
+    verdict->summary = nm_text_join(pool, verdict->summary, "; ",
+                                    comparison->is_paired ? "a longer --budget, or fewer rows, would decide more"
+                                                          : "`compare --programs` can decide on a noisy machine");
   }
 }
 
 void nm_comparison_make(nm_comparison *comparison) {
+  nm_pool_free(&comparison->pool);
+  comparison->is_paired = comparison->takes_turns = true;
+  for (int side = 0; side < NM_SIDES; side++)
+    NM_EACH (const nm_record, record, comparison->side[side]->records, comparison->side[side]->count) {
+      comparison->is_paired &= turn_of(record) > 0;
+      comparison->takes_turns &= record->is_turn;
+    }
   pair_rows(comparison);
   nm_change **measured = nm_pool_allocate(&comparison->pool, comparison->change_count, sizeof(void *));
   int count = 0;
   for (int i = 0; i < comparison->change_count; i++) {
     nm_change *change = &comparison->changes[i];
-    if (has_figure(&change->result[NM_OLD]) && has_figure(&change->result[NM_NEW]))
+    const nm_result *old = &change->result[NM_OLD], *new = &change->result[NM_NEW];
+    if (comparison->is_paired ? passed(old) && passed(new) : has_figure(old) && has_figure(new))
       measured[count++] = change;
     else
-      change->kind = kind_without_figures(&change->result[NM_OLD], &change->result[NM_NEW]);
+      change->kind = kind_without_figures(old, new);
   }
-  nm_judge_changes(measured, count, comparison->margin);
+  for (int i = 0; i < count && comparison->is_paired; i++)
+    nm_judge_pairs(measured[i], count, comparison);
+  if (!comparison->is_paired)
+    nm_judge_changes(measured, count, comparison->margin);
   conclude(comparison, count);
 }

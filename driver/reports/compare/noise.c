@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// The chance that noise alone makes any row of a comparison slower.
-static const double false_alarm = 0.01;
 // A change counts from this part of the margin on, so that one of the whole margin is not missed by a hair.
 static const double part_of_margin = 0.75;
 // The least noise of any row, and of one whose launches the host issues one by one.
@@ -22,6 +20,9 @@ static const double jump_s = 0.4e-6, most_jump = 0.12, stream_jump = 0.17;
 static const double cpu_jump = 0.35;
 // A CPU shares its caches, memory and power with much else, so whole runs drift. A single one cannot show by how much.
 static const double cpu_drift_factor = 2, unknown_cpu_noise = 0.15;
+// Beyond any drift: a factor between all the runs of a row's two sides, or one that most rows of a device have in
+// common.
+static const double gulf = 1.5, most_rows = 0.75;
 
 enum {
   BORROWED_FREEDOM = 6, // what like rows add to a row's own degrees of freedom
@@ -31,8 +32,9 @@ enum {
 
 // What is known from all rows of one device and kind of timing.
 typedef struct setting {
-  double noise;       // that is typical of them; NaN if they are too few
-  double disturbance; // the width of their widest intervals
+  double noise;        // that is typical of them; NaN if they are too few
+  double disturbance;  // the width of their widest intervals
+  double shared_shift; // that most of them reach, or 0
   nm_groups variants;
   int row_count; // of the whole comparison
   double margin;
@@ -100,7 +102,8 @@ static double witnessed_noise(const nm_change *change, const nm_group *variant) 
 // When something else takes the device for a while, it scatters the samples of some rows and slows all the samples of
 // others, whose intervals stay narrow. So no change counts that is smaller than the widest twentieth of the intervals.
 static void survey(setting *like, const nm_group *changes) {
-  double *noises = nm_allocate(changes->count, 2 * sizeof *noises), *widths = noises + changes->count;
+  double *noises = nm_allocate(changes->count, 3 * sizeof *noises), *widths = noises + changes->count;
+  double *shifts = widths + changes->count;
   int witnesses = 0;
   for (int i = 0; i < changes->count; i++) {
     const nm_change *change = changes->item[i];
@@ -108,17 +111,52 @@ static void survey(setting *like, const nm_group *changes) {
     noises[witnesses] = witnessed_noise(change, &like->variants.group[place]);
     witnesses += !isnan(noises[witnesses]);
     widths[i] = 4 * own_noise_of(change).within; // two standard errors each way
+    shifts[i] = shift_of(change);
   }
   like->noise = witnesses >= FEWEST_WITNESSES ? nm_estimate_median(noises, witnesses).median : NAN;
   nm_sort_rising(widths, changes->count);
   like->disturbance = widths[changes->count - 1 - changes->count / 20];
+  nm_sort_rising(shifts, changes->count);
+  const int few = (int)((1 - most_rows) * changes->count);
+  if (changes->count >= FEWEST_WITNESSES)
+    like->shared_shift = fmax(0, shifts[few]) + fmin(0, shifts[changes->count - 1 - few]);
   free(noises);
+}
+
+// Enough runs to show its own noise, whatever the other rows' is.
+static bool has_own_evidence(const nm_change *change) {
+  return MIN(change->result[NM_OLD].run_count, change->result[NM_NEW].run_count) >= FEWEST_AGREEING;
+}
+
+// The logarithm of the factor between the nearest runs of the two sides, or between their intervals if they are single.
+// It is negative where they overlap.
+static double gap_of(const nm_change *change) {
+  const int slow = shift_of(change) > 0 ? NM_NEW : NM_OLD;
+  double least_slow = INFINITY, most_fast = 0;
+  for (int side = 0; side < NM_SIDES; side++)
+    for (int i = 0; i < change->run_count[side]; i++) {
+      const nm_estimate time = change->runs[side][i]->time;
+      const bool is_single = change->result[side].run_count == 1;
+      if (nm_row_is_disturbed(change->runs[side][i]))
+        continue;
+      if (side == slow)
+        least_slow = fmin(least_slow, is_single ? fmin(time.low, time.median) : time.median);
+      else
+        most_fast = fmax(most_fast, is_single ? fmax(time.high, time.median) : time.median);
+    }
+  return log(least_slow / most_fast);
+}
+
+static bool is_beyond_doubt(const nm_change *change, const setting *like) {
+  const bool is_shared = like->shared_shift * copysign(1, shift_of(change)) > log(gulf);
+  const double least_gap = is_shared ? log1p(cpu_jump) : has_own_evidence(change) ? 2 * log(gulf) : INFINITY;
+  return gap_of(change) > fmax(least_gap, log1p(like->margin));
 }
 
 // Whether most rows of the same variant moved the same way or, on a GPU, other runs did. A CPU row can keep its speed
 // through a whole batch of runs.
 static bool is_corroborated(const nm_change *change, const setting *like) {
-  if (!is_on_cpu(change) && MIN(change->result[NM_OLD].run_count, change->result[NM_NEW].run_count) >= FEWEST_AGREEING)
+  if (!is_on_cpu(change) && has_own_evidence(change))
     return true;
   const nm_group *variant = nm_groups_find(&like->variants, "%s", change->row->variant);
   int agreeing = 0;
@@ -127,24 +165,40 @@ static bool is_corroborated(const nm_change *change, const setting *like) {
   return agreeing >= FEWEST_AGREEING && 2 * agreeing > variant->count;
 }
 
-static double noise_of(const nm_change *change, const setting *like) {
+// How far noise alone may move a row: in 19 of 20 comparisons, and in all but a false alarm.
+typedef struct reach {
+  double likely, extreme;
+} reach;
+
+static reach reach_of(const nm_change *change, const setting *like, double least_noise_assumed, int borrowed_freedom) {
   const own_noise own = own_noise_of(change);
+  const double least = fmax(least_noise_assumed, is_streamed(change) ? least_stream_noise : least_noise);
+  const double error = fmax(least, fmax(own.within, own.between)) *
+                       sqrt(1.0 / change->result[NM_OLD].run_count + 1.0 / change->result[NM_NEW].run_count);
+  const int freedom = borrowed_freedom + freedom_of(change);
+  return (reach){nm_student_quantile(0.025, freedom) * error,
+                 nm_student_quantile(NM_FALSE_ALARM / like->row_count, freedom) * error};
+}
+
+// Other rows can sharpen a row's own evidence, but never blunt it.
+static reach noise_of(const nm_change *change, const setting *like) {
   const bool is_unknown = isnan(like->noise) && is_on_cpu(change) && freedom_of(change) < 2 * (FEWEST_AGREEING - 1);
-  const double least = is_unknown ? unknown_cpu_noise : is_streamed(change) ? least_stream_noise : least_noise;
-  return fmax(fmax(least, like->noise), fmax(own.within, own.between));
+  reach shared = reach_of(change, like, is_unknown ? unknown_cpu_noise : like->noise, BORROWED_FREEDOM);
+  shared.extreme = fmax(shared.extreme, like->disturbance);
+  if (!has_own_evidence(change))
+    return shared;
+  const reach own = reach_of(change, like, 0, 0);
+  return (reach){fmin(own.likely, shared.likely), fmin(own.extreme, shared.extreme)};
 }
 
 static void judge(nm_change *change, const setting *like) {
-  const nm_result *old = &change->result[NM_OLD], *new = &change->result[NM_NEW];
-  const double error = noise_of(change, like) * sqrt(1.0 / old->run_count + 1.0 / new->run_count);
+  const reach noise = noise_of(change, like);
   const double jump = jump_of(change), shift = shift_of(change);
-  const int freedom = BORROWED_FREEDOM + freedom_of(change);
-  const double likely = nm_student_quantile(0.025, freedom) * error;
-  const double extreme = fmax(nm_student_quantile(false_alarm / like->row_count, freedom) * error, like->disturbance);
-  change->ratio = (nm_estimate){exp(shift), exp(shift - likely), exp(shift + likely)};
+  change->ratio = (nm_estimate){exp(shift), exp(shift - noise.likely), exp(shift + noise.likely)};
   change->margin = is_on_cpu(change) ? like->margin : fmax(like->margin, jump);
-  if (fabs(shift) > fmax(extreme, part_of_margin * log1p(like->margin)) &&
-      (fabs(shift) > log1p(jump) || is_corroborated(change, like)))
+  const bool is_beyond_noise = fabs(shift) > fmax(noise.extreme, part_of_margin * log1p(like->margin)) &&
+                               (fabs(shift) > log1p(jump) || is_corroborated(change, like));
+  if (is_beyond_noise || is_beyond_doubt(change, like))
     change->kind = shift > 0 ? NM_CHANGE_SLOWER : NM_CHANGE_FASTER;
   else
     change->kind = change->ratio.high < 1 + change->margin ? NM_CHANGE_SAME : NM_CHANGE_NOT_ESTABLISHED;

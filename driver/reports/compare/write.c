@@ -9,18 +9,21 @@
 
 enum { MOST_VALUES_SHOWN = 4 };
 
+// With their captions and the verdict, these make 24 lines.
+enum { BRIEF_ROWS = 8, BRIEF_FACTS = 3, BRIEF_FINDINGS = 3, BRIEF_VALUE = 45 };
+
 static const char *status_of(const nm_result *result) {
   return result->row ? nm_status_names[result->row->status] : "absent";
 }
 
-static void add_change(nm_table *table, const nm_change *change) {
+static void add_change(nm_table *table, const nm_change *change, bool is_brief) {
   nm_pool *pool = &table->pool;
   nm_table_row *row = nm_table_add_row(table);
   row->style = change->kind >= NM_CHANGE_SLOWER ? NM_ROW_FAILED : NM_ROW_PLAIN;
   const char **cell = row->cell;
   *cell++ = change->row->benchmark;
   *cell++ = nm_text_join(pool, change->row->variant, " ", change->row->params);
-  *cell++ = change->row->size;
+  *cell++ = is_brief ? nm_show_size(pool, change->row->size) : change->row->size;
   *cell++ = nm_text_join(pool, change->row->backend, " ", change->device);
   for (const nm_result *result = change->result; result < change->result + NM_SIDES; result++)
     *cell++ = nm_estimate_known(result->time) ? nm_show_time(pool, result->time) : status_of(result);
@@ -28,27 +31,45 @@ static void add_change(nm_table *table, const nm_change *change) {
   *cell++ =
       nm_text_join(pool, nm_show_change(pool, change->ratio.low), " to ", nm_show_change(pool, change->ratio.high));
   *cell++ = isnan(change->margin) ? "" : nm_pool_format(pool, "%.2g%%", fmin(99, 100 * change->margin));
+  *cell++ = change->pair_count ? nm_pool_format(pool, "%d", change->pair_count) : "";
   *cell = nm_change_names[change->kind];
   const nm_record_row *new = change->result[NM_NEW].row;
-  row->remark = new &&*new->reason ? new->reason : NULL;
+  row->remark = !is_brief && new != NULL &&*new->reason ? new->reason : NULL;
+}
+
+// Keeps the first `most` rows, and says how many more there were.
+static void abridge(nm_table *table, int most) {
+  table->note = NULL;
+  if (table->row_count <= most)
+    return;
+  table->note = nm_pool_format(&table->pool, "And %d more, which --brief leaves out.", table->row_count - most);
+  table->row_count = most;
 }
 
 static nm_table change_table(const nm_comparison *comparison, bool is_brief) {
-  static const nm_column columns[] = {{"benchmark", NM_COLUMN_WORDS}, {"variant", NM_COLUMN_WORDS},
-                                      {"size", NM_COLUMN_WORDS},      {"backend", NM_COLUMN_WORDS},
-                                      {"OLD", NM_COLUMN_NUMBER},      {"NEW", NM_COLUMN_NUMBER},
-                                      {"change", NM_COLUMN_NUMBER},   {"95% interval", NM_COLUMN_NUMBER},
-                                      {"margin", NM_COLUMN_NUMBER},   {"verdict", NM_COLUMN_WORDS}};
-  nm_table table = {.note =
-                        "The interval includes run-to-run variation. A row is the same if it rules out a slowdown by "
-                        "the margin, and slower or faster only if noise could not explain that in any of these rows."};
+  static const nm_column columns[] = {
+      {"benchmark", NM_COLUMN_WORDS}, {"variant", NM_COLUMN_WORDS},       {"size", NM_COLUMN_WORDS},
+      {"backend", NM_COLUMN_WORDS},   {"OLD", NM_COLUMN_NUMBER},          {"NEW", NM_COLUMN_NUMBER},
+      {"change", NM_COLUMN_NUMBER},   {"95% interval", NM_COLUMN_NUMBER}, {"margin", NM_COLUMN_NUMBER},
+      {"pairs", NM_COLUMN_NUMBER},    {"verdict", NM_COLUMN_WORDS}};
+  nm_table table = {0};
+  table.note =
+      nm_pool_format(&table.pool,
+                     "%s A row is the same if a slowdown by the margin is ruled out, and slower or faster only if "
+                     "noise could not explain that in any of these rows.",
+                     comparison->is_paired ? "The change is the median over pairs of runs that were taken together."
+                                           : "The interval includes run-to-run variation.");
   table.caption = nm_pool_format(&table.pool, "Median times: %s of OLD against %s of NEW",
                                  nm_text_count(&table.pool, comparison->side[NM_OLD]->count, "record"),
                                  nm_text_count(&table.pool, comparison->side[NM_NEW]->count, "record"));
   nm_table_add_columns(&table, columns, NM_LENGTH(columns));
-  for (int i = 0; i < comparison->change_count; i++)
-    if (!is_brief || comparison->changes[i].kind != NM_CHANGE_SAME)
-      add_change(&table, &comparison->changes[i]);
+  for (int i = 0; i < comparison->change_count; i++) {
+    const nm_change *change = is_brief ? comparison->worst_first[i] : &comparison->changes[i];
+    if (!is_brief || change->kind != NM_CHANGE_SAME)
+      add_change(&table, change, is_brief);
+  }
+  if (is_brief)
+    abridge(&table, BRIEF_ROWS);
   return table;
 }
 
@@ -107,27 +128,36 @@ static nm_table provenance_table(const nm_comparison *comparison) {
   return table;
 }
 
-static void add_provenance(const nm_document *document, const nm_comparison *comparison) {
+static void add_provenance(const nm_document *document, const nm_comparison *comparison, bool is_brief) {
   nm_table table = provenance_table(comparison);
   if (table.row_count == 0)
     document->format->paragraph(document->out, "Nothing differs in the provenance.");
+  if (is_brief)
+    abridge(&table, BRIEF_FACTS);
+  for (int i = 0; is_brief && i < table.row_count; i++)
+    for (int side = 0; side < NM_SIDES; side++)
+      table.rows[i].cell[1 + side] = nm_text_cut(&table.pool, table.rows[i].cell[1 + side], BRIEF_VALUE);
   nm_document_add_table(document, &table);
 }
 
 // A page leads with the verdict; on a terminal it is the end that stays in sight.
 void nm_write_comparison(const nm_document *document, const nm_comparison *comparison, bool is_brief) {
+  nm_pool pool = {0};
   nm_table changes = change_table(comparison, is_brief);
+  const nm_verdict verdict =
+      nm_verdict_abridged(&comparison->verdict, &pool, is_brief ? BRIEF_FINDINGS + 1 : NM_MOST_FINDINGS);
   if (document->format == &nm_text_format) {
     nm_document_add_table(document, &changes);
-    add_provenance(document, comparison);
-    document->format->verdict(document->out, &comparison->verdict);
-    return;
+    add_provenance(document, comparison, is_brief);
+    document->format->verdict(document->out, &verdict);
+  } else {
+    document->format->begin(document->out, "nestmark comparison");
+    document->format->verdict(document->out, &verdict);
+    add_provenance(document, comparison, is_brief);
+    nm_document_add_table(document, &changes);
+    fputs(document->format->ending, document->out);
   }
-  document->format->begin(document->out, "nestmark comparison");
-  document->format->verdict(document->out, &comparison->verdict);
-  add_provenance(document, comparison);
-  nm_document_add_table(document, &changes);
-  fputs(document->format->ending, document->out);
+  nm_pool_free(&pool);
 }
 
 static void write_line(FILE *out, bool is_header, const nm_change *change) {
@@ -150,6 +180,7 @@ static void write_line(FILE *out, bool is_header, const nm_change *change) {
   nm_csv_number(to, "ratio_low", change->ratio.low);
   nm_csv_number(to, "ratio_high", change->ratio.high);
   nm_csv_number(to, "margin", change->margin);
+  nm_csv_whole(to, "pairs", change->pair_count, change->pair_count);
   fputc('\n', out);
 }
 

@@ -12,9 +12,26 @@ void nm_verdict_add(nm_verdict *verdict, nm_pool *pool, const char *format, ...)
   va_end(arguments);
 }
 
-void nm_document_add_table(const nm_document *document, nm_table *table) {
+nm_verdict nm_verdict_abridged(const nm_verdict *verdict, nm_pool *pool, int most) {
+  nm_verdict brief = *verdict;
+  if (brief.finding_count > most) {
+    brief.finding_count = most;
+    brief.findings[most - 1] = nm_pool_format(pool, "and %ld more", brief.finding_total - most + 1);
+  }
+  return brief;
+}
+
+static void write_and_free(FILE *out, nm_table *table, void (*write)(FILE *, const nm_table *)) {
   nm_table_drop_empty_columns(table);
   if (table->column_count)
-    document->format->table(document->out, table);
+    write(out, table);
   nm_table_free(table);
+}
+
+void nm_document_add_table(const nm_document *document, nm_table *table) {
+  write_and_free(document->out, table, document->format->table);
+}
+
+void nm_document_add_fragment(const nm_document *document, nm_table *table) {
+  write_and_free(document->out, table, document->format->fragment);
 }

@@ -19,12 +19,17 @@ typedef struct nm_verdict {
 // The last place counts the findings that do not fit.
 void nm_verdict_add(nm_verdict *verdict, nm_pool *pool, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+// A copy with at most so many lines of findings.
+nm_verdict nm_verdict_abridged(const nm_verdict *verdict, nm_pool *pool, int most);
+
 typedef struct nm_document_format {
   void (*begin)(FILE *out, const char *title);
   void (*heading)(FILE *out, int level, const char *text); // 1 is just below the title; at most 2
   void (*paragraph)(FILE *out, const char *text);
+  void (*list)(FILE *out, const char *title, const char *const *items, int count);
   void (*verdict)(FILE *out, const nm_verdict *verdict);
   void (*table)(FILE *out, const nm_table *table);
+  void (*fragment)(FILE *out, const nm_table *table); // for another document
   const char *ending;
 } nm_document_format;
 
@@ -37,6 +42,9 @@ typedef struct nm_document {
 
 // Writes the table without its empty columns, unless it has no rows, and frees it.
 void nm_document_add_table(const nm_document *document, nm_table *table);
+
+// The same, as a part of another document.
+void nm_document_add_fragment(const nm_document *document, nm_table *table);
 
 // Writes the text, escaped for HTML or XML, between two pieces of markup.
 void nm_html_text(FILE *out, const char *before, const char *text, const char *after);

@@ -34,6 +34,13 @@ static void paragraph(FILE *out, const char *text) {
   nm_html_text(out, "<p>", text, "</p>\n");
 }
 
+static void list(FILE *out, const char *title, const char *const *items, int count) {
+  nm_html_text(out, "<p><strong>", title, "</strong></p>\n<ul>\n");
+  for (int i = 0; i < count; i++)
+    nm_html_text(out, "<li>", items[i], "</li>\n");
+  fputs("</ul>\n", out);
+}
+
 static void verdict(FILE *out, const nm_verdict *verdict) {
   static const char *const classes[] = {"passed", "failed", "incomplete", "incomplete"};
   fprintf(out, "<div class=\"verdict %s\">\n", classes[verdict->code]);
@@ -103,4 +110,5 @@ void nm_html_link(FILE *out, int place, const char *text) {
   nm_html_text(out, "", text, "</a>\n");
 }
 
-const nm_document_format nm_html_format = {begin, heading, paragraph, verdict, table, "</body>\n</html>\n"};
+const nm_document_format nm_html_format = {begin,   heading, paragraph, list,
+                                           verdict, table,   table,     "</body>\n</html>\n"};

@@ -1,5 +1,4 @@
-// A whole document for pdflatex. A table lifted out of it needs only booktabs, and longtable if it is longer than a
-// page.
+// A whole document for pdflatex, or a table for another one.
 #include "driver/reports/formats/document.h"
 
 #include "driver/support/text.h"
@@ -7,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LINES_PER_PAGE = 36, LONGEST_UNWRAPPED = 150 };
+enum { LINES_PER_PAGE = 60, LONGEST_UNWRAPPED = 120 };
 
 static const char *command_for(uint32_t character) {
   static const struct {
@@ -42,6 +41,12 @@ static bool has_glyph(uint32_t character) {
 static void write_text(FILE *out, const char *before, const char *text, const char *after) {
   fputs(before, out);
   while (*text) {
+    const int exponent = *text == '^' ? (int)strspn(text + 1, "0123456789") : 0;
+    if (exponent) {
+      fprintf(out, "$^{%.*s}$", exponent, text + 1);
+      text += 1 + exponent;
+      continue;
+    }
     if (isalnum((unsigned char)*text) || *text == ' ') {
       putc_unlocked(*text++, out);
       continue;
@@ -65,10 +70,10 @@ static void write_text(FILE *out, const char *before, const char *text, const ch
 
 static void begin(FILE *out, const char *title) {
   fputs("\\documentclass{article}\n"
-        "\\usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}\n"
-        "\\usepackage{booktabs,longtable}\n"
+        "\\usepackage[a4paper,margin=15mm,includefoot]{geometry}\n"
+        "\\usepackage{booktabs,graphicx,longtable}\n"
         "\\setlength{\\parindent}{0pt}\n\\setlength{\\parskip}{1ex}\n\\setlength{\\tabcolsep}{4pt}\n"
-        "\\begin{document}\n\\raggedright\n",
+        "\\begin{document}\n\\raggedright\\small\n",
         out);
   write_text(out, "{\\LARGE ", title, "\\par}\n\n");
 }
@@ -79,6 +84,14 @@ static void heading(FILE *out, int level, const char *text) {
 
 static void paragraph(FILE *out, const char *text) {
   write_text(out, "", text, "\n\n");
+}
+
+static void list(FILE *out, const char *title, const char *const *items, int count) {
+  write_text(out, "\\textbf{", title,
+             "}\n\\begin{list}{--}{\\topsep=-1ex\\itemsep=0pt\\parsep=0pt\\leftmargin=1.5em}\n");
+  for (int i = 0; i < count; i++)
+    write_text(out, "\\item{} ", items[i], "\n");
+  fputs("\\end{list}\\smallskip\n\n", out);
 }
 
 static void verdict(FILE *out, const nm_verdict *verdict) {
@@ -119,6 +132,21 @@ static void write_row(FILE *out, const nm_table *table, const nm_table_row *row)
     write_across(out, table, "\\quad", row->remark);
 }
 
+static void write_rows(FILE *out, const nm_table *table) {
+  for (int i = 0; i < table->row_count; i++)
+    write_row(out, table, &table->rows[i]);
+  fputs("\\bottomrule\n", out);
+}
+
+// It shrinks if it is wider than the line.
+static void write_fitted(FILE *out, const nm_table *table) {
+  fputs("\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n", out);
+  write_header(out, table, "tabular");
+  write_rows(out, table);
+  fputs("\\end{tabular}}\\par\\smallskip\n", out);
+}
+
+// A long table cannot shrink, so its type is small and close.
 static void table(FILE *out, const nm_table *table) {
   int lines = table->row_count;
   for (int i = 0; i < table->row_count; i++)
@@ -126,14 +154,42 @@ static void table(FILE *out, const nm_table *table) {
   const bool is_long = lines > LINES_PER_PAGE;
   fputs(is_long ? "\\begingroup\\setlength{\\LTleft}{0pt}\n" : "\\begin{minipage}{\\linewidth}\n", out);
   write_text(out, "\\textbf{", table->caption, "}\\par\\nopagebreak\\smallskip\\footnotesize\n");
-  write_header(out, table, is_long ? "longtable" : "tabular");
-  fputs(is_long ? "\\endhead\n" : "", out);
-  for (int i = 0; i < table->row_count; i++)
-    write_row(out, table, &table->rows[i]);
-  fprintf(out, "\\bottomrule\n\\end{%s}\\par\\smallskip\n", is_long ? "longtable" : "tabular");
+  if (is_long) {
+    fputs("\\tiny\\setlength{\\tabcolsep}{2pt}\n", out);
+    write_header(out, table, "longtable");
+    fputs("\\endhead\n", out);
+    write_rows(out, table);
+    fputs("\\end{longtable}\\footnotesize\n", out);
+  } else {
+    write_fitted(out, table);
+  }
   if (table->note)
     write_text(out, "", table->note, "\\par\n");
   fputs(is_long ? "\\endgroup\\medskip\n\n" : "\\end{minipage}\\medskip\n\n", out);
 }
 
-const nm_document_format nm_latex_format = {begin, heading, paragraph, verdict, table, "\\end{document}\n"};
+// The letters and digits of the words, joined by hyphens.
+static void write_label(FILE *out, const char *words) {
+  fputs("\\label{tab:", out);
+  for (bool is_first = true, has_gap = false; *words; words++) {
+    const bool is_kept = isalnum((unsigned char)*words);
+    if (is_kept)
+      fprintf(out, "%s%c", has_gap && !is_first ? "-" : "", tolower((unsigned char)*words));
+    is_first &= !is_kept;
+    has_gap = !is_kept;
+  }
+  fputs("}\n", out);
+}
+
+static void fragment(FILE *out, const nm_table *table) {
+  fputs("% Written by nestmark. It needs \\usepackage{booktabs,graphicx}.\n\\begin{table}\n", out);
+  write_text(out, "\\caption{", table->caption, " ");
+  write_text(out, "", table->note, "}\n");
+  write_label(out, table->label);
+  fputs("\\medskip\\centering\\footnotesize\\setlength{\\tabcolsep}{3pt}\n", out);
+  write_fitted(out, table);
+  fputs("\\end{table}\n", out);
+}
+
+const nm_document_format nm_latex_format = {begin,   heading, paragraph, list,
+                                            verdict, table,   fragment,  "\\end{document}\n"};

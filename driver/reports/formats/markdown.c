@@ -30,6 +30,12 @@ static void paragraph(FILE *out, const char *text) {
   write_text(out, "", text, "\n\n");
 }
 
+static void list(FILE *out, const char *title, const char *const *items, int count) {
+  write_text(out, "**", title, "**\n\n");
+  for (int i = 0; i < count; i++)
+    write_text(out, "- ", items[i], i + 1 < count ? "\n" : "\n\n");
+}
+
 static void verdict(FILE *out, const nm_verdict *verdict) {
   write_text(out, "**", verdict->word, "**: ");
   paragraph(out, verdict->summary);
@@ -75,8 +81,8 @@ static void table(FILE *out, const nm_table *table) {
     write_row(out, table, row);
   }
   fputc('\n', out);
-  if (table->note)
+  if (table->note && *table->note)
     paragraph(out, table->note);
 }
 
-const nm_document_format nm_markdown_format = {begin, heading, paragraph, verdict, table, ""};
+const nm_document_format nm_markdown_format = {begin, heading, paragraph, list, verdict, table, table, ""};

@@ -22,7 +22,8 @@ typedef struct nm_table_row {
 
 typedef struct nm_table {
   const char *caption;
-  const char *note; // below the table, or NULL
+  const char *note;  // below the table, or NULL
+  const char *label; // words from which a table that stands in another document gets its name there
   nm_column *columns;
   nm_table_row *rows;
   int column_count, row_count;

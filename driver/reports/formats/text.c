@@ -24,14 +24,27 @@ static void begin(FILE *out, const char *title) {
   fprintf(out, "%s\n\n", title);
 }
 
-static void paragraph(FILE *out, const char *text) {
-  while (*text) {
+// The first line starts with the mark, and the others with as many spaces.
+static void write_wrapped(FILE *out, const char *mark, const char *text) {
+  const size_t indent = strlen(mark);
+  for (; *text; mark = "") {
     size_t length = strcspn(text, " ");
-    for (size_t longer; text[length] && (longer = length + 1 + strcspn(text + length + 1, " ")) <= LINE_WIDTH;)
+    for (size_t longer; text[length] && (longer = length + 1 + strcspn(text + length + 1, " ")) <= LINE_WIDTH - indent;)
       length = longer;
-    fprintf(out, "%.*s\n", (int)length, text);
+    fprintf(out, "%*s%.*s\n", (int)indent, mark, (int)length, text);
     text += length + (text[length] == ' ');
   }
+}
+
+static void paragraph(FILE *out, const char *text) {
+  write_wrapped(out, "", text);
+  fputc('\n', out);
+}
+
+static void list(FILE *out, const char *title, const char *const *items, int count) {
+  fprintf(out, "%s\n", title);
+  for (int i = 0; i < count; i++)
+    write_wrapped(out, "  - ", items[i]);
   fputc('\n', out);
 }
 
@@ -81,4 +94,4 @@ static void table(FILE *out, const nm_table *table) {
   free(widths);
 }
 
-const nm_document_format nm_text_format = {begin, heading, paragraph, verdict, table, ""};
+const nm_document_format nm_text_format = {begin, heading, paragraph, list, verdict, table, table, ""};

@@ -7,9 +7,10 @@
 #include "driver/support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // So many lines fill a column of a page.
-enum { MOST_LINES = 64, LONGEST_LABEL = 32 };
+enum { MOST_LINES = 72, LONGEST_LABEL = 32 };
 static const double line_height = 8, thin_bar = 3.6, heading_height = 11;
 
 typedef struct bar {
@@ -44,8 +45,7 @@ static void add_label(chart *to, double y, const char *place, const char *text) 
 
 static void add_heading(chart *to, const char *text) {
   to->frame.area_height += heading_height;
-  add_label(to, to->frame.area_height - line_height / 2, "heading",
-            nm_sketch_fit(&to->sketch, text, NM_PLOT_LINE_CHARACTERS));
+  add_label(to, to->frame.area_height - line_height / 2, "heading", nm_sketch_fit(&to->sketch, text, 1.13));
 }
 
 // One bar, or several thin ones, between two labels.
@@ -63,7 +63,7 @@ static void add_line(chart *to, const char *left, const char *right, const bar *
     nm_range_include(&to->range, fmax(low, value.median / 2));
     nm_range_include(&to->range, fmin(high, value.median * 2));
   }
-  left = nm_sketch_fit(&to->sketch, left, LONGEST_LABEL);
+  left = nm_text_cut(&to->sketch.pool, left, LONGEST_LABEL);
   add_label(to, middle, "left", left);
   add_label(to, middle, "right", right);
   to->frame.left = fmax(to->frame.left, nm_sketch_text_width(left) + 8);
@@ -81,53 +81,54 @@ static void end_chart(chart *to, bool is_logarithmic) {
   to->frame.area_height += 2;
   nm_sketch_number(&to->sketch, "logarithmic", is_logarithmic);
   nm_sketch_range(&to->sketch, "",
-                  is_logarithmic ? (nm_range){to->range.low / 1.1, fmax(2, to->range.high * 1.1)}
+                  is_logarithmic ? (nm_range){to->range.low / 1.1, to->range.high * 1.1}
                                  : (nm_range){0, to->range.high * 1.02});
   nm_sketch_end(&to->sketch, &to->frame, nm_embedded_bars_gp);
 }
 
-// What a family's plot shows. Without the CPU's baseline, each platform is set against its own first parallel variant.
+// What a family's plot shows.
 typedef struct view {
-  bool uses_gain, has_all_sizes, has_all_variants;
+  const nm_machine *machine;
+  const nm_topic *family;
+  int length;
+  bool has_all_sizes;
 } view;
 
-static nm_estimate ratio_of(const view *shown, const nm_result *result) {
-  return shown->uses_gain ? result->gain : result->speedup;
+static bool is_shown(const nm_result *result, const nm_platform *platform) {
+  return result->platform == platform && nm_row_is_default(result->row);
 }
 
-static const nm_result *base_of(const view *shown, const nm_result *result) {
-  return shown->uses_gain ? result->first_parallel : result->baseline;
-}
-
-// Other than a baseline's over itself.
-static bool has_ratio(const view *shown, const nm_lineup *at) {
+// That of a result which has a ratio other than a baseline's over itself; NULL if none has.
+static const nm_result *baseline_at(const nm_lineup *at, const nm_platform *platform) {
   for (int i = 0; i < at->count; i++) {
     const nm_result *result = at->results[i];
-    if (nm_row_is_default(result->row) && base_of(shown, result) != result &&
-        nm_estimate_known(ratio_of(shown, result)))
-      return true;
+    if (is_shown(result, platform) && nm_local_baseline(result) != result &&
+        nm_estimate_known(nm_local_speedup(result)))
+      return nm_local_baseline(result);
   }
-  return false;
+  return NULL;
 }
 
 // Either every size with something to show, or the largest.
-static bool shows_case(const view *shown, const nm_topic *topic, int index) {
-  for (int i = index + 1; i < topic->count && !shown->has_all_sizes; i++)
-    if (has_ratio(shown, &topic->cases[i]))
+static bool shows_case(const view *shown, const nm_topic *topic, const nm_lineup *at, const nm_platform *platform) {
+  for (const nm_lineup *larger = at + 1; larger < topic->cases + topic->count && !shown->has_all_sizes; larger++)
+    if (baseline_at(larger, platform))
       return false;
-  return has_ratio(shown, &topic->cases[index]);
+  return baseline_at(at, platform);
 }
 
-static int count_lines(const view *shown, const nm_topic *family, int length) {
+// With a line for each variant.
+static int count_lines(const view *shown) {
   int lines = 0;
-  NM_EACH (const nm_topic, topic, family, length)
-    for (int i = 0; i < topic->count; i++) {
-      if (!shows_case(shown, topic, i))
-        continue;
-      lines++;
-      for (int j = 0; j < topic->cases[i].count; j++)
-        lines += nm_row_is_default(topic->cases[i].results[j]->row);
-    }
+  NM_EACH (const nm_platform, platform, shown->machine->platforms, shown->machine->platform_count)
+    NM_EACH (const nm_topic, topic, shown->family, shown->length)
+      NM_EACH (const nm_lineup, at, topic->cases, topic->count) {
+        if (!shows_case(shown, topic, at, platform))
+          continue;
+        lines++;
+        for (int i = 0; i < at->count; i++)
+          lines += is_shown(at->results[i], platform);
+      }
   return lines;
 }
 
@@ -137,7 +138,7 @@ static int role_of(const nm_result *result) {
   return nm_text_equal(result->row->role, "peer") ? PEER : nm_text_equal(result->row->role, "tuned") ? TUNED : CLASSIC;
 }
 
-static bar bar_of(chart *to, const view *shown, const nm_result *result) {
+static bar bar_of(chart *to, const nm_result *result) {
   static const struct {
     int style;
     const char *name;
@@ -145,75 +146,88 @@ static bar bar_of(chart *to, const view *shown, const nm_result *result) {
                             {{5, "CPU classic"}, {1, "CPU tuned"}, {NM_STYLE_GREY, "peer"}}};
   const int cpu = result->platform->is_cpu, role = role_of(result);
   nm_sketch_legend(&to->sketch, looks[cpu][role].style, looks[cpu][role].name);
-  return (bar){ratio_of(shown, result), looks[cpu][role].style};
+  nm_run_range_include(&to->sketch.runs, result);
+  return (bar){nm_local_speedup(result), looks[cpu][role].style};
 }
 
-static void add_result(chart *to, const view *shown, const nm_result *result, const bar *bars, int count) {
+static const char *figure_of(nm_pool *pool, const nm_result *result) {
   const char *figure[2] = {nm_status_names[result->row->status]};
   if (result->row->status == NM_STATUS_PASS)
-    nm_fill_ratio(&to->sketch.pool, figure, ratio_of(shown, result));
-  add_line(to, nm_result_name(&to->sketch.pool, result), figure[0], bars, count);
+    nm_fill_ratio(pool, figure, nm_local_speedup(result));
+  return figure[0];
 }
 
-// The fastest of each role as thin bars, named after the fastest of ours. What failed keeps its own line.
-static void add_platform(chart *to, const view *shown, const nm_lineup *at, const nm_platform *platform) {
-  const nm_result *best[ROLE_COUNT] = {0};
+static const char *case_name(nm_pool *pool, const char *benchmark, const nm_lineup *at) {
+  return nm_text_join(pool, benchmark, ", ", nm_show_size(pool, at->size));
+}
+
+static void add_variants(chart *to, const nm_topic *topic, const nm_lineup *at, const nm_platform *platform) {
+  nm_pool *pool = &to->sketch.pool;
+  const nm_result *baseline = baseline_at(at, platform);
+  const char *over = baseline->platform == platform ? baseline->row->variant : nm_result_name(pool, baseline);
+  add_heading(to, nm_pool_format(pool, "%s, %s: over %s, %s", case_name(pool, topic->benchmark, at), platform->label,
+                                 over, nm_show_time(pool, baseline->time)));
+  for (int i = 0; i < at->count; i++)
+    if (is_shown(at->results[i], platform))
+      add_line(to, at->results[i]->row->variant, figure_of(pool, at->results[i]), (bar[]){bar_of(to, at->results[i])},
+               1);
+}
+
+// One line for the benchmark, with a thin bar for the fastest of each role. What failed keeps its own line.
+static void add_fastest(chart *to, const nm_topic *topic, const nm_lineup *at, const nm_platform *platform) {
+  nm_pool *pool = &to->sketch.pool;
+  const char *own = topic->benchmark + strlen(topic->family);
+  const char *name = case_name(pool, *own ? own + 1 : topic->benchmark, at);
+  const nm_result *best[ROLE_COUNT] = {0}, *ours = nm_lineup_fastest(at, platform);
   for (int i = 0; i < at->count; i++) {
     const nm_result *result = at->results[i];
-    if (result->platform != platform || !nm_row_is_default(result->row))
-      continue;
-    if (shown->has_all_variants || result->row->status > NM_STATUS_PASS)
-      add_result(to, shown, result, (bar[]){bar_of(to, shown, result)}, 1);
-    else if (nm_result_beats(result, best[role_of(result)]))
+    if (is_shown(result, platform) && result->row->status > NM_STATUS_PASS)
+      add_line(to, name, nm_text_join(pool, result->row->variant, " ", figure_of(pool, result)), NULL, 0);
+    if (is_shown(result, platform) && result != nm_local_baseline(result) &&
+        nm_result_beats(result, best[role_of(result)]))
       best[role_of(result)] = result;
   }
   bar bars[ROLE_COUNT];
   int count = 0;
   for (int role = 0; role < ROLE_COUNT; role++)
     if (best[role])
-      bars[count++] = bar_of(to, shown, best[role]);
-  const nm_result *ours = nm_lineup_fastest(at, platform), *named = ours ? ours : best[PEER];
-  if (count && named)
-    add_result(to, shown, named, bars, count);
+      bars[count++] = bar_of(to, best[role]);
+  const char *winner = ours ? nm_text_cut(pool, ours->row->variant, LONGEST_LABEL / 2) : "";
+  add_line(to, name, nm_text_join(pool, winner, " ", ours ? figure_of(pool, ours) : ""), bars, count);
 }
 
-static void add_case(chart *to, const view *shown, const nm_machine *machine, const nm_lineup *at) {
-  nm_pool *pool = &to->sketch.pool;
-  const char *heading = nm_pool_format(pool, "%s, %s", at->results[0]->row->benchmark, at->size);
-  const nm_result *named = NULL;
-  for (int i = 0; i < at->count; i++) {
-    const nm_result *base = base_of(shown, at->results[i]);
-    if (base && base != named)
-      heading = nm_pool_format(pool, "%s%s %s at %s", heading, named ? "," : ": over", nm_result_name(pool, base),
-                               nm_show_time(pool, base->time));
-    named = base ? base : named;
-  }
-  add_heading(to, heading);
-  for (int i = 0; i < machine->platform_count; i++)
-    add_platform(to, shown, at, &machine->platforms[i]);
+static void add_platform(chart *to, const view *shown, const nm_platform *platform, bool has_all_variants) {
+  const char *named = "";
+  NM_EACH (const nm_topic, topic, shown->family, shown->length)
+    NM_EACH (const nm_lineup, at, topic->cases, topic->count) {
+      if (!shows_case(shown, topic, at, platform))
+        continue;
+      const char *baseline = nm_result_name(&to->sketch.pool, baseline_at(at, platform));
+      if (!has_all_variants && !nm_text_equal(baseline, named))
+        add_heading(
+            to, nm_pool_format(&to->sketch.pool, "%s: the fastest of each role, over %s", platform->label, baseline));
+      named = baseline;
+      (has_all_variants ? add_variants : add_fastest)(to, topic, at, platform);
+    }
 }
 
 void nm_plot_speedups(nm_plots *plots, const nm_machine *machine, const nm_topic *family, int length) {
-  view shown = {.has_all_sizes = true};
-  shown.uses_gain = count_lines(&shown, family, length) == 0;
-  const int lines = count_lines(&shown, family, length);
+  view shown = {machine, family, length, .has_all_sizes = true};
+  const int lines = count_lines(&shown);
   if (lines == 0)
     return;
   shown.has_all_sizes = lines <= MOST_LINES;
-  shown.has_all_variants = count_lines(&shown, family, length) <= MOST_LINES;
-  const char *caption = shown.has_all_variants
+  const bool has_all_variants = count_lines(&shown) <= MOST_LINES;
+  const char *caption = has_all_variants
                             ? "Speedup of each variant, with its 95% interval in black."
                             : "Speedup of the fastest classic, tuned and peer variants, with 95% intervals in black. "
-                              "The name and the figure are those of the fastest that is not a peer.";
+                              "On the right is the fastest that is not a peer.";
   chart to;
   begin_chart(&to, plots,
               (nm_plot){nm_plot_name(plots, "speedup", family->family, NULL), caption, machine, family->family});
-  NM_EACH (const nm_topic, topic, family, length)
-    for (int i = 0; i < topic->count; i++)
-      if (shows_case(&shown, topic, i))
-        add_case(&to, &shown, machine, &topic->cases[i]);
-  to.frame.title = nm_pool_format(&to.sketch.pool, "%s: speedup%s", family->family,
-                                  shown.has_all_variants ? "" : " of the fastest variant of each kind");
+  NM_EACH (const nm_platform, platform, machine->platforms, machine->platform_count)
+    add_platform(&to, &shown, platform, has_all_variants);
+  to.frame.title = nm_pool_format(&to.sketch.pool, "%s: speedup", family->family);
   to.frame.x_title = "Speedup (logarithmic)";
   end_chart(&to, true);
 }
@@ -239,11 +253,14 @@ static void add_shares(chart *to, const nm_group *shares, int platform_count) {
   for (int i = 0; i < platform_count; i++)
     bars[i] = (bar){NM_NO_ESTIMATE, i + 1};
   const share *one = shares->item[0];
+  bool is_above = false;
   for (int i = 0; i < shares->count; i++) {
     one = shares->item[i];
     bars[one->platform].value = one->result->of_ceiling;
+    is_above |= nm_result_is_above_ceiling(one->result);
+    nm_run_range_include(&to->sketch.runs, one->result);
   }
-  const char *figure = platform_count == 1 ? nm_show_share(&to->sketch.pool, bars[0].value) : "";
+  const char *figure = platform_count == 1 ? nm_show_result_share(&to->sketch.pool, one->result) : is_above ? "!" : "";
   add_line(to, one->result->row->benchmark, figure, bars, platform_count);
 }
 
@@ -258,15 +275,16 @@ void nm_plot_shares(nm_plots *plots) {
     chart to;
     begin_chart(&to, plots,
                 (nm_plot){.name = "share-of-ceiling",
-                          .caption = "How near each benchmark's fastest variant comes, at its largest size, to the "
-                                     "measured ceiling that binds it."});
+                          .caption =
+                              "How near each benchmark's fastest variant comes, at its largest size, to the "
+                              "measured ceiling that binds it. A share over 105% is marked with an exclamation mark."});
     for (int i = 0; i < count; i++)
       nm_sketch_legend(&to.sketch, i + 1,
                        nm_platform_heading(&to.sketch.pool, report, contenders[i].machine, contenders[i].platform));
     for (int i = 0; i < benchmarks.count; i++)
       add_shares(&to, &benchmarks.group[i], count);
     to.frame.title = "Fastest variants against their ceilings";
-    to.frame.x_title = "Share of the ceiling that binds the benchmark";
+    to.frame.x_title = "Share of the binding ceiling";
     end_chart(&to, false);
   }
   nm_groups_free(&benchmarks);

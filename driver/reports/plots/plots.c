@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void plot_family(nm_plots *plots, const nm_machine *machine, const nm_topic *family, int length) {
   nm_plot_speedups(plots, machine, family, length);
@@ -42,15 +41,6 @@ int nm_plots_write(nm_plots *plots, nm_error *error) {
 
 const char *nm_plot_path(nm_plots *plots, const nm_plot *plot, const char *extension) {
   return nm_pool_format(&plots->pool, "%s/%s.%s", plots->folder, plot->name, extension);
-}
-
-void nm_plots_remove(nm_plots *plots) {
-  NM_EACH (const nm_plot, plot, plots->plot, plots->count) {
-    unlink(nm_plot_path(plots, plot, "gp"));
-    unlink(nm_plot_path(plots, plot, "dat"));
-    unlink(nm_plot_path(plots, plot, plots->format));
-  }
-  rmdir(plots->folder);
 }
 
 void nm_plots_free(nm_plots *plots) {

@@ -11,11 +11,12 @@ typedef struct nm_plot {
   const char *family;        // NULL: it is about all of them
 } nm_plot;
 
-// Start with the first three members.
+// Start with the first four members.
 typedef struct nm_plots {
   const nm_report *report;
   const char *folder;
   const char *format; // "svg", "png" or "pdf"
+  bool omits_titles;
   nm_plot *plot;
   int count;
   nm_groups names;
@@ -36,9 +37,6 @@ int nm_plots_write(nm_plots *plots, nm_error *error);
 int nm_plots_draw(nm_plots *plots, nm_error *error);
 
 const char *nm_plot_path(nm_plots *plots, const nm_plot *plot, const char *extension);
-
-// Removes the files of all plots, and the folder if that leaves it empty.
-void nm_plots_remove(nm_plots *plots);
 
 void nm_plots_free(nm_plots *plots);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-  LEFT = 36,
+  LEFT = 40,
   RIGHT = 12,
   AREA_WIDTH = NM_PLOT_WIDTH - LEFT - RIGHT,
   AREA_HEIGHT = 175,
@@ -36,33 +36,68 @@ typedef struct roofline {
   nm_range x, y;
 } roofline;
 
-// Memory comes before any cache. The probes of host links bind no other row, so they are never offered.
+static bool is_selected(const nm_machine *machine, const nm_result *probe) {
+  NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count)
+    if (nm_topic_fastest(topic, probe->platform) == probe)
+      return true;
+  return false;
+}
+
+// The figure that the table of ceilings has: the fastest probe at the largest size. A roof need not be selected.
+static const nm_result *figure_of(const nm_machine *machine, const nm_group *probes) {
+  const nm_result *best = probes->item[0];
+  for (int i = 0; i < probes->count; i++) {
+    const nm_result *probe = probes->item[i];
+    if (is_selected(machine, probe))
+      return probe;
+    const int order = strverscmp(probe->row->size, best->row->size);
+    best = order > 0 || (order == 0 && nm_result_beats(probe, best)) ? probe : best;
+  }
+  return best;
+}
+
+// Memory comes before any cache.
 static bool is_better_slope(const nm_result *ceiling, const nm_result *best) {
-  if (!ceiling || ceiling->row->unit != NM_UNIT_BYTES)
-    return false;
   if (best && (best->flags & NM_FLAG_CACHED) != (ceiling->flags & NM_FLAG_CACHED))
     return best->flags & NM_FLAG_CACHED;
   return !best || ceiling->rate.median > best->rate.median;
 }
 
-static void collect(roofline *chart, const nm_machine *machine, const nm_platform *platform) {
+// Only the ceilings that some row names are drawn: not the links, nor arithmetic that no benchmark uses.
+static void collect_roofs(roofline *chart, const nm_machine *machine, const nm_platform *platform) {
+  nm_groups named = {0}, ceilings = {0};
   NM_EACH (const nm_result, result, machine->results, machine->result_count)
-    if (result->platform == platform && is_better_slope(result->ceiling, chart->bandwidth))
-      chart->bandwidth = result->ceiling;
+    NM_EACH (const nm_record_ceiling, ceiling, result->row->ceilings, result->row->ceiling_count)
+      nm_groups_add(&named, ceiling, "%s", ceiling->benchmark);
+  NM_EACH (const nm_result, result, machine->results, machine->result_count)
+    if (result->platform == platform && nm_row_is_default(result->row) && nm_estimate_known(result->rate) &&
+        nm_groups_find(&named, "%s", result->row->benchmark))
+      nm_groups_add(&ceilings, result, "%s", result->row->benchmark);
+  NM_EACH (const nm_group, probes, ceilings.group, ceilings.count) {
+    const nm_result *ceiling = figure_of(machine, probes);
+    if (ceiling->row->unit == NM_UNIT_BYTES && is_better_slope(ceiling, chart->bandwidth))
+      chart->bandwidth = ceiling;
+    if (ceiling->row->unit == NM_UNIT_FLOPS && chart->roof_count < MOST_ROOFS) {
+      chart->roofs[chart->roof_count++] = ceiling;
+      chart->peak = fmax(chart->peak, ceiling->rate.median);
+    }
+  }
+  nm_groups_free(&named);
+  nm_groups_free(&ceilings);
+}
+
+static void collect_points(roofline *chart, const nm_machine *machine, const nm_platform *platform) {
   NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     const nm_result *best = nm_topic_fastest(topic, platform);
-    const double rate = best ? nm_result_rate(best, NM_UNIT_FLOPS).median : NAN;
-    if (!best || isnan(rate))
+    if (!best || nm_row_is_ceiling(best->row) || best->row->unit == NM_UNIT_LAUNCHES)
       continue;
+    const double rate = nm_result_rate(best, NM_UNIT_FLOPS).median;
     const double intensity = best->row->work[NM_UNIT_FLOPS] / best->row->work[NM_UNIT_BYTES];
-    if (nm_row_is_ceiling(best->row) && best->row->unit == NM_UNIT_FLOPS && chart->roof_count < MOST_ROOFS) {
-      chart->roofs[chart->roof_count++] = best;
-      chart->peak = fmax(chart->peak, rate);
-    } else if (!nm_row_is_ceiling(best->row) && best->row->unit != NM_UNIT_LAUNCHES && isnormal(intensity) &&
-               chart->point_count < MOST_POINTS) {
-      chart->points[chart->point_count++] =
-          (point){.result = best, .intensity = intensity, .rate = rate, .name = topic->benchmark};
-    }
+    const char *name =
+        topic->benchmark +
+        (nm_text_equal(topic->family, "poly") ? strspn(topic->benchmark + strlen("poly"), ".") + strlen("poly") : 0);
+    if (!isnan(rate) && isnormal(intensity) && chart->point_count < MOST_POINTS)
+      chart->points[chart->point_count++] = (point){.result = best, .intensity = intensity, .rate = rate, .name = name};
   }
 }
 
@@ -159,8 +194,9 @@ static double cost_of(const roofline *chart, const point *one, box label) {
   return cost;
 }
 
-// Tries rings of places around the dot, and takes the nearest that covers nothing.
-static void place_label(const roofline *chart, point *one) {
+// Tries rings of places around the dot, and takes the nearest that covers nothing. Fails if all would cover
+// another label or leave the plot.
+static bool place_label(const roofline *chart, point *one) {
   const double half_width = nm_sketch_text_width(one->name) / 2 + 1, half_height = 3.6;
   double least = INFINITY;
   for (int reach = 3; reach < 64 && reach < least; reach += 4)
@@ -174,6 +210,7 @@ static void place_label(const roofline *chart, point *one) {
         one->label = label;
       }
     }
+  return least < 1000;
 }
 
 static void write_place(nm_sketch *sketch, const roofline *chart, box place) {
@@ -186,6 +223,7 @@ static void write_points(nm_sketch *sketch, roofline *chart) {
   NM_EACH (const point, one, chart->points, chart->point_count) {
     fprintf(sketch->data, "%g\t%g\t%d", one->intensity, one->rate, (one->result->flags & NM_FLAG_CACHED) != 0);
     nm_sketch_label(sketch, one->result->row->benchmark);
+    nm_run_range_include(&sketch->runs, one->result);
     if (one->result->flags & NM_FLAG_CACHED)
       nm_sketch_legend(sketch, NM_STYLE_BLACK, "at a cached size");
   }
@@ -194,8 +232,11 @@ static void write_points(nm_sketch *sketch, roofline *chart) {
   NM_EACH (point, one, chart->points, chart->point_count) {
     if (!one->name)
       continue;
-    one->name = nm_sketch_fit(sketch, one->name, 28);
-    place_label(chart, one);
+    one->name = nm_text_cut(&sketch->pool, one->name, 28);
+    if (!place_label(chart, one)) {
+      one->name = NULL;
+      continue;
+    }
     fprintf(sketch->data, "%g\t%g", one->intensity, one->rate);
     write_place(sketch, chart, one->label);
     write_place(sketch, chart, leader_end(one->dot, one->label));
@@ -205,14 +246,34 @@ static void write_points(nm_sketch *sketch, roofline *chart) {
 
 static double add_roof(nm_sketch *sketch, const nm_result *ceiling) {
   nm_pool *pool = &sketch->pool;
-  nm_sketch_legend(sketch, sketch->legend_count + 1,
-                   nm_pool_format(pool, "%s: %s", ceiling->row->benchmark, nm_show_rate(pool, ceiling)));
+  static const int contrasting_styles[1 + MOST_ROOFS] = {1, 2, 3, 7, 6, 4, 5, 8, 9};
+  nm_sketch_legend(sketch, contrasting_styles[sketch->legend_count],
+                   nm_pool_format(pool, "%s: %s", nm_ceiling_name(ceiling), nm_show_rate(pool, ceiling)));
+  nm_run_range_include(&sketch->runs, ceiling);
   return ceiling->rate.median;
+}
+
+static void write_roofs(nm_sketch *sketch, const roofline *chart) {
+  static const double least_distance = 2;
+  double roofs[MOST_ROOFS], sharers[MOST_ROOFS] = {0}, turns[MOST_ROOFS] = {0};
+  for (int i = 0; i < chart->roof_count; i++)
+    roofs[i] = add_roof(sketch, chart->roofs[i]);
+  for (int i = 0; i < chart->roof_count; i++)
+    for (int j = 0; j < chart->roof_count; j++) {
+      const bool is_near = fabs(nm_range_place(chart->y, AREA_HEIGHT, roofs[i]) -
+                                nm_range_place(chart->y, AREA_HEIGHT, roofs[j])) < least_distance;
+      sharers[i] += is_near;
+      turns[i] += is_near && j < i;
+    }
+  nm_sketch_array(sketch, "roof", NULL, roofs, chart->roof_count);
+  nm_sketch_array(sketch, "roof_sharers", NULL, sharers, chart->roof_count);
+  nm_sketch_array(sketch, "roof_turn", NULL, turns, chart->roof_count);
 }
 
 void nm_plot_roofline(nm_plots *plots, const nm_machine *machine, const nm_platform *platform) {
   roofline chart = {0};
-  collect(&chart, machine, platform);
+  collect_roofs(&chart, machine, platform);
+  collect_points(&chart, machine, platform);
   if (!chart.bandwidth || !chart.roof_count || !chart.point_count)
     return;
   fit_axes(&chart);
@@ -220,13 +281,10 @@ void nm_plot_roofline(nm_plots *plots, const nm_machine *machine, const nm_platf
   nm_sketch_begin(&sketch, plots,
                   (nm_plot){nm_plot_name(plots, "roofline", "", platform),
                             "Each benchmark's fastest variant at its largest size, under the measured ceilings. "
-                            "A hollow point has arrays too small to defeat the caches.",
+                            "A hollow point has arrays too small to defeat the caches. In a crowd some have no label.",
                             machine, NULL});
   nm_sketch_number(&sketch, "bandwidth", add_roof(&sketch, chart.bandwidth));
-  double roofs[MOST_ROOFS];
-  for (int i = 0; i < chart.roof_count; i++)
-    roofs[i] = add_roof(&sketch, chart.roofs[i]);
-  nm_sketch_array(&sketch, "roof", NULL, roofs, chart.roof_count);
+  write_roofs(&sketch, &chart);
   nm_sketch_number(&sketch, "peak", chart.peak);
   nm_sketch_range(&sketch, "x_", chart.x);
   nm_sketch_range(&sketch, "", chart.y);

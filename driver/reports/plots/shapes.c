@@ -63,7 +63,7 @@ static double add_names(nm_sketch *sketch, const nm_groups *groups, bool are_row
   nm_sketch_block(sketch, "place, name");
   for (int i = 0; i < groups->count; i++) {
     const cell *first = groups->group[i].item[0];
-    const char *name = nm_sketch_fit(sketch, are_rows ? first->row : first->column, 32);
+    const char *name = nm_text_cut(&sketch->pool, are_rows ? first->row : first->column, 32);
     fprintf(sketch->data, "%g", i + 0.5);
     nm_sketch_label(sketch, name);
     widest = fmax(widest, nm_sketch_text_width(name));
@@ -84,6 +84,7 @@ static void draw(nm_sketch *sketch, const nm_lineup *at, cell *cells, int count,
   NM_EACH (const cell, one, cells, count) {
     const int row = nm_groups_add(&rows, one, "%s", one->row);
     const int column = (int)(nm_groups_find(&columns, "%s", one->column) - columns.group);
+    nm_run_range_include(&sketch->runs, one->result);
     const bool passed = one->result->row->status == NM_STATUS_PASS;
     fprintf(sketch->data, "%g\t%g\t%g", column + 0.5, row + 0.5, passed ? share_of(one->result, best) : 0);
     nm_sketch_label(sketch, show_share(pool, one->result, best));
@@ -93,12 +94,13 @@ static void draw(nm_sketch *sketch, const nm_lineup *at, cell *cells, int count,
   const char *answer =
       nm_pool_format(pool, "Fastest: %s with %s, %s", best->row->variant, best->row->params,
                      nm_text_join(pool, nm_show_time(pool, best->time), " ", nm_show_interval(pool, best->time)));
-  nm_sketch_string(sketch, "answer", nm_sketch_fit(sketch, answer, 70));
-  nm_sketch_string(sketch, "defaults",
-                   nm_sketch_fit(sketch, describe_defaults(pool, at, best), NM_PLOT_LINE_CHARACTERS + 8));
-  const char *title = nm_pool_format(pool, "%s, %s: %% of the fastest shape", best->row->benchmark, at->size);
+  nm_sketch_string(sketch, "answer", nm_sketch_fit(sketch, answer, 1));
+  nm_sketch_string(sketch, "defaults", nm_sketch_fit(sketch, describe_defaults(pool, at, best), 1));
+  const char *title =
+      nm_pool_format(pool, "%s, %s: launch shapes", best->row->benchmark, nm_show_named_size(pool, at->size));
   nm_sketch_end(sketch,
-                &(nm_frame){left, 4, NM_PLOT_HEADER + 20, ROW_HEIGHT * rows.count, title, "Block size", best->platform},
+                &(nm_frame){left, 4, NM_PLOT_HEADER + 20, ROW_HEIGHT * rows.count, title,
+                            "Block size; cells are % of the fastest shape", best->platform},
                 nm_embedded_shapes_gp);
   nm_groups_free(&rows);
   nm_groups_free(&columns);

@@ -1,7 +1,6 @@
 #include "driver/reports/plots/sketch.h"
 
 #include "driver/reports/embedded.h"
-#include "driver/reports/provenance.h"
 #include "driver/support/files.h"
 #include "driver/support/text.h"
 
@@ -115,43 +114,54 @@ void nm_sketch_label(nm_sketch *sketch, const char *text) {
   fputs("\"\n", sketch->data);
 }
 
-const char *nm_sketch_fit(nm_sketch *sketch, const char *text, int characters) {
-  if (nm_text_width(text) <= characters)
-    return text;
-  const char *end = text;
-  for (int i = 1; i < characters; i++)
-    nm_text_next(&end);
-  return nm_pool_format(&sketch->pool, "%.*s…", (int)(end - text), text);
+double nm_sketch_text_width(const char *text) {
+  static const struct {
+    const char *characters;
+    double width;
+  } widths[] = {{"ijlI", 1.7}, {" .,:;/", 1.95}, {"f-", 2.15}, {"rt()", 2.4}, {"*sxzkvcy", 3.4}, {"mwMW%=^+<>", 5.6}};
+  double sum = 0;
+  for (; *text; nm_text_next(&text)) {
+    double width = (unsigned char)*text > '~' ? 5 : *text >= 'A' && *text <= 'Z' ? 4.3 : 3.8;
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
+      width = strchr(widths[i].characters, *text) ? widths[i].width : width;
+    sum += width;
+  }
+  return sum;
 }
 
-double nm_sketch_text_width(const char *text) {
-  double width = 0;
-  while (*text) {
-    const bool is_narrow = strchr("fijlrt .,:-()*/", *text),
-               is_wide = strchr("mw%", *text) || (*text >= 'A' && *text <= 'Z');
-    width += is_narrow ? 1.9 : is_wide ? 4.7 : 3.4;
-    nm_text_next(&text);
-  }
-  return width;
+const char *nm_sketch_fit(nm_sketch *sketch, const char *text, double scale) {
+  enum { MARGINS = 6, MOST_CHARACTERS = 100 };
+  const char *cut = nm_text_cut(&sketch->pool, text, MOST_CHARACTERS);
+  while (scale * nm_sketch_text_width(cut) > NM_PLOT_WIDTH - MARGINS)
+    cut = nm_text_cut(&sketch->pool, cut, nm_text_width(cut) - 1);
+  return cut;
 }
 
 static const char *subtitle(nm_sketch *sketch, const nm_platform *platform) {
   nm_pool *pool = &sketch->pool;
   const nm_report *report = sketch->plots->report;
   const nm_machine *machine = sketch->plot.machine ? sketch->plot.machine : report->machines;
+  if (sketch->plots->omits_titles) { // a warning is no title
+    const char *marks = "";
+    NM_EACH (const nm_machine, other, report->machines, report->machine_count)
+      if (!sketch->plot.machine || other == machine)
+        marks = nm_text_join(pool, marks, " ", nm_machine_marks(pool, other));
+    return marks;
+  }
+  const char *runs = nm_show_run_range(pool, sketch->runs);
   if (!sketch->plot.machine && report->machine_count > 1)
-    return nm_pool_format(pool, "%d machines", report->machine_count);
+    return nm_pool_format(pool, "%d machines, %s", report->machine_count, runs);
   const char *devices = platform ? nm_platform_title(pool, platform) : nm_machine_devices(pool, machine);
   const char *text = nm_text_join(pool, nm_machine_marks(pool, machine), " ", devices);
   if (machine->record_count > 1)
-    text = nm_pool_format(pool, "%s, %d runs", text, machine->record_count);
+    text = nm_text_join(pool, text, ", ", runs);
   return nm_text_equal(machine->label, "anonymous") ? text : nm_pool_format(pool, "%s on %s", text, machine->label);
 }
 
 static double legend_entry_width(nm_sketch *sketch) {
   double widest = 0;
   for (int i = 0; i < sketch->legend_count; i++) {
-    sketch->legend[i] = nm_sketch_fit(sketch, sketch->legend[i], NM_PLOT_LINE_CHARACTERS - 4);
+    sketch->legend[i] = nm_sketch_fit(sketch, sketch->legend[i], 1.05);
     widest = fmax(widest, nm_sketch_text_width(sketch->legend[i]));
   }
   return widest + 13;
@@ -162,10 +172,12 @@ void nm_sketch_end(nm_sketch *sketch, const nm_frame *frame, const unsigned char
   const int columns = MAX(1, (int)(NM_PLOT_WIDTH / entry_width)),
             legend_lines = (sketch->legend_count + columns - 1) / columns;
   const double bottom = 29 + 9 * legend_lines + (legend_lines ? 2 : 0);
-  nm_sketch_string(sketch, "title", nm_sketch_fit(sketch, frame->title, 60));
-  nm_sketch_string(sketch, "subtitle",
-                   nm_sketch_fit(sketch, subtitle(sketch, frame->platform), NM_PLOT_LINE_CHARACTERS));
+  const char *second_line = subtitle(sketch, frame->platform);
+  const double cropped = !sketch->plots->omits_titles ? 0 : *second_line ? 11 : NM_PLOT_HEADER - 4;
+  nm_sketch_string(sketch, "title", cropped > 0 ? "" : nm_sketch_fit(sketch, frame->title, 1.5));
+  nm_sketch_string(sketch, "subtitle", nm_sketch_fit(sketch, second_line, 1));
   nm_sketch_string(sketch, "x_title", frame->x_title);
+  nm_sketch_number(sketch, "cropped", cropped);
   nm_sketch_number(sketch, "height", ceil(frame->top + frame->area_height + bottom));
   nm_sketch_number(sketch, "left", frame->left);
   nm_sketch_number(sketch, "right", frame->right);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "driver/reports/plots/plots.h"
+#include "driver/reports/provenance.h"
 
 #include <stdio.h>
 
 // As plots/style.gp has them.
-enum { NM_PLOT_WIDTH = 252, NM_PLOT_HEADER = 25, NM_PLOT_LINE_CHARACTERS = 78 };
+enum { NM_PLOT_WIDTH = 252, NM_PLOT_HEADER = 25 };
 enum { NM_STYLE_COLOURS = 12, NM_STYLE_GREY, NM_STYLE_BLACK, NM_STYLE_SHADE };
 enum { NM_MOST_LEGEND_ENTRIES = 24 };
 
@@ -18,6 +19,7 @@ typedef struct nm_sketch {
   const char *legend[NM_MOST_LEGEND_ENTRIES];
   double legend_style[NM_MOST_LEGEND_ENTRIES];
   int legend_count;
+  nm_run_range runs; // of the results that it shows
   nm_pool pool;
 } nm_sketch;
 
@@ -58,11 +60,11 @@ void nm_sketch_block(nm_sketch *sketch, const char *columns);
 // Ends a line of data with text.
 void nm_sketch_label(nm_sketch *sketch, const char *text);
 
-// Cut to so many characters.
-const char *nm_sketch_fit(nm_sketch *sketch, const char *text, int characters);
-
-// An estimate, for the small type of labels.
+// An estimate, for the small type of labels, in DejaVu Sans: the widest font that commonly stands in for Helvetica.
 double nm_sketch_text_width(const char *text);
+
+// Cut so that it fits across the plot, in type that is `scale` times as wide as the small one.
+const char *nm_sketch_fit(nm_sketch *sketch, const char *text, double scale);
 
 // "speedup-reduce", with the platform's label if there is one.
 const char *nm_plot_name(nm_plots *plots, const char *kind, const char *subject, const nm_platform *platform);

@@ -3,10 +3,9 @@
 
 #include "driver/reports/embedded.h"
 #include "driver/reports/numbers.h"
-#include "driver/reports/provenance.h"
 #include "driver/support/text.h"
 
-enum { FEWEST_SIZES = 5, MOST_CACHES = 8, LEFT = 36, RIGHT = 14 };
+enum { FEWEST_SIZES = 5, MOST_CACHES = 8, LEFT = 40, RIGHT = 14 };
 
 typedef struct sweep {
   nm_groups variants; // each by rising size
@@ -38,6 +37,7 @@ static sweep collect(const nm_topic *topic, const nm_platform *platform) {
 static void add_point(nm_sketch *sketch, sweep *found, const nm_result *result, nm_estimate rate) {
   fprintf(sketch->data, "%.0f\t%g\t%g\t%g\n", result->row->footprint_bytes, rate.median, fmin(rate.low, rate.median),
           fmax(rate.high, rate.median));
+  nm_run_range_include(&sketch->runs, result);
   nm_range_include(&found->rates, rate.median / 1.05);
   nm_range_include(&found->rates, rate.median * 1.05);
 }

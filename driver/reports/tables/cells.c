@@ -28,6 +28,31 @@ const char *nm_ceiling_name(const nm_result *ceiling) {
   return ceiling ? ceiling->row->benchmark + (nm_row_is_ceiling(ceiling->row) ? strlen("ceiling.") : 0) : "";
 }
 
+const char *nm_starred(nm_pool *pool, const char *text, const nm_result *result) {
+  return result && nm_result_is_cache_rate(result) ? nm_pool_format(pool, "%s*", text) : text;
+}
+
+const char *nm_show_result_share(nm_pool *pool, const nm_result *result) {
+  return nm_text_join(pool, nm_show_share(pool, result->of_ceiling), "", nm_result_is_above_ceiling(result) ? "!" : "");
+}
+
+const char *nm_explain_marks(nm_pool *pool, bool has_star, bool has_exclamation) {
+  return nm_text_join(
+      pool, has_star ? "* cached, so not memory bandwidth." : "", " ",
+      has_exclamation ? "! over 105% of the ceiling, which therefore does not limit it; left out of means." : "");
+}
+
+const char *nm_show_runs(nm_pool *pool, const nm_machine *machine, const nm_result *result) {
+  return machine->record_count > 1 && result->run_count ? nm_pool_format(pool, "%d", result->run_count) : "";
+}
+
+bool nm_platform_is_first_of_kind(const nm_machine *machine, const nm_platform *platform) {
+  for (const nm_platform *earlier = machine->platforms; earlier < platform; earlier++)
+    if (earlier->is_selected && nm_text_equal(earlier->kind, platform->kind))
+      return false;
+  return true;
+}
+
 const char *nm_result_name(nm_pool *pool, const nm_result *result) {
   return nm_pool_format(pool, "%s %s", result->platform->label, result->row->variant);
 }
@@ -52,9 +77,10 @@ int nm_report_contenders(const nm_report *report, nm_contender contenders[NM_MOS
   int count = 0;
   NM_EACH (const nm_machine, machine, report->machines, report->machine_count)
     for (int i = 0; i < machine->platform_count; i++) {
-      if (machine->platforms[i].was_measured && count < NM_MOST_PLATFORMS)
+      const bool contends = machine->platforms[i].was_measured && machine->platforms[i].is_selected;
+      if (contends && count < NM_MOST_PLATFORMS)
         contenders[count] = (nm_contender){machine, &machine->platforms[i]};
-      count += machine->platforms[i].was_measured;
+      count += contends;
     }
   return count;
 }

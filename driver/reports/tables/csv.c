@@ -12,6 +12,7 @@ static const char *flags_of(nm_pool *pool, const nm_machine *machine, const nm_r
   const char *flags = "";
   for (int bit = 0; bit < NM_FLAG_COUNT; bit++)
     flags = nm_text_join(pool, flags, " ", result->flags & 1U << bit ? nm_flag_names[bit] : "");
+  flags = nm_text_join(pool, flags, " ", nm_result_is_above_ceiling(result) ? "above-ceiling" : "");
   return nm_text_join(
       pool, flags, " ",
       nm_text_join(pool, machine->is_incomplete ? "incomplete" : "", " ", *machine->fault ? "injected" : ""));
@@ -76,7 +77,7 @@ static void write_line(FILE *out, bool is_header, const nm_machine *machine, con
 
 static void write_machine(FILE *out, const nm_machine *machine, const void *selection) {
   for (int i = 0; i < machine->result_count; i++)
-    if (nm_selection_includes(selection, machine->results[i].row))
+    if (nm_selection_includes(selection, machine->results[i].platform->record, machine->results[i].row))
       write_line(out, false, machine, &machine->results[i]);
 }
 

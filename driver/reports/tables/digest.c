@@ -1,9 +1,10 @@
 // The few figures that matter.
-#include "driver/reports/tables/tables.h"
+#include "driver/reports/tables/columns.h"
 
 #include "backends/backend.h"
 #include "driver/reports/numbers.h"
 #include "driver/reports/provenance.h"
+#include "driver/reports/published/published.h"
 #include "driver/support/groups.h"
 #include "driver/support/text.h"
 
@@ -43,11 +44,6 @@ static nm_table_row *add_counted_row(nm_table *table, const int counts[NM_STATUS
   return row;
 }
 
-// A star stands for "cached", to keep the lines short.
-static const char *starred(nm_pool *pool, const char *text, const nm_result *result) {
-  return result && nm_result_is_cache_rate(result) ? nm_pool_format(pool, "%s*", text) : text;
-}
-
 // Its speedup and its share of the ceiling are no better than what they are taken against.
 static bool rests_on_disturbed(const nm_result *best) {
   const nm_result *const parts[] = {best, best->baseline, best->peer, best->ceiling};
@@ -57,19 +53,21 @@ static bool rests_on_disturbed(const nm_result *best) {
   return false;
 }
 
-static void fill_fastest(nm_pool *pool, const char **cell, const nm_result *best) {
+static void fill_fastest(nm_pool *pool, const char **cell, const nm_machine *machine, const nm_result *best) {
   *cell++ = nm_show_size(pool, best->row->size);
   *cell++ = best->row->variant;
   *cell++ = nm_show_time(pool, best->time);
   *cell++ = nm_show_interval(pool, best->time);
   *cell++ = nm_show_number(pool, best->rate, "");
-  *cell++ = nm_estimate_known(best->rate) ? starred(pool, nm_unit_names[best->row->unit], best) : "";
+  *cell++ = nm_estimate_known(best->rate) ? nm_starred(pool, nm_unit_names[best->row->unit], best) : "";
   nm_fill_ratio(pool, cell, best->speedup);
   cell += 2;
   *cell++ = best->baseline ? nm_show_time(pool, best->baseline->time) : "";
+  *cell++ = nm_result_has_own_gain(best) ? nm_show_number(pool, best->gain, "×") : "";
   *cell++ = nm_show_number(pool, best->over_peer, "×");
-  *cell++ = nm_show_share(pool, best->of_ceiling);
-  *cell = starred(pool, nm_ceiling_name(best->ceiling), best->ceiling);
+  *cell++ = nm_show_result_share(pool, best);
+  *cell++ = nm_starred(pool, nm_ceiling_name(best->ceiling), best->ceiling);
+  *cell = nm_show_runs(pool, machine, best);
 }
 
 // Names the baseline that most benchmarks have, and then the exceptions.
@@ -91,15 +89,16 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
       {"benchmark", NM_COLUMN_WORDS}, {"size", NM_COLUMN_NUMBER},    {"fastest", NM_COLUMN_WORDS},
       {"time", NM_COLUMN_NUMBER},     {"", NM_COLUMN_ANNEX},         {"rate", NM_COLUMN_NUMBER},
       {"", NM_COLUMN_ANNEX},          {"speedup", NM_COLUMN_NUMBER}, {"", NM_COLUMN_ANNEX},
-      {"baseline", NM_COLUMN_NUMBER}, {"vs peer", NM_COLUMN_NUMBER}, {"ceiling", NM_COLUMN_NUMBER},
-      {"", NM_COLUMN_ANNEX},          {"status", NM_COLUMN_WORDS}};
+      {"baseline", NM_COLUMN_NUMBER}, {"gain", NM_COLUMN_NUMBER},    {"vs peer", NM_COLUMN_NUMBER},
+      {"ceiling", NM_COLUMN_NUMBER},  {"", NM_COLUMN_ANNEX},         {"runs", NM_COLUMN_NUMBER},
+      {"status", NM_COLUMN_WORDS}};
   nm_table table = {0};
   nm_pool *pool = &table.pool;
   table.caption = nm_pool_format(pool, "Fastest variants at the largest sizes: %s of %s",
                                  nm_platform_title(pool, platform), nm_machine_title(pool, machine));
   nm_table_add_columns(&table, columns, NM_LENGTH(columns));
   nm_groups baselines = {0};
-  bool has_star = false;
+  bool has_star = false, has_exclamation = false, has_gain = false;
   NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     int counts[NM_STATUS_COUNT] = {0};
     count_statuses(topic, platform, counts);
@@ -109,15 +108,18 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
       row->cell[0] = topic->benchmark;
     if (!row || !best)
       continue;
-    fill_fastest(pool, row->cell + 1, best);
+    fill_fastest(pool, row->cell + 1, machine, best);
     const char **status = &row->cell[table.column_count - 1];
     *status = nm_text_join(pool, *status, ", ", rests_on_disturbed(best) ? "disturbed" : "");
     has_star |= nm_result_is_cache_rate(best) || (best->ceiling && nm_result_is_cache_rate(best->ceiling));
+    has_exclamation |= nm_result_is_above_ceiling(best);
+    has_gain |= nm_result_has_own_gain(best);
     if (best->baseline)
       nm_groups_add(&baselines, best, "%s", nm_result_name(pool, best->baseline));
   }
   table.note = nm_text_join(pool, baselines.count ? name_baselines(pool, &baselines) : "No baseline was measured.", " ",
-                            has_star ? "* cached, so not memory bandwidth." : "");
+                            has_gain ? "Gain is over the device's first parallel variant." : "");
+  table.note = nm_text_join(pool, table.note, " ", nm_explain_marks(pool, has_star, has_exclamation));
   nm_groups_free(&baselines);
   return table;
 }
@@ -131,23 +133,27 @@ static nm_estimate mean_of(nm_pool *pool, const nm_estimate *values, int count, 
   return nm_estimate_geometric_mean(values, count);
 }
 
-static void add_family(nm_table *table, const nm_topic *topics, int count, const nm_platform *platform) {
-  enum { SPEEDUP, OVER_PEER, SHARE, FIGURES };
+static void add_family(nm_table *table, const nm_machine *machine, const nm_topic *topics, int count,
+                       const nm_platform *platform) {
+  enum { SPEEDUP, GAIN, OVER_PEER, SHARE, FIGURES };
   nm_pool *pool = &table->pool;
   nm_estimate *values = nm_pool_allocate(pool, count, FIGURES * sizeof *values);
   int counts[NM_STATUS_COUNT] = {0};
+  nm_run_range runs = {0};
   for (int i = 0; i < count; i++) {
     count_statuses(&topics[i], platform, counts);
     const nm_result *best = nm_topic_fastest(&topics[i], platform);
     values[SPEEDUP * count + i] = best ? best->speedup : NM_NO_ESTIMATE;
+    nm_run_range_include(&runs, best);
+    values[GAIN * count + i] = best && nm_result_has_own_gain(best) ? best->gain : NM_NO_ESTIMATE;
     values[OVER_PEER * count + i] = best ? best->over_peer : NM_NO_ESTIMATE;
-    values[SHARE * count + i] = best ? best->of_ceiling : NM_NO_ESTIMATE;
+    values[SHARE * count + i] = best ? nm_result_efficiency(best) : NM_NO_ESTIMATE;
   }
   nm_table_row *row = add_counted_row(table, counts);
   if (!row)
     return;
   const char **cell = row->cell, *coverage;
-  *cell++ = nm_platform_title(pool, platform);
+  *cell++ = platform->label;
   *cell++ = topics->family;
   *cell++ = nm_pool_format(pool, "%d", count);
   for (size_t figure = 0; figure < FIGURES; figure++, cell += 2) {
@@ -159,36 +165,77 @@ static void add_family(nm_table *table, const nm_topic *topics, int count, const
     }
     cell[1] = nm_text_join(pool, cell[1], " ", coverage);
   }
+  *cell = machine->record_count > 1 && runs.most ? nm_show_run_range(pool, runs) : "";
 }
 
-nm_table nm_family_table(const nm_report *report, const nm_machine *machine) {
+static const char *explain_family_ratios(nm_pool *pool, const nm_report *report, const nm_machine *machine) {
+  const nm_result *example = NULL;
+  bool has_gain = false;
+  NM_EACH (const nm_result, result, machine->results, machine->result_count) {
+    const bool is_shown = result->platform->is_selected && nm_row_is_default(result->row);
+    example = is_shown && result->baseline ? result : example;
+    has_gain |= is_shown && nm_result_has_own_gain(result);
+  }
+  const char *gain = has_gain ? "Gain is over the device's first parallel variant." : "";
+  if (!example)
+    return gain;
+  const char *baseline = report->selection.baseline            ? nm_text_printable(pool, report->selection.baseline)
+                         : example->baseline->platform->is_cpu ? "the plain OpenMP loop on the CPU's threads"
+                                                               : "the GPU's first parallel variant";
+  return nm_text_join(pool, nm_pool_format(pool, "Speedup is over %s.", baseline), " ", gain);
+}
+
+nm_table nm_family_table(const nm_report *report, const nm_machine *machine, bool is_brief) {
   static const nm_column columns[] = {{"device", NM_COLUMN_WORDS},
                                       {"family", NM_COLUMN_WORDS},
                                       {"benchmarks", NM_COLUMN_NUMBER},
                                       {"speedup", NM_COLUMN_NUMBER},
                                       {"", NM_COLUMN_ANNEX},
+                                      {"gain", NM_COLUMN_NUMBER},
+                                      {"", NM_COLUMN_ANNEX},
                                       {"vs peer", NM_COLUMN_NUMBER},
                                       {"", NM_COLUMN_ANNEX},
                                       {"of ceiling", NM_COLUMN_NUMBER},
                                       {"", NM_COLUMN_ANNEX},
+                                      {"from", NM_COLUMN_NUMBER},
                                       {"status", NM_COLUMN_WORDS}};
   nm_table table = {0};
   nm_pool *pool = &table.pool;
   table.caption =
       nm_pool_format(pool, "Geometric means of the fastest variants on %s", nm_machine_title(pool, machine));
-  const char *baseline = report->selection.baseline ? nm_text_printable(pool, report->selection.baseline)
-                                                    : "the plain OpenMP loop on the CPU's threads";
-  for (int i = 0; i < machine->result_count && !table.note; i++)
-    if (machine->results[i].baseline)
-      table.note = nm_pool_format(pool, "Speedup is over %s; the table of fastest variants gives its times.", baseline);
+  table.note = explain_family_ratios(pool, report, machine);
   nm_table_add_columns(&table, columns, NM_LENGTH(columns));
   for (int i = 0; i < machine->platform_count; i++)
     for (int first = 0, length; first < machine->topic_count; first += length) {
       length = nm_family_length(machine, first);
-      if (!is_ceiling(&machine->topics[first]))
-        add_family(&table, &machine->topics[first], length, &machine->platforms[i]);
+      if (!is_ceiling(&machine->topics[first]) &&
+          (!is_brief || nm_platform_is_first_of_kind(machine, &machine->platforms[i])))
+        add_family(&table, machine, &machine->topics[first], length, &machine->platforms[i]);
     }
   return table;
+}
+
+enum { RATE, DOUBT, RUNS, PUBLISHED, CELLS_PER_PLATFORM };
+
+static void fill_ceiling(nm_pool *pool, nm_table_row *row, const nm_machine *machine, const nm_topic *topic,
+                         int place) {
+  const nm_platform *platform = &machine->platforms[place];
+  const nm_result *best = nm_topic_fastest(topic, platform);
+  const char **cell = &row->cell[1 + CELLS_PER_PLATFORM * place];
+  int counts[NM_STATUS_COUNT] = {0};
+  count_statuses(topic, platform, counts);
+  counts[NM_STATUS_PASS] = 0;
+  if (any_failed(counts))
+    row->style = NM_ROW_FAILED;
+  if (any_failed(counts) || !best)
+    cell[DOUBT] = show_statuses(pool, counts);
+  if (!best)
+    return;
+  cell[RATE] = nm_show_rate(pool, best);
+  cell[DOUBT] = nm_text_join(pool, nm_show_interval(pool, best->rate), " ", cell[DOUBT]);
+  cell[RUNS] = nm_show_runs(pool, machine, best);
+  if (nm_platform_is_first_of_kind(machine, platform))
+    cell[PUBLISHED] = nm_show_number(pool, nm_published_rate(machine, best), "");
 }
 
 nm_table nm_ceiling_table(const nm_machine *machine) {
@@ -197,26 +244,20 @@ nm_table nm_ceiling_table(const nm_machine *machine) {
   table.caption =
       nm_pool_format(pool, "Ceilings measured on %s, at the largest sizes", nm_machine_title(pool, machine));
   nm_table_add_column(&table, "ceiling", NM_COLUMN_WORDS);
-  for (int i = 0; i < machine->platform_count; i++) {
-    nm_table_add_column(&table, machine->platforms[i].label, NM_COLUMN_NUMBER);
-    nm_table_add_column(&table, "", NM_COLUMN_ANNEX);
+  NM_EACH (const nm_platform, platform, machine->platforms, machine->platform_count) {
+    const nm_column columns[CELLS_PER_PLATFORM] = {{platform->label, NM_COLUMN_NUMBER},
+                                                   {"", NM_COLUMN_ANNEX},
+                                                   {"runs", NM_COLUMN_NUMBER},
+                                                   {"published", NM_COLUMN_NUMBER}};
+    nm_table_add_columns(&table, columns, CELLS_PER_PLATFORM);
   }
   NM_EACH (const nm_topic, topic, machine->topics, machine->topic_count) {
     if (!is_ceiling(topic))
       continue;
     nm_table_row *row = nm_table_add_row(&table);
     row->cell[0] = topic->benchmark;
-    for (int i = 0; i < machine->platform_count; i++) {
-      const nm_result *best = nm_topic_fastest(topic, &machine->platforms[i]);
-      int counts[NM_STATUS_COUNT] = {0};
-      count_statuses(topic, &machine->platforms[i], counts);
-      counts[NM_STATUS_PASS] = 0;
-      const bool failed = any_failed(counts);
-      row->style = failed ? NM_ROW_FAILED : row->style;
-      row->cell[1 + 2 * i] = best ? nm_show_rate(pool, best) : "";
-      row->cell[2 + 2 * i] = nm_text_join(pool, best ? nm_show_interval(pool, best->rate) : "", " ",
-                                          failed || !best ? show_statuses(pool, counts) : "");
-    }
+    for (int place = 0; place < machine->platform_count; place++)
+      fill_ceiling(pool, row, machine, topic, place);
   }
   return table;
 }

@@ -44,8 +44,8 @@ static nm_estimate fill_platform(nm_pool *pool, const char **cell, const nm_line
   }
   cell[0] = nm_show_rate(pool, best);
   cell[1] = nm_show_interval(pool, best->rate);
-  cell[2] = nm_show_share(pool, best->of_ceiling);
-  return best->of_ceiling;
+  cell[2] = nm_show_result_share(pool, best);
+  return nm_result_efficiency(best);
 }
 
 static const nm_lineup *case_of(const nm_group *entries, const nm_machine *machine) {
@@ -59,7 +59,7 @@ static void add_line(nm_table *table, const nm_report *report, const nm_group *e
   const nm_record_row *any = ((const entry *)entries->item[0])->at->results[0]->row;
   const char **cell = nm_table_add_row(table)->cell;
   *cell++ = any->benchmark;
-  *cell++ = size ? size : any->size;
+  *cell++ = size ? size : nm_show_named_size(&table->pool, any->size);
   nm_estimate efficiencies[NM_MOST_PLATFORMS];
   nm_contender contenders[NM_MOST_PLATFORMS];
   const int count = nm_report_contenders(report, contenders);
@@ -112,7 +112,8 @@ nm_table nm_portability_table(const nm_report *report) {
   nm_table table = {
       .caption = "Side by side: the rate of the fastest variant, and its share of the ceiling that binds it",
       .note = "Portability is Pennycook, Sewall and Lee's figure: the harmonic mean of the shares over all "
-              "these devices. It is 0 if one of them gave no right answer, and left out if one has no share. "
+              "these devices. It is 0 if one of them gave no right answer, and left out if one has no share, or one "
+              "over 105% (marked !). "
               "Beyond caches: each machine at its own largest size."};
   nm_contender contenders[NM_MOST_PLATFORMS];
   const int platform_count = nm_report_contenders(report, contenders);

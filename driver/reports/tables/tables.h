@@ -16,10 +16,25 @@ nm_table nm_benchmark_table(const nm_machine *machine, const nm_topic *topic);
 nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform);
 
 // A line per family and platform: geometric means over those fastest variants.
-nm_table nm_family_table(const nm_report *report, const nm_machine *machine);
+// A brief one has only the first device of each kind.
+nm_table nm_family_table(const nm_report *report, const nm_machine *machine, bool is_brief);
 
-// A line per ceiling, a column per platform.
+// A line per ceiling, a column per platform, with the published figure of its model where there is one.
 nm_table nm_ceiling_table(const nm_machine *machine);
+
+// Columns of a result's table, in the order of showing. Start with {0}.
+enum { NM_MOST_CHOSEN_COLUMNS = 15 };
+typedef struct nm_column_choice {
+  int cell[NM_MOST_CHOSEN_COLUMNS];
+  int count;
+} nm_column_choice;
+
+// From a list such as "variant,time,speedup".
+int nm_columns_parse(const char *list, nm_column_choice *choice, nm_error *error);
+
+// A line per selected variant of one device, for a paper. With no columns chosen, it takes those that fit.
+nm_table nm_excerpt_table(const nm_report *report, const nm_machine *machine, const nm_platform *platform,
+                          nm_column_choice choice, bool only_fastest);
 
 // All platforms of all machines side by side, with Pennycook's performance portability.
 nm_table nm_portability_table(const nm_report *report);
@@ -41,6 +56,21 @@ const char *nm_ceiling_name(const nm_result *ceiling);
 
 // A rate in bytes that must not be taken for memory bandwidth.
 bool nm_result_is_cache_rate(const nm_result *result);
+
+// The text with a star, which stands for "cached", if the result's rate is such. It may be NULL.
+const char *nm_starred(nm_pool *pool, const char *text, const nm_result *result);
+
+// Its share of the ceiling, with an exclamation mark if it is above that.
+const char *nm_show_result_share(nm_pool *pool, const nm_result *result);
+
+// What those two marks mean, for a table that has them.
+const char *nm_explain_marks(nm_pool *pool, bool has_star, bool has_exclamation);
+
+// How many runs a result pools; "" on a machine with one record.
+const char *nm_show_runs(nm_pool *pool, const nm_machine *machine, const nm_result *result);
+
+// Whether no selected platform before it on its machine is of the same kind.
+bool nm_platform_is_first_of_kind(const nm_machine *machine, const nm_platform *platform);
 
 // "CPU plain".
 const char *nm_result_name(nm_pool *pool, const nm_result *result);
