@@ -43,10 +43,14 @@ typedef struct nt_position {
   int line, column;
 } nt_position;
 
+// How expressions spell the functions of math.h.
+typedef enum { NT_LIBRARY_MATH, NT_VECTOR_MATH, NT_GPU_MATH } nt_math;
+
 typedef struct nt_job {
   isl_ctx *isl;
   struct nt_owned *owned;
   nt_position subject; // where an error that has no place of its own is reported
+  nt_math math;        // of the program that is being written
   bool failed, out_of_memory;
   nm_error error;
 } nt_job;

@@ -1,6 +1,8 @@
 // Included by code for --target openmp.
 #pragma once
 
+#include "openmp/math.h" // first, since its pragma must hold for all that is inlined
+
 #include "openmp/machine.h"
 #include "openmp/team.h"
 #include "tile.h"

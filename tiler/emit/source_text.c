@@ -1,4 +1,5 @@
 // Text from the scop's expressions and arrays.
+#include "tiler/emit/math.h"
 #include "tiler/emit/text.h"
 
 #include <ctype.h>
@@ -90,6 +91,7 @@ static void print_name(const printer *to, const nt_expr *expr) {
 }
 
 static void print_expr(const printer *to, const nt_expr *expr) {
+  expr = nt_tuned_form(to->job, expr);
   switch (expr->kind) {
   case NT_NUMBER:
     fputs(expr->text, to->out);

@@ -23,7 +23,7 @@ bool nt_is_reserved(const char *name) {
       "virtual xor xor_eq";
   // The macros of C and POSIX that are not in capitals, and those that compilers define.
   static const char macros[] = "I L_ctermid L_cuserid L_tmpnam P_tmpdir complex errno imaginary linux math_errhandling "
-                               "noreturn sched_priority stderr stdin stdout unix";
+                               "noreturn rsqrt rsqrtf sched_priority stderr stdin stdout unix";
   const size_t length = strlen(name);
   const bool is_type = strcmp(name, "dim3") == 0 || (length > 4 && strcmp(name + length - 2, "_t") == 0);
   return is_type || nt_is_one_of(name, keywords) || nt_is_one_of(name, macros) || is_math_function(name);

@@ -148,7 +148,11 @@ nt_code *nt_classic_code(nt_program *program, nt_statements statements, nt_sched
 void nt_write_program(nt_program *program) {
   nt_job *job = program->job;
   const nt_schedule_choice schedule = program->options.schedule;
+  job->math = schedule != NT_TUNED                 ? NT_LIBRARY_MATH
+              : program->options.target == NT_CUDA ? NT_GPU_MATH
+                                                   : NT_VECTOR_MATH;
   const nt_texts kinds = write_statements(program, program->scop->statements);
+  job->math = NT_LIBRARY_MATH;
   program->schedule = schedule == NT_TUNED   ? nt_format(job, "tuned (%s)", nt_join(job, kinds, ", "))
                       : schedule == NT_TILED ? "tiled"
                                              : "plain";

@@ -1,5 +1,6 @@
 #include "tiler/targets/walk.h"
 
+#include "tiler/emit/math.h"
 #include "tiler/schedule/plain.h"
 #include "tiler/targets/cuda/kernel.h"
 #include "tiler/targets/cuda/promote.h"
@@ -80,6 +81,7 @@ nt_code *nt_map_instance(nt_site site, const nt_statement *statement) {
   const instance at = {site, nt_keep(job, isl_pw_multi_aff_from_set(isl_set_copy(point)))};
   const nt_leaves leaves = {access_text, counter_text, &at};
   nt_statement written = *statement;
+  written.value = (nt_expr *)nt_running_form(job, statement->value, site.storage.parts);
   // `x += y` may read x from one place and write it to another.
   if (site.storage.place && statement->compound)
     written.compound =

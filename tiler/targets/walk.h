@@ -10,6 +10,7 @@
 typedef struct nt_storage {
   const char *(*place)(const void *context, const nt_access *access, const nt_variable **array);
   const void *context;
+  nt_accesses parts; // those whose value started at an identity, and so is no NaN after a minimum or maximum
 } nt_storage;
 
 // A place in the generated code.

@@ -54,16 +54,14 @@ typedef struct nm_product_tile {
 
 // Brings the tile of the result into the level 2 cache, so that the block does not end by waiting for memory.
 template <typename Tiling> static __device__ inline void nm_prefetch_result(const nm_product &p, nm_product_tile tile) {
-#ifdef __CUDA_ARCH__
   using T = typename Tiling::element;
   constexpr int line = 128 / sizeof(T), across = Tiling::columns / line;
 #pragma unroll 1
   for (int n = threadIdx.x; n < Tiling::rows * across && !p.overwrites; n += Tiling::threads) {
     const int64_t row = tile.rows.begin + n / across, column = tile.columns.begin + n % across * line;
     if (row < tile.rows.end && column < tile.columns.end)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"((const T *)p.c.at + nm_offset(p.c, tile.batch, row, column)));
+      nm_prefetch_to_level2((const T *)p.c.at + nm_offset(p.c, tile.batch, row, column));
   }
-#endif
 }
 
 // The pipeline. While a warp multiplies one fragment it reads the next, and the slices after that are on their way.

@@ -30,3 +30,12 @@ static __device__ inline void nm_commit_copies() {
   asm volatile("cp.async.commit_group;" ::: "memory");
 #endif
 }
+
+// The address need not be valid.
+static __device__ inline void nm_prefetch_to_level2(const void *address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#else
+  (void)address;
+#endif
+}

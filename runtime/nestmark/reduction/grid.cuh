@@ -35,6 +35,7 @@ typedef struct nm_rows_grid {
   bool narrow; // lines are too short for a warp to take all its items from one
   bool resident, draws_tickets, waits;
   int64_t row_slots, thread_slots;            // how many of each kind of buffer are in use at once
+  int parts_ahead;                            // how far a part of a scan prefetches; 0: it does not
   int64_t scans_at, totals_at, scratch_bytes; // after the counters
   char *scratch;
 } nm_rows_grid;
@@ -65,7 +66,7 @@ static inline void nm_choose_lanes(const nm_rows_shape &shape, int64_t threads_w
   const int warp_shift = (int)nm_min(NM_WARP_SHIFT, block_shift);
   const int filling = nm_shift_reaching(nm_ceil_div(threads_wanted, nm_max(shape.rows, 1)), block_shift);
   const int64_t chunks = nm_ceil_div(shape.length, shape.items);
-  grid->width_shift = shape.side_by_side ? 0 : nm_shift_reaching(chunks, warp_shift);
+  grid->width_shift = shape.side_by_side ? 0 : grid->narrow ? nm_shift_reaching(chunks, warp_shift) : NM_WARP_SHIFT;
   const int64_t segments = nm_times(shape.lines, nm_ceil_div(chunks, 1 << grid->width_shift));
   const int useful = grid->width_shift + nm_shift_reaching(segments, block_shift - grid->width_shift);
   if (shape.side_by_side)
@@ -93,11 +94,11 @@ static inline nm_rows_grid nm_plan_rows(const nm_tile_env *env, nm_rows_shape sh
   shape.length = nm_max(shape.length, 0);
   nm_rows_grid grid = {};
   grid.rows = shape.rows;
-  grid.narrow = !shape.side_by_side && (2 * shape.length <= (int64_t)shape.items * NM_WARP || most_threads < NM_WARP);
+  const int items = shape.resident_items ? shape.resident_items : shape.items;
+  grid.narrow = !shape.side_by_side && (2 * shape.length <= (int64_t)items * NM_WARP || most_threads < NM_WARP);
+  grid.resident =
+      shape.resident_items && !shape.side_by_side && shape.length <= (int64_t)items * NM_RESIDENT_ROW_THREADS;
   shape.items = grid.narrow ? nm_narrow_items(shape.items) : shape.items;
-  grid.resident = shape.resident_items && 2 * shape.length > (int64_t)shape.resident_items * NM_WARP &&
-                  !shape.side_by_side && !shape.point_bytes &&
-                  shape.length <= (int64_t)shape.resident_items * NM_RESIDENT_ROW_THREADS;
   if (grid.resident) {
     grid.lanes_shift = nm_shift_reaching(nm_ceil_div(shape.length, shape.resident_items), 10);
     grid.width_shift = (int)nm_min(grid.lanes_shift, NM_WARP_SHIFT);
@@ -119,6 +120,7 @@ static inline nm_rows_grid nm_plan_rows(const nm_tile_env *env, nm_rows_shape sh
   grid.row_slots = teams << grid.rows_shift;
   grid.thread_slots = grid.blocks << threads_shift;
   grid.draws_tickets = shape.scans && grid.parts > 1;
+  grid.parts_ahead = grid.draws_tickets ? (int)nm_max(1, env->units * 3 / 4 / teams) : 0;
   grid.waits = shape.waits;
   if (grid.parts > 1 && (shape.totals || shape.scans || shape.waits)) {
     grid.scans_at = nm_ceil_div(teams + 1, 4) * 16;

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "../cuda/combine.cuh"
+#include "../cuda/copies.cuh"
 #include "../cuda/operators.cuh"
-#include "grid.cuh"
+#include "scan.cuh"
 
 // The points of one line that a thread takes at once: its items.
 struct nm_segment {
@@ -140,17 +141,27 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
     return parts() == 1 || draw(counter(row_block)) == arrivals + parts() - 1;
   }
 
-  // Replaces each item's term by the total of all terms before it. `carry` holds that of the earlier rounds.
-  template <class Op, class T> __device__ void scan(int number, T (&terms)[Items], T &carry) {
+  // A part that waits for those before it has no loads in flight, so it first prefetches for a later one. The first
+  // item of this segment lies at the start of the thread's share of that.
+  __device__ nm_segment segment_ahead(int64_t round, int64_t lines, int64_t length) const {
+    nm_segment ahead = segment(round + grid.parts_ahead, lines, length);
+    ahead.first += (lane & (width() - 1)) * (Items - 1);
+    ahead.to = grid.parts_ahead && ahead.to > 0 && ahead.first < length;
+    return ahead;
+  }
+
+  template <class Op, int Number> __device__ nm_segment_scan<Op, Items, Number> begin_scan() const {
+    return {lane & (width() - 1), width()};
+  }
+
+  // Once all its terms are put. `carry` holds the total of the earlier rounds.
+  template <class Op, int Number, class T> __device__ void scan(nm_segment_scan<Op, Items, Number> &terms, T &carry) {
     T all;
-    T before = scan_segments<Op>(scan_items<Op>(terms), &all);
+    const T in_block = scan_segments<Op>(terms.run(), &all);
     if (parts() > 1)
-      carry = look_back<Op>(number, all);
-    before = Op::combine(carry, before);
+      carry = look_back<Op>(Number, all);
+    terms.before = Op::combine(carry, in_block);
     carry = Op::combine(carry, all);
-#pragma unroll
-    for (int item = 0; item < Items; item++)
-      terms[item] = Op::combine(before, terms[item]);
   }
 
 private:
@@ -244,27 +255,6 @@ private:
     for (int warp = in_warp; warp < warps.count; warp += (NM_WARP + stride() - 1) >> lane_shift())
       value = Op::combine(value, warps.template at<T>(warp));
     return nm_warp_combine<Op>(value, stride(), span());
-  }
-
-  // Within a segment. Returns its total.
-  template <class Op, class T> __device__ T scan_items(T (&terms)[Items]) {
-    const int place = lane & (width() - 1);
-    for (int gap = 1; gap < width(); gap *= 2) {
-#pragma unroll
-      for (int item = 0; item < Items; item++) {
-        const T earlier = __shfl_up_sync(~0U, terms[item], gap);
-        terms[item] = place >= gap ? Op::combine(earlier, terms[item]) : terms[item];
-      }
-    }
-    T total = Op::identity();
-#pragma unroll
-    for (int item = 0; item < Items; item++) {
-      const T earlier = __shfl_up_sync(~0U, terms[item], 1);
-      const T all = __shfl_sync(~0U, terms[item], (threadIdx.x % NM_WARP) | (width() - 1));
-      terms[item] = place ? Op::combine(total, earlier) : total;
-      total = Op::combine(total, all);
-    }
-    return total;
   }
 
   // From each segment's total to that of the segments before it in the block, and of them all.

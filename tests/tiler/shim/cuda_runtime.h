@@ -6,6 +6,7 @@
 
 #include "record.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,14 @@ static inline void shim_barrier(int line) {
   shim_block.stop = line;
   if (shim_block.running != SHIM_NO_STACK && !_setjmp(shim_block.barrier[shim_block.running]))
     _longjmp(shim_block.scheduler, 1);
+}
+
+static inline double rsqrt(double x) {
+  return 1 / sqrt(x);
+}
+
+static inline float rsqrtf(float x) {
+  return 1 / sqrtf(x);
 }
 
 // Only one thread runs at a time.

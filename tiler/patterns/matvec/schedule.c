@@ -4,11 +4,20 @@
 #include "tiler/patterns/matvec/matvec.h"
 #include "tiler/schedule/schedules.h"
 
+static bool only_sums_rows(const nt_pass *pass) {
+  NT_EACH (const nt_step, step, pass->steps)
+    if (step->stage > NT_ROW_END || nt_step_target(step)->kind == NT_PER_COLUMN)
+      return false;
+  return true;
+}
+
 static const char *match_pass(nt_offer offer, nt_region *region) {
   nt_pass *pass = NT_NEW(offer.scop->job, nt_pass, 0);
   const char *objection = nt_matvec_match(offer.scop, offer.components, pass);
   if (objection)
     return objection;
+  if (offer.options->target == NT_CUDA && only_sums_rows(pass)) // the reduction pattern streams them faster
+    return "";
   const nt_components taken = {offer.components.at, pass->component_count};
   *region =
       (nt_region){"reduction", nt_statements_in(offer.scop, taken), nt_order_in_parallel(offer.scop, taken), pass};

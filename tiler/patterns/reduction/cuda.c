@@ -7,11 +7,27 @@ static const char *operator_text(nt_job *job, const nt_total *total) {
   return nt_format(job, "nm_%s_op<%s>", nt_operator_name(total->op), nt_part_type(total));
 }
 
+static nt_code *unrolled(nt_job *job, const char *name, const char *first, const char *limit, int step, nt_code *body) {
+  const nt_code header = {
+      .type = "int", .name = name, .first = first, .limit = limit, .step = step, .pragma = "unroll"};
+  return nt_code_for(job, header, body);
+}
+
 static nt_code *each_item(nt_job *job, nt_code *body) {
-  return nt_code_for(
-      job,
-      (nt_code){.type = "int", .name = "nm_item", .first = "0", .limit = "nm_items", .step = 1, .pragma = "unroll"},
-      body);
+  return unrolled(job, "nm_item", "0", "nm_items", 1, body);
+}
+
+// The operands that all rows share come from a cache, so a few in flight are enough, and leave the registers to the
+// rest.
+static nt_code *in_batches(nt_job *job, nt_code *loads, nt_code *work) {
+  enum { BATCH = 8 };
+  if (nt_code_is_empty(loads))
+    return each_item(job, work);
+  const char *end = nt_format(job, "nm_min(nm_batch + %d, nm_items)", BATCH);
+  nt_code *batch = nt_code_block(job, false);
+  nt_code_add(job, batch, unrolled(job, "nm_item", "nm_batch", end, 1, loads));
+  nt_code_add(job, batch, unrolled(job, "nm_item", "nm_batch", end, 1, work));
+  return unrolled(job, "nm_batch", "0", "nm_items", BATCH, batch);
 }
 
 static nt_code *at_item(const nt_rows_writer *w, const nt_phase *pass, nt_code *work) {
@@ -26,7 +42,7 @@ static nt_code *at_item(const nt_rows_writer *w, const nt_phase *pass, nt_code *
 }
 
 // A resident row is loaded by the first pass that uses it, and stored by the last.
-static nt_code *move_items(const nt_rows_writer *w, const nt_phase *pass, bool stores) {
+static nt_code *move_items(const nt_rows_writer *w, const nt_phase *pass, bool stores, bool shared) {
   nt_job *job = w->job;
   nt_code *(*const move)(const nt_rows_writer *, const nt_register *, const nt_phase *, const nt_phase *, isl_set *) =
       stores ? nt_store_register : nt_load_register;
@@ -34,7 +50,7 @@ static nt_code *move_items(const nt_rows_writer *w, const nt_phase *pass, bool s
   nt_code *always = nt_code_block(job, false), *resident = nt_code_block(job, false),
           *streamed = nt_code_block(job, false);
   NT_EACH (const nt_register, r, w->registers) {
-    if (!nt_register_is_used_in(w, r, pass))
+    if (!nt_register_is_used_in(w, r, pass) || r->shared != shared)
       continue;
     const nt_phase *first = nt_phase_of(w->region, r->accesses.at[0]->statement);
     const nt_phase *last = nt_phase_of(w->region, r->accesses.at[r->accesses.count - 1]->statement);
@@ -53,28 +69,35 @@ static nt_code *move_items(const nt_rows_writer *w, const nt_phase *pass, bool s
   return always;
 }
 
-// Turns each point's terms into the total of those before it, and starts the point's running values from there.
+// Its place among the region's scans; for NULL, their number.
+static int scan_number(const nt_rows_writer *w, const nt_total *total) {
+  int number = 0;
+  for (int t = 0; t < w->totals.count && w->totals.at[t] != total; t++)
+    number += nt_total_scans(w->totals.at[t]);
+  return number;
+}
+
+// Turns each point's terms into the total of those before it, and starts the `point`'s running values from there.
 static nt_code *scan_code(const nt_rows_writer *w, const nt_phase *pass, nt_code *point) {
   nt_job *job = w->job;
   nt_code *code = nt_code_block(job, false), *terms = nt_code_block(job, false), *kept = nt_code_block(job, false);
   nt_code *scans = nt_code_block(job, false);
-  int number = 0;
   NT_EACH (const nt_total, total, pass->totals) {
     if (!nt_total_scans(total))
       continue;
-    const char *part = nt_part_name(w, total), *type = nt_part_type(total);
+    const char *part = nt_part_name(w, total), *op = operator_text(job, total);
     const int t = nt_total_number(w, total);
-    NT_ADD_LINE(job, code, "%s nm_terms%d[nm_items];", type, t);
-    NT_ADD_LINE(job, terms, "%s %s = %s;", type, part, nt_identity_text(job, total));
-    NT_ADD_LINE(job, kept, "nm_terms%d[nm_item] = %s;", t, part);
-    if (nt_total_is_used(w, pass, total))
-      nt_code_add(job, scans,
-                  each_item(job, nt_code_line(job, nt_format(job, "%s = %s::combine(%s, nm_terms%d[nm_item]);", part,
-                                                             operator_text(job, total), part, t))));
-    NT_ADD_LINE(job, scans, "nm_own.template scan<%s>(%d, nm_terms%d, nm_carry%d);", operator_text(job, total),
-                number++, t, t);
+    NT_ADD_LINE(job, code, "auto nm_scan%d = nm_own.template begin_scan<%s, %d>();", t, op, scan_number(w, total));
+    NT_ADD_LINE(job, terms, "%s %s = %s;", nt_part_type(total), part, nt_identity_text(job, total));
+    NT_ADD_LINE(job, kept, "nm_scan%d.put(nm_item, %s);", t, part);
+    if (nt_total_is_used(w, pass, total)) {
+      NT_ADD_LINE(job, code, "%s &nm_all%d = %s;", nt_part_type(total), t, part);
+      NT_ADD_LINE(job, kept, "nm_all%d = %s::combine(nm_all%d, %s);", t, op, t, part);
+    }
+    NT_ADD_LINE(job, scans, "nm_own.scan(nm_scan%d, nm_carry%d);", t, t);
+    NT_ADD_LINE(job, point, "const %s nm_before%d = nm_scan%d.total_before(nm_item);", nt_part_type(total), t, t);
     NT_ADD_LINE(job, point, "%s %s = %s;", total->element->variable->type->name, nt_running_name(w, total),
-                nt_combined_text(job, total, nt_total_text(w, total), nt_format(job, "nm_terms%d[nm_item]", t)));
+                nt_combined_text(job, total, nt_total_text(w, total), nt_format(job, "nm_before%d", t)));
   }
   nt_code_add(job, terms, at_item(w, pass, nt_point_code(w, pass, true)));
   nt_code_add(job, terms, kept);
@@ -83,25 +106,48 @@ static nt_code *scan_code(const nt_rows_writer *w, const nt_phase *pass, nt_code
   return code;
 }
 
-static nt_code *segment_code(const nt_rows_writer *w, const nt_phase *pass) {
+// Declares nm_at, from one of the team's methods, and the counters of its line.
+static nt_code *enter_segment(const nt_rows_writer *w, const nt_phase *pass, const char *method) {
   nt_job *job = w->job;
   const nt_grid *grid = nt_grid_of(w, pass);
-  nt_code *code = nt_code_block(job, false), *point = nt_code_block(job, false);
-  NT_ADD_LINE(job, code, "nm_segment nm_at = nm_own.segment(nm_round, %s, %s);", grid->lines, grid->length);
+  nt_code *code = nt_code_block(job, true);
+  NT_ADD_LINE(job, code, "nm_segment nm_at = nm_own.%s(nm_round, %s, %s);", method, grid->lines, grid->length);
   nt_code_add(job, code, nt_grid_counters(job, grid, grid->sides.count - 1, "nm_at.line"));
   const char *exists = nt_line_exists(w, grid), *end = grid->end ? grid->end : grid->length;
   if (exists || grid->begin || grid->end)
     NT_ADD_LINE(job, code, "nm_at.clip(%s, %s);", grid->begin ? grid->begin : "0",
                 exists ? nt_format(job, "%s ? %s : 0", exists, nt_text_operand(job, end)) : end);
+  return code;
+}
+
+static nt_code *prefetch_code(const nt_rows_writer *w, const nt_phase *pass) {
+  nt_job *job = w->job;
+  nt_code *prefetches = nt_code_block(job, false);
+  NT_EACH (const nt_register, r, w->registers)
+    if (nt_register_is_used_in(w, r, pass) && !r->accesses.at[0]->is_write)
+      NT_ADD_LINE(job, prefetches, "nm_prefetch_to_level2(&%s);",
+                  nt_memory_text(w, r->accesses.at[0], r->levels, nt_grid_of(w, pass)->known));
+  if (nt_code_is_empty(prefetches))
+    return prefetches;
+  nt_code *code = enter_segment(w, pass, "segment_ahead");
+  nt_code_add(job, code, unrolled(job, "nm_item", "0", "1", 1, at_item(w, pass, prefetches)));
+  return code;
+}
+
+static nt_code *segment_code(const nt_rows_writer *w, const nt_phase *pass) {
+  nt_job *job = w->job;
+  nt_code *code = enter_segment(w, pass, "segment"), *point = nt_code_block(job, false);
   NT_EACH (const nt_register, r, w->registers)
     if (nt_register_is_used_in(w, r, pass) && !r->stays)
       NT_ADD_LINE(job, code, "%s %s[nm_items] = {};", r->accesses.at[0]->variable->type->name, r->name);
-  nt_code_add(job, code, each_item(job, at_item(w, pass, move_items(w, pass, false))));
-  if (pass->terms.count)
+  nt_code_add(job, code, each_item(job, at_item(w, pass, move_items(w, pass, false, false))));
+  if (pass->terms.count) {
+    nt_code_add(job, code, prefetch_code(w, pass));
     nt_code_add(job, code, scan_code(w, pass, point));
+  }
   nt_code_add(job, point, nt_point_code(w, pass, false));
-  nt_code_add(job, point, move_items(w, pass, true));
-  nt_code_add(job, code, each_item(job, at_item(w, pass, point)));
+  nt_code_add(job, point, move_items(w, pass, true, false));
+  nt_code_add(job, code, in_batches(job, at_item(w, pass, move_items(w, pass, false, true)), at_item(w, pass, point)));
   return code;
 }
 
@@ -158,9 +204,6 @@ static const char *shape_text(const nt_rows_writer *w, bool meets) {
   NT_EACH (nt_variable *const, array, w->region->scop->function.variables)
     if ((*array)->role == NT_ARRAY && (strcmp(buffers[0], "0") != 0 || strcmp(buffers[1], "0") != 0))
       arrays = plus_bytes(job, arrays, *array);
-  int scans = 0;
-  NT_EACH (const nt_total *const, total, w->totals)
-    scans += nt_total_scans(*total);
   return nt_format(job,
                    "nm_plan_rows(nm_env, {/* rows */ %s, /* lines */ %s, /* length */ %s,\n"
                    "                               /* items */ %d, %d, /* totals */ %d, /* scans */ %d, /* side by "
@@ -170,8 +213,8 @@ static const char *shape_text(const nt_rows_writer *w, bool meets) {
                    !meets            ? 0
                    : w->totals.count ? w->totals.count
                                      : 1,
-                   scans, nt_rows_lie_side_by_side(w->region) ? "true" : "false", w->waits ? "true" : "false",
-                   buffers[0], buffers[1], arrays);
+                   scan_number(w, NULL), nt_rows_lie_side_by_side(w->region) ? "true" : "false",
+                   w->waits ? "true" : "false", buffers[0], buffers[1], arrays);
 }
 
 // With a constant width, a thread's items are at constant distances. Short lines need a width of their own.
@@ -179,12 +222,14 @@ static const char *instance_text(const nt_rows_writer *w, const char *kernel) {
   nt_job *job = w->job;
   if (nt_rows_lie_side_by_side(w->region))
     return nt_format(job, "%s<%d, 1, false>", kernel, w->items);
-  const char *text = nt_format(job, "%s<nm_narrow_items(%d), 0, false>", kernel, w->items);
-  if (w->items > 1)
-    text = nt_format(job, "nm_grid.narrow ? %s : %s<%d, NM_WARP, false>", text, kernel, w->items);
-  return w->resident_items
-             ? nt_format(job, "nm_grid.resident ? %s<%d, NM_WARP, true> : %s", kernel, w->resident_items, text)
-             : text;
+  const char *narrow = w->resident_items ? nt_format(job, "%s<%d, 0, true>", kernel, w->resident_items)
+                                         : nt_format(job, "%s<nm_narrow_items(%d), 0, false>", kernel, w->items);
+  if (!w->resident_items && w->items == 1)
+    return narrow;
+  const char *wide = nt_format(job, "%s<%d, NM_WARP, false>", kernel, w->items);
+  if (w->resident_items)
+    wide = nt_format(job, "nm_grid.resident ? %s<%d, NM_WARP, true> : %s", kernel, w->resident_items, wide);
+  return nt_format(job, "nm_grid.narrow ? %s : %s", narrow, wide);
 }
 
 static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {

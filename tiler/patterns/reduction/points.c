@@ -35,6 +35,14 @@ static void mark_short_loops(nt_job *job, nt_plan *plan) {
     mark_short_loops(job, *child);
 }
 
+// An update that is written with `?:` may leave a NaN.
+static bool only_extremes(const nt_total *total) {
+  bool only = true;
+  NT_EACH (nt_access *const, access, total->accesses)
+    only &= (*access)->statement->value->kind == NT_CALL;
+  return only;
+}
+
 nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only_terms) {
   nt_job *job = w->job;
   const nt_statements statements = only_terms ? phase->terms : phase->statements;
@@ -42,7 +50,10 @@ nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only
   nt_site site = w->top;
   site.known = nt_grid_of(w, phase)->known;
   site.instances = nt_domain_of(job, statements);
-  site.storage = (nt_storage){place_of, &(point){w, phase, only_terms}};
+  site.storage = (nt_storage){place_of, .context = &(point){w, phase, only_terms}};
+  NT_EACH (const nt_total, total, phase->totals)
+    for (int a = 0; a < total->accesses.count && (only_terms || !nt_total_scans(total)) && only_extremes(total); a++)
+      NT_PUSH(job, site.storage.parts, total->accesses.at[a]);
   for (int level = 0; levels >> level; level++)
     if (levels >> level & 1) {
       isl_union_set *bound = isl_union_pw_aff_bind_id(isl_union_pw_aff_copy(nt_loop_counter(job, statements, level)),

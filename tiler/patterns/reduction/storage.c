@@ -10,7 +10,7 @@
 #include <string.h>
 
 // In bytes, for one thread.
-enum { ITEM_BYTES = 192, RESIDENT_BYTES = 64, STACK_BYTES = 1024 };
+enum { ITEM_BYTES = 192, RESIDENT_BYTES = 64, STACK_BYTES = 1024, SCAN_BYTES = 160 /* of shared memory */ };
 enum { MOST_ITEMS = 16, UNROLLED_NODES = 512 };
 
 const nt_register *nt_register_of(const nt_rows_writer *w, const nt_access *access) {
@@ -112,9 +112,11 @@ static void find_item_registers(nt_rows_writer *w, nt_conflicts conflicts, bool 
             is_replaced(w, *access) || nt_element_at(w->job, *access, region->rows) ||
             !nt_element_at(w->job, *access, levels))
           continue;
-        if (region->rows && nt_element_at(w->job, *access, pass->columns)) // all rows read it, so it is in a cache
-          continue;
-        nt_register r = gather(w, *access, levels, pass, may_stay ? last : pass);
+        const bool shared = region->rows && !pass->terms.count &&
+                            !nt_statements_write(region->statements, (*access)->variable) &&
+                            nt_element_at(w->job, *access, pass->columns);
+        nt_register r = gather(w, *access, levels, pass, may_stay && !shared ? last : pass);
+        r.shared = shared;
         r.stays = phase_of(w, r.accesses.at[r.accesses.count - 1]) != pass;
         if (r.stays && !is_alone(w, &r, conflicts))
           r = gather(w, *access, levels, pass, pass);
@@ -134,11 +136,18 @@ static int items_within(int budget, int bytes) {
 static int item_bytes(const nt_rows_writer *w, const nt_phase *pass, bool kept) {
   int bytes = 0;
   NT_EACH (const nt_register, r, w->registers)
-    if (r->per_item &&
+    if (r->per_item && !r->shared &&
         (kept ? phase_of(w, r->accesses.at[0]) <= pass && phase_of(w, r->accesses.at[r->accesses.count - 1]) > pass
               : nt_register_is_used_in(w, r, pass)))
       bytes += variable_of(r)->type->bytes;
   return bytes;
+}
+
+static bool has_point_buffer(const nt_rows_writer *w) {
+  NT_EACH (nt_variable *const, shape, w->shapes)
+    if (nt_needs_buffer(w, *shape) && nt_is_of_a_point(w, *shape))
+      return true;
+  return false;
 }
 
 static int size_of(const nt_phase *pass) {
@@ -160,7 +169,11 @@ static void choose_items(nt_rows_writer *w, nt_conflicts conflicts) {
   }
   if (!flat)
     return;
-  find_item_registers(w, conflicts, __builtin_popcount(columns) == 1);
+  int scanned = 0;
+  NT_EACH (const nt_total *const, total, w->totals)
+    scanned +=
+        nt_total_scans(*total) ? nt_common_type((*total)->element->variable->type, nt_type_named("int"))->bytes : 0;
+  find_item_registers(w, conflicts, __builtin_popcount(columns) == 1 && !has_point_buffer(w) && !scanned);
   int used = 0, kept = 0;
   NT_EACH (const nt_phase, pass, region->phases) {
     nt_raise(&used, item_bytes(w, pass, false));
@@ -168,6 +181,8 @@ static void choose_items(nt_rows_writer *w, nt_conflicts conflicts) {
     nt_raise(&kept, item_bytes(w, pass, true));
   }
   w->items = items_within(ITEM_BYTES, used);
+  while (w->items > 1 && (w->items + 1) * scanned > SCAN_BYTES)
+    w->items /= 2;
   w->resident_items = kept ? items_within(RESIDENT_BYTES, kept) : 0;
 }
 

@@ -28,6 +28,7 @@ typedef struct nt_register {
   const char *name;
   bool per_item;
   bool in_memory; // false for a temporary that nothing else sees
+  bool shared;    // all rows read the same elements
   bool stays;     // in a row that is resident, from one pass to the next
 } nt_register;
 
