@@ -4,6 +4,7 @@
 #include "tiler/analysis/reductions.h"
 #include "tiler/patterns/contraction/schedule.h"
 #include "tiler/patterns/matvec/schedule.h"
+#include "tiler/patterns/pairs/pairs.h"
 #include "tiler/patterns/recurrence/wavefront.h"
 #include "tiler/patterns/reduction/reduction.h"
 #include "tiler/patterns/stencil/schedule.h"
@@ -11,10 +12,17 @@
 #include "tiler/schedule/classic.h"
 
 // These do more arithmetic than they move data, and so choose first, from all components.
-static const nt_pattern *const blocked_patterns[] = {
-    &nt_relaxation_pattern, &nt_lu_pattern,        &nt_substitution_pattern,
-    &nt_closure_pattern,    &nt_intervals_pattern, &nt_contraction_pattern,
-    &nt_stencil_pattern,    &nt_lines_pattern,     NULL};
+static const nt_pattern *const blocked_patterns[] = {&nt_relaxation_pattern,
+                                                     &nt_lu_pattern,
+                                                     &nt_substitution_pattern,
+                                                     &nt_closure_pattern,
+                                                     &nt_intervals_pattern,
+                                                     &nt_window_pattern,
+                                                     &nt_contraction_pattern,
+                                                     &nt_pairs_pattern,
+                                                     &nt_stencil_pattern,
+                                                     &nt_lines_pattern,
+                                                     NULL};
 
 // These take what is left, from the front. `plain` and `tiled` need the last for sums that have no parallel loop.
 static const nt_pattern *const streaming_patterns[] = {&nt_fused_rows_pattern, &nt_matvec_pattern,

@@ -12,7 +12,7 @@ template <class Op, int Items, int Number> struct nm_segment_scan {
   T only;          // where there is one item
 
   __device__ void put(int item, T term) {
-    at(item * width + lane) = term;
+    loaded(item) = term;
   }
 
   // Replaces each term by the total of those before it in the segment, and returns the total of all.
@@ -39,12 +39,12 @@ template <class Op, int Items, int Number> struct nm_segment_scan {
   }
 
   __device__ T total_before(int item) {
-    return Op::combine(before, at(item * width + lane));
+    return Op::combine(before, loaded(item));
   }
 
 private:
   // Runs are padded to an odd length, against bank conflicts.
-  __device__ T &slot(unsigned thread, unsigned item) {
+  __device__ T &slot(int thread, int item) {
     __shared__ T slots[Items > 1 ? NM_ROW_THREADS : 1][Items + 1];
     return Items > 1 ? slots[thread][item] : only;
   }
@@ -53,7 +53,11 @@ private:
     return slot(threadIdx.x, item);
   }
 
-  __device__ T &at(unsigned place) {
+  // A whole warp's items lie at constant distances.
+  __device__ T &loaded(int item) {
+    if (Items > 1 && width == NM_WARP)
+      return slot(threadIdx.x - lane + (unsigned)lane / Items + item * (NM_WARP / Items), (unsigned)lane % Items);
+    const unsigned place = item * width + lane;
     return slot(threadIdx.x - lane + place / Items, place % Items);
   }
 };

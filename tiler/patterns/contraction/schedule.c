@@ -15,6 +15,13 @@ static nt_statements absorb_start(nt_offer offer, nt_contraction *c) {
   return (nt_statements){0};
 }
 
+// Tiles would be nearly empty. As a map, each point has its sum unrolled.
+static bool is_small(const nt_contraction *c) {
+  const nt_loops long_loops = c->statement->long_loops;
+  return c->levels[NT_DEPTH].count == 1 && !(long_loops & nt_loops_of_levels(c->levels[NT_DEPTH])) &&
+         !(long_loops & nt_loops_of_levels(c->levels[NT_ROW]) && long_loops & nt_loops_of_levels(c->levels[NT_COLUMN]));
+}
+
 static const char *match_contraction(nt_offer offer, nt_region *region) {
   nt_job *job = offer.scop->job;
   const nt_statements own = offer.components.at[0];
@@ -28,6 +35,8 @@ static const char *match_contraction(nt_offer offer, nt_region *region) {
                                              : nt_contraction_match(offer.scop, statement, c);
   if (objection)
     return nt_format(job, "%s %s", statement->name, objection);
+  if (is_small(c))
+    return "";
   nt_components components = {0};
   const nt_statements start = absorb_start(offer, c);
   if (start.count)

@@ -158,3 +158,18 @@ long nt_subscript_step(const nt_access *access, int subscript, int level) {
   isl_aff_free(value);
   return step;
 }
+
+const char *nt_text_of_stride(nt_job *job, const nt_access *access, int level) {
+  nt_texts parts = {0};
+  const char *pitch = "1";
+  for (int s = access->variable->extents.count - 1; s >= 0; s--) {
+    const long step = nt_subscript_step(access, s, level);
+    if (step)
+      NT_PUSH(job, parts, step == 1 ? pitch : nt_format(job, "%ldL * %s", step, nt_text_operand(job, pitch)));
+    const char *extent = nt_text_of_extent(job, access->variable, s);
+    pitch = strcmp(pitch, "1") == 0
+                ? extent
+                : nt_format(job, "(int64_t)%s * %s", nt_text_operand(job, pitch), nt_text_operand(job, extent));
+  }
+  return parts.count ? nt_join(job, parts, " + ") : "0";
+}

@@ -10,18 +10,6 @@ typedef struct matrix {
   bool row_major;
 } matrix;
 
-static const char *stride_text(const nt_product_writer *w, const nt_access *access, nt_levels levels) {
-  nt_texts parts = {0};
-  const char *pitch = "1";
-  for (int s = access->variable->extents.count - 1; s >= 0 && levels.count; s--) {
-    const long step = nt_subscript_step(access, s, levels.at[levels.count - 1]);
-    if (step)
-      NT_PUSH(w->job, parts, step == 1 ? pitch : nt_format(w->job, "%ldL * %s", step, nt_text_operand(w->job, pitch)));
-    pitch = nt_text_times(w->job, pitch, nt_text_of_extent(w->job, access->variable, s));
-  }
-  return parts.count ? nt_join(w->job, parts, " + ") : "0";
-}
-
 static bool runs_along(const nt_product_writer *w, const nt_access *access, nt_loop_role role) {
   const nt_levels levels = w->c->levels[role];
   return nt_access_is_linear(access) && nt_level_is_contiguous(access, levels.at[levels.count - 1]);
@@ -32,7 +20,8 @@ static matrix in_place(const nt_product_writer *w, const nt_access *access, nt_m
   matrix m = {.at = nt_format(w->job, "&%s", nt_product_access(&leaves, access)),
               .row_major = runs_along(w, access, nt_matrix_axes[role][1])};
   for (nt_loop_role r = 0; r < NT_ROLE_COUNT; r++)
-    m.stride[r] = stride_text(w, access, w->c->levels[r]);
+    m.stride[r] =
+        w->c->levels[r].count ? nt_text_of_stride(w->job, access, w->c->levels[r].at[w->c->levels[r].count - 1]) : "0";
   return m;
 }
 

@@ -19,15 +19,15 @@ static nt_code *each_item(nt_job *job, nt_code *body) {
 
 // The operands that all rows share come from a cache, so a few in flight are enough, and leave the registers to the
 // rest.
-static nt_code *in_batches(nt_job *job, nt_code *loads, nt_code *work) {
-  enum { BATCH = 8 };
+static nt_code *in_batches(const nt_rows_writer *w, nt_code *loads, nt_code *work) {
+  nt_job *job = w->job;
   if (nt_code_is_empty(loads))
     return each_item(job, work);
-  const char *end = nt_format(job, "nm_min(nm_batch + %d, nm_items)", BATCH);
+  const char *end = nt_format(job, "nm_min(nm_batch + %d, nm_items)", w->batch);
   nt_code *batch = nt_code_block(job, false);
   nt_code_add(job, batch, unrolled(job, "nm_item", "nm_batch", end, 1, loads));
   nt_code_add(job, batch, unrolled(job, "nm_item", "nm_batch", end, 1, work));
-  return unrolled(job, "nm_batch", "0", "nm_items", BATCH, batch);
+  return unrolled(job, "nm_batch", "0", "nm_items", w->batch, batch);
 }
 
 static nt_code *at_item(const nt_rows_writer *w, const nt_phase *pass, nt_code *work) {
@@ -147,7 +147,7 @@ static nt_code *segment_code(const nt_rows_writer *w, const nt_phase *pass) {
   }
   nt_code_add(job, point, nt_point_code(w, pass, false));
   nt_code_add(job, point, move_items(w, pass, true, false));
-  nt_code_add(job, code, in_batches(job, at_item(w, pass, move_items(w, pass, false, true)), at_item(w, pass, point)));
+  nt_code_add(job, code, in_batches(w, at_item(w, pass, move_items(w, pass, false, true)), at_item(w, pass, point)));
   return code;
 }
 
@@ -257,5 +257,6 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {
   return code;
 }
 
-const nt_rows_target nt_rows_on_cuda = {"reduction/team.cuh", "nm_own.has_row()", "nm_own.leads()", "nm_own.row_slot",
-                                        "nm_thread_index()",  pass_code,          meeting_code,     launch_code};
+const nt_rows_target nt_rows_on_cuda = {"reduction/team.cuh", "nm_own.has_row()",   "nm_own.leads()",
+                                        "nm_own.row_slot",    "nm_thread_index()",  pass_code,
+                                        meeting_code,         .launch = launch_code};

@@ -8,16 +8,17 @@
 
 enum { LONG_LINE = 1024 };
 
-isl_multi_id *nt_counter_names(const nt_rows_writer *w, __isl_take isl_space *space, nt_loops levels) {
-  isl_id_list *ids = isl_id_list_alloc(w->job->isl, NT_MAX_DEPTH);
+isl_multi_id *nt_counter_names(nt_job *job, const char *const *names, __isl_take isl_space *space, nt_loops levels) {
+  isl_id_list *ids = isl_id_list_alloc(job->isl, NT_MAX_DEPTH);
   for (int level = 0; levels >> level; level++)
     if (levels >> level & 1)
-      ids = isl_id_list_add(ids, nt_parameter(w->job, w->name[level]));
+      ids = isl_id_list_add(ids, nt_parameter(job, names[level]));
   return isl_multi_id_from_id_list(space, ids);
 }
 
 isl_set *nt_named_points(const nt_rows_writer *w, isl_set *points, nt_loops levels) {
-  return nt_keep(w->job, isl_set_bind(isl_set_copy(points), nt_counter_names(w, isl_set_get_space(points), levels)));
+  return nt_keep(
+      w->job, isl_set_bind(isl_set_copy(points), nt_counter_names(w->job, w->name, isl_set_get_space(points), levels)));
 }
 
 static isl_set *without_counters(const nt_rows_writer *w, __isl_take isl_set *set, nt_loops levels) {
@@ -74,8 +75,9 @@ static measures measure(const nt_rows_writer *w, isl_set *points, int level, nt_
                         bool descends) {
   nt_job *job = w->job;
   isl_set *values = without_counters(w, isl_set_copy(points), later);
-  values = nt_keep(
-      job, isl_set_unbind_params(values, nt_counter_names(w, isl_space_set_alloc(job->isl, 0, 1), 1U << level)));
+  values =
+      nt_keep(job, isl_set_unbind_params(
+                       values, nt_counter_names(w->job, w->name, isl_space_set_alloc(job->isl, 0, 1), 1U << level)));
   isl_val *stride = isl_set_get_stride(values, 0);
   const long gap =
       isl_val_is_pos(stride) == isl_bool_true && isl_val_cmp_si(stride, INT32_MAX) < 0 ? isl_val_get_num_si(stride) : 1;

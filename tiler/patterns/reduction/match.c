@@ -50,6 +50,20 @@ static bool some_array_moves(const nt_phase *pass, int level, nt_motion motion, 
   return false;
 }
 
+int nt_crossing_level(const nt_phase *pass) {
+  const int line = nt_contiguous_level(pass->statements, pass->columns);
+  int crossing = -1;
+  NT_EACH (nt_statement *const, statement, pass->statements) {
+    if (nt_outer_loops((*statement)->depth) != pass->columns)
+      return -1;
+    NT_EACH (nt_access *const, access, (*statement)->accesses)
+      for (int level = 0; (*access)->variable->dimensions.count && level < (*statement)->depth; level++)
+        if (nt_motion_of(*access, line) == NT_ACROSS_MEMORY && nt_motion_of(*access, level) == NT_ALONG_MEMORY)
+          crossing = level;
+  }
+  return crossing;
+}
+
 bool nt_rows_lie_side_by_side(const nt_rows *region) {
   NT_EACH (const nt_phase, pass, region->phases)
     if (pass->columns &&
@@ -89,7 +103,7 @@ static bool suits(const nt_rows *region, const nt_phase *pass, nt_target target)
   if (long_loops & ~levels)
     return false;
   if (!region->rows)
-    return pass->totals.count ||
+    return pass->totals.count || (target == NT_CUDA && nt_crossing_level(pass) >= 0) ||
            (!some_array_moves(pass, innermost, NT_ACROSS_MEMORY, 0) && (target == NT_CUDA || fills_one_box(job, pass)));
   if (__builtin_popcount(region->rows & long_loops) > 1 && !streams(pass, levels & long_loops))
     return false;

@@ -210,6 +210,11 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {
   return code;
 }
 
-const nt_rows_target nt_rows_on_openmp = {
-    "reduction/openmp.h", NULL,       "nm_own.team.member == 0", "nm_own.row_slot", "nm_own.thread_slot", pass_code,
-    meeting_code,         launch_code};
+const nt_rows_target nt_rows_on_openmp = {"reduction/openmp.h",
+                                          NULL,
+                                          "nm_own.team.member == 0",
+                                          "nm_own.row_slot",
+                                          "nm_own.thread_slot",
+                                          pass_code,
+                                          meeting_code,
+                                          .launch = launch_code};

@@ -23,6 +23,17 @@ nt_loops nt_parallel_levels(const nt_scop *scop, nt_statements statements) {
   return widest_pass(&(nt_rows){scop, .statements = statements}, statements, false).columns;
 }
 
+// Whether the loop writes so many neighbours that they should go to neighbouring lanes.
+static bool fills_lanes(nt_job *job, nt_statements statements, int level) {
+  enum { FEWEST_LANES = 8 };
+  NT_EACH (nt_statement *const, statement, statements)
+    if ((*statement)->write->variable->role == NT_ARRAY &&
+        nt_motion_of((*statement)->write, level) == NT_ALONG_MEMORY &&
+        nt_loop_length(job, *statement, level) >= FEWEST_LANES)
+      return true;
+  return false;
+}
+
 // A few iterations of short inner loops are better unrolled within a point.
 static nt_phase pass_of(const nt_rows *region, nt_statements statements) {
   nt_job *job = region->scop->job;
@@ -31,7 +42,8 @@ static nt_phase pass_of(const nt_rows *region, nt_statements statements) {
   for (long unrolled = 1; pass.columns & long_loops;) {
     const int level = nt_depth_of_loops(pass.columns) - 1;
     nt_phase narrower = {statements, .columns = pass.columns & ~(1U << level)};
-    if (long_loops >> level & 1 || (unrolled *= nt_loop_length(job, statements.at[0], level)) > NT_SHORT_LOOP ||
+    if (long_loops >> level & 1 || fills_lanes(job, statements, level) ||
+        (unrolled *= nt_loop_length(job, statements.at[0], level)) > NT_SHORT_LOOP ||
         !nt_analyse_pass(region, &narrower))
       break;
     pass = narrower;

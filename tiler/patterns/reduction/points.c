@@ -65,5 +65,5 @@ nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only
   if (w->tuned)
     mark_short_loops(job, plan);
   nt_plan_settle_names(w->region->scop, plan, nt_join(job, site.counters, " "));
-  return nt_with_privates(w, phase->privates, nt_target_of(w)->thread_slot, nt_map(site, plan));
+  return nt_with_privates(w, phase->privates, w->target->thread_slot, nt_map(site, plan));
 }

@@ -96,6 +96,9 @@ nt_order nt_rows_order(const nt_rows *region);
 // Whether neighbouring threads should take neighbouring rows, not neighbouring points of one.
 bool nt_rows_lie_side_by_side(const nt_rows *region);
 
+// The level along which an array lies that the lines of a map cross, as in a transposition; or -1.
+int nt_crossing_level(const nt_phase *pass);
+
 // write.c
 
 void nt_write_rows(nt_program *program, const nt_region *region);

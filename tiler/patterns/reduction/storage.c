@@ -10,7 +10,13 @@
 #include <string.h>
 
 // In bytes, for one thread.
-enum { ITEM_BYTES = 192, RESIDENT_BYTES = 64, STACK_BYTES = 1024, SCAN_BYTES = 160 /* of shared memory */ };
+enum {
+  ITEM_BYTES = 192,
+  RESIDENT_BYTES = 64,
+  BATCH_BYTES = 64,
+  STACK_BYTES = 1024,
+  SCAN_BYTES = 160 /* of shared memory */
+};
 enum { MOST_ITEMS = 16, UNROLLED_NODES = 512 };
 
 const nt_register *nt_register_of(const nt_rows_writer *w, const nt_access *access) {
@@ -132,13 +138,13 @@ static int items_within(int budget, int bytes) {
   return items;
 }
 
-// Of the items that a pass uses; or of those that a resident row keeps after it.
+// Of the items that a pass loads; or of those that a resident row keeps after it.
 static int item_bytes(const nt_rows_writer *w, const nt_phase *pass, bool kept) {
   int bytes = 0;
   NT_EACH (const nt_register, r, w->registers)
     if (r->per_item && !r->shared &&
         (kept ? phase_of(w, r->accesses.at[0]) <= pass && phase_of(w, r->accesses.at[r->accesses.count - 1]) > pass
-              : nt_register_is_used_in(w, r, pass)))
+              : nt_register_is_used_in(w, r, pass) && (r->stays || !r->accesses.at[0]->is_write)))
       bytes += variable_of(r)->type->bytes;
   return bytes;
 }
@@ -150,10 +156,19 @@ static bool has_point_buffer(const nt_rows_writer *w) {
   return false;
 }
 
+// The compiler computes a named value once, however often it is used.
+static int own_nodes(const nt_expr *expr) {
+  enum { NAMED_VALUE_NODES = 4 };
+  int nodes = expr->is_named ? NAMED_VALUE_NODES : 1;
+  for (int i = 0; i < expr->operands.count && !expr->is_named; i++)
+    nodes += own_nodes(expr->operands.at[i]);
+  return nodes;
+}
+
 static int size_of(const nt_phase *pass) {
   int nodes = 0;
   NT_EACH (nt_statement *const, statement, pass->statements)
-    nodes += pass->columns ? (*statement)->value->size : 0;
+    nodes += pass->columns ? own_nodes((*statement)->value) : 0;
   return nodes;
 }
 
@@ -183,6 +198,10 @@ static void choose_items(nt_rows_writer *w, nt_conflicts conflicts) {
   w->items = items_within(ITEM_BYTES, used);
   while (w->items > 1 && (w->items + 1) * scanned > SCAN_BYTES)
     w->items /= 2;
+  int shared = 0;
+  NT_EACH (const nt_register, r, w->registers)
+    shared += r->shared ? variable_of(r)->type->bytes : 0;
+  w->batch = items_within(BATCH_BYTES, shared);
   w->resident_items = kept ? items_within(RESIDENT_BYTES, kept) : 0;
 }
 
@@ -235,7 +254,7 @@ const char *nt_memory_text(const nt_rows_writer *w, const nt_access *access, nt_
     return nt_format(job, "%s%s", nt_statements_write(w->region->statements, access->variable) ? "*" : "",
                      access->variable->name);
   isl_map *function = isl_map_copy(nt_element_at(job, access, levels));
-  isl_multi_id *names = nt_counter_names(w, isl_space_domain(isl_map_get_space(function)), levels);
+  isl_multi_id *names = nt_counter_names(w->job, w->name, isl_space_domain(isl_map_get_space(function)), levels);
   isl_pw_multi_aff *point = nt_keep(job, isl_pw_multi_aff_from_set(isl_map_bind_domain(function, names)));
   return nt_text_of_last_subscripts(job, shape ? shape : access->variable, point, known);
 }

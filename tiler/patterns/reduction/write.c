@@ -115,7 +115,7 @@ static nt_code *move_row_registers(const nt_rows_writer *w, bool stores, bool *b
 static nt_code *phases_code(nt_rows_writer *w, const char *in_row) {
   nt_job *job = w->job;
   const nt_rows *region = w->region;
-  const nt_rows_target *target = nt_target_of(w);
+  const nt_rows_target *target = w->target;
   nt_code *code = nt_code_block(job, false);
   const nt_phase *since = region->phases.at;
   bool both_ways = false;
@@ -145,7 +145,7 @@ static nt_code *phases_code(nt_rows_writer *w, const char *in_row) {
 
 static nt_code *row_code(nt_rows_writer *w) {
   nt_job *job = w->job;
-  const nt_rows_target *target = nt_target_of(w);
+  const nt_rows_target *target = w->target;
   const char *in_row = w->rows.exists ? "nm_in_row" : w->region->rows ? target->has_row : NULL;
   nt_code *work = phases_code(w, in_row), *declared = nt_code_block(job, false);
   NT_EACH (const nt_register, r, w->registers)
@@ -197,7 +197,8 @@ void nt_rows_pass_variables(const nt_rows_writer *w, const nt_code *code, const 
   }
   nt_program view = *w->program;
   view.scop = &outside;
-  nt_program_pass(&view, code, w->region->statements, w->on_gpu ? NT_EXCHANGED : NT_WRITTEN, parameters, arguments);
+  nt_program_pass(&view, code, w->region->statements, w->target == &nt_rows_on_cuda ? NT_EXCHANGED : NT_WRITTEN,
+                  parameters, arguments);
 }
 
 static const char *counters_text(const nt_rows_writer *w, const nt_phase *phase, nt_loops levels) {
@@ -229,6 +230,28 @@ static void explain(const nt_rows_writer *w) {
                                                   : "has a buffer for each team at work");
 }
 
+static nt_code *host_code(nt_rows_writer w, const nt_rows_target *target) {
+  w.target = target;
+  nt_program_include(w.program, target->header);
+  nt_code *row = row_code(&w);
+  return target->launch(&w, row);
+}
+
+static nt_code *choose_target(nt_rows_writer w) {
+  static const nt_rows_target *const for_maps[] = {&nt_transposing_map, &nt_tensor_map, NULL};
+  bool is_map = w.on_gpu && w.tuned && !w.region->rows && w.region->phases.count == 1 && !w.totals.count;
+  NT_EACH (nt_variable *const, shape, w.shapes)
+    is_map &= !nt_needs_buffer(&w, *shape);
+  for (const nt_rows_target *const *target = for_maps; is_map && *target; target++) {
+    const char *condition = (*target)->condition(&w);
+    if (!condition)
+      continue;
+    nt_code *own = host_code(w, *target);
+    return *condition ? nt_code_if(w.job, condition, own, host_code(w, &nt_rows_on_cuda)) : own;
+  }
+  return host_code(w, w.on_gpu ? &nt_rows_on_cuda : &nt_rows_on_openmp);
+}
+
 void nt_write_rows(nt_program *program, const nt_region *region) {
   nt_job *job = program->job;
   nt_rows_writer w = {job, program, region->match, program->options.schedule == NT_TUNED,
@@ -243,8 +266,5 @@ void nt_write_rows(nt_program *program, const nt_region *region) {
   nt_assign_storage(&w);
   find_grids(&w);
   explain(&w);
-  nt_program_include(program, nt_target_of(&w)->header);
-  nt_code *row = row_code(&w);
-  nt_code_add(job, program->body,
-              nt_code_if(job, nt_text_of_condition(job, runs, NULL), nt_target_of(&w)->launch(&w, row), NULL));
+  nt_code_add(job, program->body, nt_code_if(job, nt_text_of_condition(job, runs, NULL), choose_target(w), NULL));
 }

@@ -37,10 +37,12 @@ typedef struct nt_rows_writer {
   nt_program *program;
   const nt_rows *region;
   bool tuned, on_gpu;
+  const struct nt_rows_target *target;
   const char *name[NT_MAX_DEPTH]; // of the counters of the rows and the passes
   nt_site top;                    // outside the rows
   nt_grid rows, *grids;           // the second by phase
   int items, resident_items;      // as in nm_rows_shape
+  int batch;                      // the items whose shared operands are loaded together
   NT_LIST(nt_register) registers;
   nt_variables shapes;              // private temporaries, as the source declares them
   NT_LIST(const nt_total *) totals; // of all passes; a total's place here is its number at run time
@@ -60,7 +62,8 @@ const char *nt_side_counter(nt_job *job, const nt_side *side, const char *place)
 // The condition that both the row and the line have points; NULL: they always do.
 const char *nt_line_exists(const nt_rows_writer *w, const nt_grid *grid);
 
-__isl_give isl_multi_id *nt_counter_names(const nt_rows_writer *w, __isl_take isl_space *space, nt_loops levels);
+__isl_give isl_multi_id *nt_counter_names(nt_job *job, const char *const *names, __isl_take isl_space *space,
+                                          nt_loops levels);
 
 // A set of the counters at these levels, as a condition on their names.
 isl_set *nt_named_points(const nt_rows_writer *w, isl_set *points, nt_loops levels);
@@ -121,7 +124,7 @@ bool nt_total_is_used(const nt_rows_writer *w, const nt_phase *pass, const nt_to
 // What a phase runs at one point: all of it, or only a scan's terms, which then go to the totals' parts.
 nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only_terms);
 
-// cuda.c and openmp.c
+// cuda.c and openmp.c; and, for some maps on the GPU, transposing.c and tensors.c
 
 typedef struct nt_rows_target {
   const char *header, *has_row, *leads, *row_slot, *thread_slot;
@@ -131,13 +134,11 @@ typedef struct nt_rows_target {
   nt_code *(*meeting)(const nt_rows_writer *w, const nt_phase *pass, bool is_last);
   // Returns the host's code that runs `row` for each row.
   nt_code *(*launch)(const nt_rows_writer *w, nt_code *row);
+  // Of a target for some maps only: the sizes at which it serves this one. NULL: none; "": all.
+  const char *(*condition)(const nt_rows_writer *w);
 } nt_rows_target;
 
-extern const nt_rows_target nt_rows_on_cuda, nt_rows_on_openmp;
-
-static inline const nt_rows_target *nt_target_of(const nt_rows_writer *w) {
-  return w->on_gpu ? &nt_rows_on_cuda : &nt_rows_on_openmp;
-}
+extern const nt_rows_target nt_rows_on_cuda, nt_rows_on_openmp, nt_transposing_map, nt_tensor_map;
 
 static inline const nt_grid *nt_grid_of(const nt_rows_writer *w, const nt_phase *phase) {
   return phase->columns ? &w->grids[phase - w->region->phases.at] : &w->rows;
@@ -155,3 +156,10 @@ const char *nt_rows_define_plan(const nt_rows_writer *w, const char *type, const
 
 // The largest `lines` or `length` of any pass.
 const char *nt_rows_longest(const nt_rows_writer *w, bool lines);
+
+// A loop from 0 with an int as its counter.
+static inline nt_code *nt_counted_loop(nt_job *job, const char *name, const char *limit, const char *pragma,
+                                       nt_code *body) {
+  return nt_code_for(
+      job, (nt_code){.type = "int", .name = name, .first = "0", .limit = limit, .step = 1, .pragma = pragma}, body);
+}
