@@ -15,6 +15,11 @@ static inline void nm_cover(dim3 *grid, int64_t x, int64_t y = 0, int64_t z = 0)
   *grid = nm_dim(nm_max(grid->x, x + 1), nm_max(grid->y, y + 1), nm_max(grid->z, z + 1));
 }
 
+// The longer a strip, the better it fills the GPU.
+static inline int64_t nm_strip_bytes(const nm_tile_env *env, int64_t array_bytes) {
+  return nm_allowed_copy_bytes(env, array_bytes);
+}
+
 // Tiles wrap over the requested grid: this is a block's first one from `low` on.
 static __device__ inline int64_t nm_first_tile(int64_t low, int64_t block, int64_t request) {
   return low + nm_floor_mod(block - low, request);

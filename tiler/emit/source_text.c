@@ -156,3 +156,14 @@ const char *nt_statement_names(nt_job *job, nt_statements statements) {
     NT_PUSH(job, names, (*statement)->name);
   return nt_join(job, names, ", ");
 }
+
+const char *nt_text_of_parameter_bytes(const nt_scop *scop) {
+  nt_texts bytes = {0};
+  for (int i = 0; i < scop->function.parameter_count; i++) {
+    const nt_variable *array = scop->function.variables.at[i];
+    if (array->role == NT_ARRAY)
+      NT_PUSH(scop->job, bytes,
+              nt_format(scop->job, "nm_times(%s, %d)", nt_text_of_length(scop->job, array), array->type->bytes));
+  }
+  return bytes.count ? nt_join(scop->job, bytes, " + ") : "0";
+}

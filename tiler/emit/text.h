@@ -50,3 +50,6 @@ const char *nt_text_times(nt_job *job, const char *a, const char *b);
 
 // S0, S1
 const char *nt_statement_names(nt_job *job, nt_statements statements);
+
+// The bytes of all the function's array parameters.
+const char *nt_text_of_parameter_bytes(const nt_scop *scop);

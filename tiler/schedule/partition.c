@@ -73,7 +73,7 @@ static int sequential_loops(const nt_scop *scop, nt_parts parts) {
   int most = 0;
   NT_EACH (const nt_part, part, parts)
     if (part->loop.body)
-      nt_raise(&most, 1 + sequential_loops(part->loop.body, part->body));
+      nt_raise(&most, !part->loop.strips.count + sequential_loops(part->loop.body, part->body));
     else if (!part->pattern)
       nt_raise(&most, nt_sequential_depth(scop, part->region.statements));
   return most;
@@ -112,6 +112,25 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
                                                nt_sequential_depth(scop, statements) + (tuned && found.reduces_matrix));
 }
 
+// With copies for a strip of its parallel loops, a nest of several products can run each as a whole.
+static bool strips_pay(nt_offer offer, nt_part *part) {
+  const nt_statements all = nt_statements_in(offer.scop, offer.components);
+  if (offer.options->schedule != NT_TUNED || !nt_writes_oversized(all))
+    return false;
+  const nt_statements statements =
+      nt_components_bound(offer.scop, all, 0, nt_temporaries_deeper_than(offer.scop, 0)).at[0];
+  if (!nt_writes_oversized(statements) || nt_deepest_statements(offer.scop->job, statements).at[0]->depth < 3)
+    return false;
+  *part = (nt_part){.region = {.statements = statements},
+                    .loop = nt_strip_loops(offer.scop, statements, nt_parallel_levels(offer.scop, statements))};
+  if (!part->loop.body)
+    return false;
+  part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
+  gains found = {0};
+  find_gains(part->loop.body, part->body, &found);
+  return found.blocks;
+}
+
 static bool shares_a_private(const nt_scop *scop, nt_statements a, nt_statements b) {
   NT_EACH (nt_variable *const, temporary, scop->temporaries)
     if ((*temporary)->private_depth > 0 && nt_statements_using(scop->job, a, *temporary).count &&
@@ -125,7 +144,9 @@ static bool shares_a_private(const nt_scop *scop, nt_statements a, nt_statements
 static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objections) {
   const nt_statements first = offer.components.at[0];
   const bool tuned = offer.options->schedule == NT_TUNED;
-  nt_part part = {.objections = objections};
+  nt_part stripped, part = {.objections = objections};
+  if (strips_pay(offer, &stripped))
+    return stripped;
   if (offer_to(tuned ? streaming_patterns : classic_patterns, offer, &part)) {
     if (strcmp(part.region.kind, "map") != 0 || nt_writes_oversized(part.region.statements) ||
         !shares_a_private(offer.scop, classic, first))
@@ -222,7 +243,9 @@ void nt_partition_check(const nt_scop *scop, nt_statements statements, nt_parts 
     const nt_statements own = part->region.statements;
     nt_plan *node = NT_NEW(job, nt_plan, .kind = NT_PLAN_REGION, .statements = own);
     if (part->loop.body) {
-      node = nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, own, 0)}, node);
+      node = part->loop.strips.count
+                 ? nt_plan_parallel_loops(job, own, nt_outer_loops(part->loop.strips.count), node)
+                 : nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, own, 0)}, node);
       nt_partition_check(part->loop.body, part->loop.body->statements, part->body);
     } else if (part->region.order.plan) {
       nt_order_check(scop, own, &part->region.order);

@@ -60,7 +60,49 @@ static void write_classic(nt_program *program, const nt_part *part, nesting at) 
 
 static void write_parts(nt_program *program, nt_parts parts, nesting at);
 
-static nt_code *around_loop(nt_job *job, const nt_peeled_loop *loop, nt_code *body) {
+// Of the buffers, for one iteration of all the strip-mined loops.
+static const char *iteration_bytes(nt_job *job, const nt_peeled_loop *loop) {
+  nt_texts bytes = {0};
+  NT_EACH (nt_variable *const, buffer, loop->buffers) {
+    nt_variable one = **buffer;
+    one.extents.at += loop->strips.count;
+    one.extents.count -= loop->strips.count;
+    NT_PUSH(job, bytes, nt_text_times(job, nt_text_of_length(job, &one), nt_format(job, "%d", one.type->bytes)));
+  }
+  return bytes.count ? nt_join(job, bytes, " + ") : "0";
+}
+
+// A loop is cut only where the loops around it take one iteration at a time.
+static nt_code *around_strips(const nt_program *program, const nt_peeled_loop *loop, nt_code *body) {
+  nt_job *job = program->job;
+  const char *bytes = nt_text_operand(job, iteration_bytes(job, loop));
+  for (int level = loop->strips.count - 1; level >= 0; level--) {
+    const nt_strip *strip = &loop->strips.at[level];
+    const char *count = nt_text_of_value(job, strip->whole.count, NULL),
+               *end = nt_text_of_value(job, nt_interval_end(job, strip->whole), NULL);
+    const char *step = nt_format(job, "nm_strip%d", level);
+    nt_code *inside = nt_code_block(job, false), *whole = nt_code_block(job, true);
+    nt_code_add(job, inside,
+                nt_code_constant(job, "const int64_t", strip->count,
+                                 nt_format(job, "nm_min(%s, %s - %s)", step, nt_text_operand(job, end), strip->first)));
+    nt_code_add(job, inside, body);
+    NT_ADD_LINE(job, whole, "const int64_t %s = nm_strip_length(%s, %s, nm_strip_bytes(nm_env, %s));", step, count,
+                bytes, nt_text_of_parameter_bytes(program->scop));
+    const char *head = nt_format(job, "int64_t %s = %s; %s < %s; %s += %s", strip->first,
+                                 nt_text_of_value(job, strip->whole.first, NULL), strip->first,
+                                 nt_text_operand(job, end), strip->first, step);
+    nt_code_add(job, whole, nt_code_for(job, (nt_code){.text = head}, inside));
+    isl_set *runs = nt_keep(job, isl_pw_aff_domain(isl_pw_aff_copy(strip->whole.count)));
+    body = level ? whole : nt_code_if(job, nt_text_of_condition(job, runs, NULL), whole, NULL);
+    bytes = nt_text_times(job, bytes, count);
+  }
+  return body;
+}
+
+static nt_code *around_loop(const nt_program *program, const nt_peeled_loop *loop, nt_code *body) {
+  nt_job *job = program->job;
+  if (loop->strips.count)
+    return around_strips(program, loop, body);
   if (!loop->descends)
     return nt_code_scan(job, loop->values, NULL, loop->counter, body);
   const char *negated = nt_format(job, "nm_minus_%s", loop->counter);
@@ -74,13 +116,16 @@ static nt_code *around_loop(nt_job *job, const nt_peeled_loop *loop, nt_code *bo
 static void outlast_loop(nt_program *program, const nt_peeled_loop *loop) {
   nt_job *job = program->job;
   NT_EACH (nt_scratch, piece, program->scratch) {
-    if (!nt_text_mentions(piece->length, loop->counter))
+    bool varies = loop->counter && nt_text_mentions(piece->length, loop->counter);
+    NT_EACH (const nt_strip, strip, loop->strips)
+      varies |= nt_text_mentions(piece->length, strip->first) || nt_text_mentions(piece->length, strip->count);
+    if (!varies)
       continue;
     nt_code *body = nt_code_block(job, false);
     NT_ADD_LINE(job, body, "int64_t nm_most = 0;");
     nt_code_add(
         job, body,
-        around_loop(job, loop, nt_code_line(job, nt_format(job, "nm_most = nm_max(nm_most, %s);", piece->length))));
+        around_loop(program, loop, nt_code_line(job, nt_format(job, "nm_most = nm_max(nm_most, %s);", piece->length))));
     NT_ADD_LINE(job, body, "return nm_most;");
     piece->length = nt_program_define_query(program, "int64_t", "longest", body);
   }
@@ -91,8 +136,15 @@ static void write_loop(nt_program *program, const nt_part *part, nesting at) {
   const nt_scop *outer = program->scop;
   const nt_statement *first = part->region.statements.at[0];
   nt_code *before = program->body, *body = nt_code_block(job, false);
-  nt_program_note(program, "for %s, on line %d, in order:", nt_counter_name(first, 0), first->loop[0]->position.line);
-  at.long_loops += (int)(first->long_loops & 1);
+  nt_texts counters = {0};
+  for (int level = 0; level == 0 || level < part->loop.strips.count; level++)
+    NT_PUSH(job, counters, nt_counter_name(first, level));
+  nt_program_note(program, "for %s, on line %d, %s:", nt_join(job, counters, ", "), first->loop[0]->position.line,
+                  part->loop.strips.count ? "a strip at a time" : "in order");
+  at.long_loops += part->loop.strips.count ? 0 : (int)(first->long_loops & 1);
+  NT_EACH (nt_variable *const, buffer, part->loop.buffers)
+    NT_PUSH(job, program->scratch,
+            (nt_scratch){(*buffer)->name, (*buffer)->type->name, nt_text_of_length(job, *buffer)});
   program->scop = part->loop.body;
   program->body = body;
   program->indent++;
@@ -100,7 +152,7 @@ static void write_loop(nt_program *program, const nt_part *part, nesting at) {
   program->indent--;
   program->scop = outer;
   program->body = before;
-  nt_code_add(job, before, around_loop(job, &part->loop, body));
+  nt_code_add(job, before, around_loop(program, &part->loop, body));
   outlast_loop(program, &part->loop);
 }
 

@@ -8,11 +8,7 @@
 // The roles of a product's loops. A chunk takes some iterations of each role's outermost loop.
 enum { NM_BATCH, NM_ROW, NM_COLUMN, NM_DEPTH, NM_ROLES };
 
-enum {
-  NM_MOST_COPIES = 33, // two operands of 16 terms, and the result
-  NM_COPIES_PER_ARRAY_BYTE = 3,
-  NM_COPY_BYTES_PER_UNIT = 256 << 10, // are allowed in any case: smaller chunks would leave units idle
-};
+enum { NM_MOST_COPIES = 33 }; // two operands of 16 terms, and the result
 
 typedef struct nm_copies {
   int64_t outer[NM_ROLES], inner[NM_ROLES]; // the iterations of a role's outermost loop, and of its others together
@@ -87,8 +83,7 @@ static inline int64_t nm_chunks_work_bytes(const nm_tile_env *env, const nm_copi
 }
 
 static inline nm_chunks nm_plan_chunks(const nm_tile_env *env, const nm_copies *copies) {
-  const int64_t allowed =
-      nm_max(nm_times(copies->array_bytes, NM_COPIES_PER_ARRAY_BYTE), nm_max(env->units, 1) * NM_COPY_BYTES_PER_UNIT);
+  const int64_t allowed = nm_allowed_copy_bytes(env, copies->array_bytes);
   nm_chunks chunks = nm_no_chunks();
   for (int role = 0; role < NM_ROLES; role++) {
     chunks.outer[role] = copies->outer[role];

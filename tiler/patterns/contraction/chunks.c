@@ -1,18 +1,6 @@
 // A product whose matrices are copied runs in chunks: runtime/nestmark/contraction/chunks.h.
 #include "tiler/patterns/contraction/writer.h"
 
-static const char *array_bytes(const nt_product_writer *w) {
-  const nt_function *function = &w->program->scop->function;
-  nt_texts bytes = {0};
-  for (int i = 0; i < function->parameter_count; i++) {
-    const nt_variable *array = function->variables.at[i];
-    if (array->role == NT_ARRAY)
-      NT_PUSH(w->job, bytes,
-              nt_format(w->job, "nm_times(%s, %d)", nt_text_of_length(w->job, array), array->type->bytes));
-  }
-  return bytes.count ? nt_join(w->job, bytes, " + ") : "0";
-}
-
 static const char *roles_of(const nt_product_writer *w, nt_copy copy) {
   nt_texts bits = {0};
   for (nt_loop_role role = 0; role < NT_ROLE_COUNT; role++)
@@ -35,7 +23,7 @@ static void describe_copies(const nt_product_writer *w, nt_copies copies, nt_cod
   NT_ADD_LINE(job, code, "const nm_copies nm_made = {");
   NT_ADD_LINE(job, code, "    /* outer */ {%s},", nt_join(job, outer, ", "));
   NT_ADD_LINE(job, code, "    /* inner */ {%s},", nt_join(job, inner, ", "));
-  NT_ADD_LINE(job, code, "    /* array_bytes */ %s,", array_bytes(w));
+  NT_ADD_LINE(job, code, "    /* array_bytes */ %s,", nt_text_of_parameter_bytes(w->program->scop));
   NT_ADD_LINE(job, code, "    /* element_bytes */ sizeof(%s),", w->element);
   NT_ADD_LINE(job, code, "    /* at_once */ %s,", w->c->reads_result_array ? "true" : "false");
   NT_ADD_LINE(job, code, "    /* roles */ {%s}};", nt_join(job, roles, ", "));

@@ -54,23 +54,32 @@ static bool is_local_scalar(const nt_pairs *p, const nt_variable *variable, int 
          nt_statements_write(p->statements, variable) && nt_is_local_to(p->scop, p->statements, variable);
 }
 
+// Those whose iterations write different elements, or different lives of a temporary.
+static nt_loops loops_of_write(const nt_statement *statement) {
+  return nt_loops_of_access(statement->write) | nt_outer_loops(statement->write->variable->private_depth);
+}
+
 // The loops of a point are those in which the steps write different things.
 static bool find_point_loops(nt_pairs *p) {
   const int depth = p->step.at[0]->depth;
   NT_EACH (nt_statement *const, statement, p->step) {
     nt_variable *written = (*statement)->write->variable;
     if (!is_local_scalar(p, written, depth))
-      p->point_loops |= nt_loops_of_access((*statement)->write) | nt_outer_loops(written->private_depth);
+      p->point_loops |= loops_of_write(*statement);
     else if (!nt_variables_hold(p->step_locals, written))
       NT_PUSH(p->scop->job, p->step_locals, written);
   }
   return __builtin_popcount(p->point_loops) >= 2 && nt_long_loops(p->step) & ~p->point_loops;
 }
 
-// Takes the other statements of a point, if they stand directly around the steps.
+// Takes the other statements of a point, if they stand directly around the steps. A sum over the points is left out.
 static void add_ends(nt_offer offer, nt_pairs *p) {
   const int depth = nt_depth_of_loops(p->point_loops);
-  const nt_statements all = inside(p->scop, p->step.at[0], depth);
+  const nt_statements around = inside(p->scop, p->step.at[0], depth);
+  nt_statements all = {0};
+  NT_EACH (nt_statement *const, statement, around)
+    if ((loops_of_write(*statement) & p->point_loops) == p->point_loops)
+      NT_PUSH(p->scop->job, all, *statement);
   nt_pairs whole = *p;
   whole.statements = all;
   isl_set *points = NULL;
@@ -87,7 +96,8 @@ static void add_ends(nt_offer offer, nt_pairs *p) {
       NT_PUSH(p->scop->job, whole.epilogue, *statement);
   }
   whole.points = points;
-  if (points && p->point_loops == nt_outer_loops(depth) && can_gather(offer, all))
+  if (points && count_among(p->step, all) == p->step.count && p->point_loops == nt_outer_loops(depth) &&
+      can_gather(offer, all))
     *p = whole;
 }
 

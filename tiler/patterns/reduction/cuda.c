@@ -201,9 +201,8 @@ static const char *shape_text(const nt_rows_writer *w, bool meets) {
   NT_EACH (nt_variable *const, shape, w->shapes)
     if (nt_needs_buffer(w, *shape))
       buffers[nt_is_of_a_point(w, *shape)] = plus_bytes(job, buffers[nt_is_of_a_point(w, *shape)], *shape);
-  NT_EACH (nt_variable *const, array, w->region->scop->function.variables)
-    if ((*array)->role == NT_ARRAY && (strcmp(buffers[0], "0") != 0 || strcmp(buffers[1], "0") != 0))
-      arrays = plus_bytes(job, arrays, *array);
+  if (strcmp(buffers[0], "0") != 0 || strcmp(buffers[1], "0") != 0)
+    arrays = nt_text_of_parameter_bytes(w->region->scop);
   return nt_format(job,
                    "nm_plan_rows(nm_env, {/* rows */ %s, /* lines */ %s, /* length */ %s,\n"
                    "                               /* items */ %d, %d, /* totals */ %d, /* scans */ %d, /* side by "
