@@ -26,6 +26,8 @@ if(CMAKE_CXX_COMPILER)
   target_compile_definitions(test_tiler_names
                              PRIVATE "MACROS_COMMAND=\"${preprocess} '${CMAKE_CURRENT_SOURCE_DIR}/headers.h'\"")
   nm_add_test(tiler_nests SOURCES test_nests.c LIBRARIES nest)
+  nm_add_test(tiler_maps SOURCES test_maps.c LIBRARIES nest)
+  nm_add_test(tiler_pairs SOURCES test_pairs.c LIBRARIES nest)
   nm_add_test(tiler_patterns SOURCES test_patterns.c grammar.c LIBRARIES nest)
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
   nm_add_test(tiler_temporaries SOURCES test_temporaries.c LIBRARIES nest)
@@ -39,7 +41,8 @@ if(CMAKE_CXX_COMPILER)
   set_tests_properties(tiler_nests PROPERTIES COST 100) # the longest starts first
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
-                       tiler_recurrence tiler_if_conversion tiler_literals tiler_names tiler_patterns tiler_temporaries
+                       tiler_recurrence tiler_if_conversion tiler_literals tiler_names tiler_patterns
+                       tiler_maps tiler_pairs tiler_temporaries
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

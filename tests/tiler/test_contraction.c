@@ -1,6 +1,7 @@
 // The contraction schedule: what it accepts gives the source's results on both targets, and near misses are declined.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
+#include "tiler/patterns/contraction/schedule.h"
 
 #include <math.h>
 
@@ -105,8 +106,8 @@ static void triangles(void **state) {
 static void tensors(void **state) {
   (void)state;
   nest n;
-  check_file(&n, "tests/tiler/contraction/tensors.c", 3, (int[]){5, 21, 37, 19}, 1e-13);
-  check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){2, 5, 37, 19}, false); // too few filters to repay copies of the image
+  check_file(&n, "tests/tiler/contraction/tensors.c", 2, (int[]){5, 21, 37, 19}, 1e-13);
+  check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){2, 5, 37, 19}, false);
   n.env.units = 4;
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){2, 3, 5, 260}, false); // batches, each with shares of its depth
   assert_int_equal(n.shim->grid[0].y, 4);
@@ -223,14 +224,18 @@ static void chunks_cut_any_side_of_a_product(void **state) {
   nest_unload(&n);
 }
 
+static const char *around(nt_job *job, const char *loops) {
+  return nt_format(job,
+                   "void f(int n, double x, double A[n][n], double B[n][n], double C[n][n], double D[n][n],"
+                   " float F[n][n], int K[n][n], long L[n][n], double W[n][2 * n]) {\n"
+                   "#pragma scop\n%s\n#pragma endscop\n}",
+                   loops);
+}
+
 static void assert_explained(const char *loops, const char *expected, bool present) {
   nt_job job;
   nt_job_begin(&job, "f.c");
-  const char *text = nt_format(&job,
-                               "void f(int n, double x, double A[n][n], double B[n][n], double C[n][n], double D[n][n],"
-                               " float F[n][n], int K[n][n], long L[n][n], double W[n][2 * n]) {\n"
-                               "#pragma scop\n%s\n#pragma endscop\n}",
-                               loops);
+  const char *text = around(&job, loops);
   nt_output output;
   if (nt_compile(&job, (nt_source){text, strlen(text), "f.c"}, (nt_options){0}, &output) != 0)
     fail_msg("%s\n%s", job.error.text, loops);
@@ -270,7 +275,12 @@ static void near_misses_are_declined(void **state) {
       {EACH(i) EACH(k) "{ double a = C[i][k]; " EACH(j) "C[i][j] += a * B[k][j]; }", "cycle"},
   };
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-    assert_explained(cases[i][0], cases[i][1], true);
+    nt_job job;
+    nt_job_begin(&job, "f.c");
+    const char *objection = nest_objections(&job, &nt_contraction_pattern, around(&job, cases[i][0]));
+    if (!objection || !strstr(objection, cases[i][1]))
+      fail_msg("%s: %s", cases[i][0], objection ? objection : "accepted");
+    nt_job_end(&job);
     assert_explained(cases[i][0], "is a contraction", false);
   }
 }

@@ -101,7 +101,8 @@ static nt_statement *statement_inside(const peeling *p, const nt_statement *from
     access->index = nt_keep(
         job, isl_pw_multi_aff_pullback_multi_aff(isl_pw_multi_aff_copy(access->index), isl_multi_aff_copy(embed)));
     isl_map *relation = isl_map_preimage_domain_multi_aff(isl_map_copy(access->relation), isl_multi_aff_copy(embed));
-    relation = isl_map_gist_params(relation, isl_set_copy(p->iterations));
+    relation =
+        isl_map_gist_params(isl_map_intersect_domain(relation, isl_set_copy(to->domain)), isl_set_copy(p->iterations));
     access->relation = nt_keep(job, isl_map_intersect_domain(relation, isl_set_copy(to->domain)));
     if (access->variable->name != (*old)->variable->name)
       address_buffer(p, access);

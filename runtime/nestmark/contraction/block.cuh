@@ -44,6 +44,10 @@ template <typename T, nm_layout LayoutA, nm_layout LayoutB, bool Aligned>
 using nm_large_tiling = std::conditional_t<sizeof(T) == 8, nm_tiling<T, LayoutA, LayoutB, 128, 128, 64, 4, Aligned, 1>,
                                            nm_tiling<T, LayoutA, LayoutB, 128, 64, 64, 3, Aligned, 2>>;
 
+// For aligned doubles, nearly as fast as the large one, in pieces half the size.
+template <typename T, nm_layout LayoutA, nm_layout LayoutB>
+using nm_medium_tiling = nm_tiling<T, LayoutA, LayoutB, 128, 64, 64, 3, true, 2>;
+
 template <typename T, nm_layout LayoutA, nm_layout LayoutB>
 using nm_small_tiling = nm_tiling<T, LayoutA, LayoutB, NM_SMALL_TILE, NM_SMALL_TILE, 32, 3, false, 3>;
 

@@ -16,16 +16,31 @@ template <typename T> static __device__ inline void nm_narrow_to_share(nm_produc
   p->c.at = (T *)p->c.at + blockIdx.y * p->batches * p->c.batch_stride;
 }
 
+struct nm_tile_position {
+  unsigned row, column;
+};
+
+// With a triangular operand the tiles differ in depth. The deepest go first, so that all blocks end together.
+static __device__ inline nm_tile_position nm_position_of_tile(const nm_product &p, unsigned tile, unsigned down,
+                                                              unsigned across) {
+  if (p.a.part != NM_WHOLE)
+    return {p.a.part == NM_LOWER ? down - 1 - tile / across : tile / across, tile % across};
+  if (p.b.part != NM_WHOLE)
+    return {tile % down, p.b.part == NM_UPPER ? across - 1 - tile / down : tile / down};
+  const unsigned top = tile / across / NM_BAND_TILES * NM_BAND_TILES, within = tile - top * across;
+  const unsigned height = (unsigned)nm_min(down - top, NM_BAND_TILES);
+  return {top + within % height, within / height};
+}
+
 template <typename Tiling>
 static __global__ void __launch_bounds__(Tiling::threads, Tiling::resident)
     nm_product_kernel(nm_product p, unsigned down, unsigned across, int64_t share_depth) {
   if constexpr (Tiling::rows == NM_SMALL_TILE) // large tiles have no registers to spare
     nm_narrow_to_share<typename Tiling::element>(&p, share_depth);
   const unsigned batch = blockIdx.x / (down * across), tile = blockIdx.x % (down * across);
-  const unsigned top = tile / across / NM_BAND_TILES * NM_BAND_TILES, within = tile - top * across;
-  const unsigned height = (unsigned)nm_min(down - top, NM_BAND_TILES);
-  nm_multiply_tile<Tiling>(p, batch, (int64_t)(top + within % height) * Tiling::rows,
-                           (int64_t)(within / height) * Tiling::columns, nm_shared_memory);
+  const nm_tile_position at = nm_position_of_tile(p, tile, down, across);
+  nm_multiply_tile<Tiling>(p, batch, (int64_t)at.row * Tiling::rows, (int64_t)at.column * Tiling::columns,
+                           nm_shared_memory);
 }
 
 template <typename Tiling>
@@ -41,10 +56,10 @@ static inline int64_t nm_small_tiles(const nm_product &p) {
   return nm_times(nm_times(nm_ceil_div(p.rows, NM_SMALL_TILE), nm_ceil_div(p.columns, NM_SMALL_TILE)), p.batches);
 }
 
-// Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks.
+// Into how many shares the depth may be cut, so that a small result gives each multiprocessor three blocks.
 static inline int64_t nm_depth_shares(const nm_tile_env *env, const nm_product &p) {
   constexpr int64_t least_share = 64, least_depth = 256, least_shares = 3; // fewer do not repay a second launch
-  const int64_t shares = nm_min(2 * env->units / nm_max(nm_small_tiles(p), 1), p.depth / least_share);
+  const int64_t shares = nm_min(3 * env->units / nm_max(nm_small_tiles(p), 1), p.depth / least_share);
   return p.depth >= least_depth && shares >= least_shares ? shares : 1;
 }
 
@@ -79,7 +94,9 @@ template <typename Tiling> static inline double nm_busiest_load(const nm_tile_en
   const double down = (double)nm_ceil_div(p.rows, Tiling::rows),
                across = (double)nm_ceil_div(p.columns, Tiling::columns);
   const double tiles = p.c.part == NM_WHOLE ? down * across : (down * across + fmax(down, across)) / 2;
-  return ceil(tiles * (double)p.batches / fmax(env->units, 1)) * Tiling::rows * Tiling::columns;
+  const double each = tiles * (double)p.batches / fmax(env->units, 1);
+  const bool depths_differ = p.a.part != NM_WHOLE || p.b.part != NM_WHOLE; // the deepest has twice the mean
+  return (depths_differ ? fmax(each + 0.25, 2) : ceil(each)) * Tiling::rows * Tiling::columns;
 }
 
 // Every GPU since 7.5 gives a block 64 KiB. Those with fast double precision, the x.0 of each generation, give more.
@@ -100,18 +117,25 @@ static inline bool nm_goes_direct(const nm_tile_env *env, const nm_product &p) {
 template <typename T, nm_layout LayoutA, nm_layout LayoutB>
 static inline const char *nm_multiply(const nm_tile_env *env, nm_product p, void *work = NULL) {
   using large = nm_large_tiling<T, LayoutA, LayoutB, false>;
+  using medium = nm_medium_tiling<T, LayoutA, LayoutB>;
   using small = nm_small_tiling<T, LayoutA, LayoutB>;
-  constexpr double small_cost = 1.2;
+  constexpr double small_cost = 1.2, medium_cost = 1.04;
   if (!nm_product_settle(&p, nm_real_bytes<T>))
     return NULL;
   if (work && nm_depth_shares(env, p) > 1)
     return nm_multiply_in_shares<small>(env, p, work);
   if (nm_goes_direct(env, p))
     return nm_launch_for_each(env, nm_direct_product_kernel<T>, p.rows * p.columns * p.batches, p);
-  if (large::shared_bytes > nm_shared_bytes_allowed(env) ||
-      small_cost * nm_busiest_load<small>(env, p) < nm_busiest_load<large>(env, p))
+  const bool aligned = nm_is_aligned<T>(p.a, LayoutA) && nm_is_aligned<T>(p.b, LayoutB);
+  const double with_small = small_cost * nm_busiest_load<small>(env, p), with_large = nm_busiest_load<large>(env, p);
+  if (large::shared_bytes > nm_shared_bytes_allowed(env))
     return nm_launch_product<small>(env, p, p.depth);
-  if (nm_is_aligned<T>(p.a, LayoutA) && nm_is_aligned<T>(p.b, LayoutB))
+  if constexpr (sizeof(T) == 8)
+    if (aligned && medium_cost * nm_busiest_load<medium>(env, p) < fmin(with_small, with_large))
+      return nm_launch_product<medium>(env, p, p.depth);
+  if (with_small < with_large)
+    return nm_launch_product<small>(env, p, p.depth);
+  if (aligned)
     return nm_launch_product<nm_large_tiling<T, LayoutA, LayoutB, true>>(env, p, p.depth);
   return nm_launch_product<large>(env, p, p.depth);
 }

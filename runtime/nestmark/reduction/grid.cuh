@@ -12,8 +12,11 @@ enum {
 };
 
 // Left to itself, the compiler would spend on several items the registers that other blocks need to hide their loads.
-#define NM_ROW_BOUNDS(items, resident)                                                                                 \
-  __launch_bounds__((resident) ? NM_RESIDENT_ROW_THREADS : NM_ROW_THREADS, (resident) || (items) == 1 ? 1 : 4)
+// A scan needs more, and prefetches instead.
+#define NM_ROW_BOUNDS(items, resident, scans)                                                                          \
+  __launch_bounds__((resident) ? NM_RESIDENT_ROW_THREADS : NM_ROW_THREADS, (resident) || (items) == 1 ? 1              \
+                                                                           : (scans)                  ? 3              \
+                                                                                                      : 4)
 
 typedef struct nm_rows_shape {
   int64_t rows, lines, length; // a row's longest pass has so many lines of points

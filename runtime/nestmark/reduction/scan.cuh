@@ -2,40 +2,42 @@
 // neighbours, which needs no shuffles; shared memory turns the one order into the other.
 #pragma once
 
+#include "../cuda/combine.cuh"
 #include "grid.cuh"
 
 // `Number` tells a kernel's scans apart.
 template <class Op, int Items, int Number> struct nm_segment_scan {
   using T = typename Op::T;
   int lane, width; // in its segment
-  T before;        // the total of all earlier segments
+  T before;        // the total of the earlier runs, and in the end of the earlier segments
   T only;          // where there is one item
 
   __device__ void put(int item, T term) {
     loaded(item) = term;
   }
 
-  // Replaces each term by the total of those before it in the segment, and returns the total of all.
-  __device__ T run() {
+  // Of the segment.
+  __device__ T total() {
     __syncwarp();
-    T total = Op::identity();
-#pragma unroll
-    for (int item = 0; item < Items; item++)
-      total = Op::combine(total, in_run(item));
+    T sum = nm_combine_pairwise<Op, Items>([&](int item) { return in_run(item); });
     for (int gap = 1; gap < width; gap *= 2) {
-      const T earlier = __shfl_up_sync(~0U, total, gap);
-      total = lane >= gap ? Op::combine(earlier, total) : total;
+      const T earlier = __shfl_up_sync(~0U, sum, gap);
+      sum = lane >= gap ? Op::combine(earlier, sum) : sum;
     }
-    const T earlier = __shfl_up_sync(~0U, total, 1);
-    T running = lane ? earlier : Op::identity();
+    const T earlier = __shfl_up_sync(~0U, sum, 1);
+    before = lane ? earlier : Op::identity();
+    return __shfl_sync(~0U, sum, (threadIdx.x % NM_WARP) | (width - 1));
+  }
+
+  // Then replaces each term by the total of those before it in the segment.
+  __device__ void accumulate() {
 #pragma unroll
     for (int item = 0; item < Items; item++) {
       const T term = in_run(item);
-      in_run(item) = running;
-      running = Op::combine(running, term);
+      in_run(item) = before;
+      before = Op::combine(before, term);
     }
     __syncwarp();
-    return __shfl_sync(~0U, total, (threadIdx.x % NM_WARP) | (width - 1));
   }
 
   __device__ T total_before(int item) {

@@ -157,7 +157,10 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
   // Once all its terms are put. `carry` holds the total of the earlier rounds.
   template <class Op, int Number, class T> __device__ void scan(nm_segment_scan<Op, Items, Number> &terms, T &carry) {
     T all;
-    const T in_block = scan_segments<Op>(terms.run(), &all);
+    const T in_block = scan_segments<Op>(terms.total(), &all);
+    if (parts() > 1 && lane == 0 && !ends_group())
+      mailboxes<T>(Number)[part].post(all);
+    terms.accumulate();
     if (parts() > 1)
       carry = look_back<Op>(Number, all);
     terms.before = Op::combine(carry, in_block);
@@ -283,26 +286,30 @@ private:
     return before;
   }
 
+  template <class T> __device__ nm_mailbox<T> *mailboxes(int scan) const {
+    return (nm_mailbox<T> *)(grid.scratch + grid.scans_at + (scan * grid.row_slots + row_slot) * parts() * 16);
+  }
+
+  __device__ bool ends_group() const {
+    return part % NM_ROW_THREADS == NM_ROW_THREADS - 1;
+  }
+
   // The total of the parts before this one, which hold lower tickets and so are running or done. Each part posts its
   // own total, but the last of a group posts that of all up to itself. Unlike the look-back of Merrill and Garland
   // (2016), what is added up thus never depends on timing.
   template <class Op, class T> __device__ T look_back(int number, T own) {
     constexpr int group = NM_ROW_THREADS;
-    nm_mailbox<T> *mailboxes =
-        (nm_mailbox<T> *)(grid.scratch + grid.scans_at + (number * grid.row_slots + row_slot) * parts() * 16);
-    const bool ends_group = part % group == group - 1;
-    if (lane == 0 && !ends_group)
-      mailboxes[part].post(own);
+    nm_mailbox<T> *const posts = mailboxes<T>(number);
     T before = Op::identity();
     for (int other = part / group * group - 1 + lane; other < part; other += lanes()) {
       T value = Op::identity();
-      while (other >= 0 && !mailboxes[other].peek(&value))
+      while (other >= 0 && !posts[other].peek(&value))
         continue;
       before = Op::combine(before, value);
     }
     before = combine<Op>(before);
-    if (lane == 0 && ends_group)
-      mailboxes[part].post(Op::combine(before, own));
+    if (lane == 0 && ends_group())
+      posts[part].post(Op::combine(before, own));
     return before;
   }
 };

@@ -13,7 +13,7 @@ void windows(int n, int m, int p, double beta, const double g[n + p], const doub
     for (int j = 0; j <= i; j++) {
       S[i][j] = 0;
       for (int k = 2; k < p; k++)
-        S[i][j] += 0.5 * u[i + k] * u[j + k];
+        S[i][j] += 0.5 * u[i + k] * u[j + k < n + p - 2 ? j + k : 0];
     }
 #pragma endscop
 }

@@ -59,7 +59,7 @@ static nt_loops loops_of_write(const nt_statement *statement) {
   return nt_loops_of_access(statement->write) | nt_outer_loops(statement->write->variable->private_depth);
 }
 
-// The loops of a point are those in which the steps write different things.
+// The loops of a point are those in which the steps write different things. A few steps are better unrolled in a map.
 static bool find_point_loops(nt_pairs *p) {
   const int depth = p->step.at[0]->depth;
   NT_EACH (nt_statement *const, statement, p->step) {
@@ -69,7 +69,10 @@ static bool find_point_loops(nt_pairs *p) {
     else if (!nt_variables_hold(p->step_locals, written))
       NT_PUSH(p->scop->job, p->step_locals, written);
   }
-  return __builtin_popcount(p->point_loops) >= 2 && nt_long_loops(p->step) & ~p->point_loops;
+  long steps = 1;
+  for (int level = 0; level < depth && steps <= NT_SHORT_LOOP; level++)
+    steps *= p->point_loops >> level & 1 ? 1 : nt_loop_length(p->scop->job, p->step.at[0], level);
+  return __builtin_popcount(p->point_loops) >= 2 && steps > NT_SHORT_LOOP;
 }
 
 // Takes the other statements of a point, if they stand directly around the steps. A sum over the points is left out.
@@ -237,16 +240,14 @@ static bool divides_integers(const nt_expr *expr) {
 }
 
 // What is held or staged is loaded at every point, so the source must be free to do so too.
-static bool is_regular(const nt_pairs *p) {
-  NT_EACH (nt_statement *const, statement, p->step) {
-    if (divides_integers((*statement)->value))
-      return false;
-    NT_EACH (nt_access *const, access, (*statement)->accesses) {
-      isl_set *performers = nt_keep(p->scop->job, isl_map_domain(isl_map_copy((*access)->relation)));
-      if (!nt_access_is_linear(*access) || isl_set_is_subset((*statement)->domain, performers) != isl_bool_true)
+static bool are_regular(nt_job *job, nt_elements elements) {
+  NT_EACH (const nt_element, element, elements)
+    NT_EACH (nt_access *const, access, element->accesses) {
+      isl_set *performers = nt_keep(job, isl_map_domain(isl_map_copy((*access)->relation)));
+      if (element->in_memory && (!nt_access_is_linear(*access) ||
+                                 isl_set_is_subset((*access)->statement->domain, performers) != isl_bool_true))
         return false;
     }
-  }
   return true;
 }
 
@@ -262,11 +263,14 @@ static const char *analyse(nt_offer offer, nt_pairs *p) {
   if (count_among(offer.components.at[0], p->statements) < offer.components.at[0].count ||
       !can_gather(offer, p->statements))
     return "its statements are in a cycle of dependences with others";
-  if (!is_regular(p))
-    return "it wraps or guards a subscript, or divides integers";
+  NT_EACH (nt_statement *const, statement, step)
+    if (divides_integers((*statement)->value))
+      return "it divides integers";
   if (!find_sides(p))
     return "its points differ in their steps";
   find_elements(p);
+  if (!are_regular(offer.scop->job, p->held) || !are_regular(offer.scop->job, p->operands))
+    return "it wraps or guards a subscript";
   if (!assign_roles(p))
     return "its operands do not each belong to the rows or to the columns";
   if (!points_are_independent(p))

@@ -242,11 +242,12 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {
   nt_texts parameters = {0}, arguments = {0};
   NT_PUSH(job, parameters, "const nm_rows_grid nm_grid");
   nt_rows_pass_variables(w, body, plan, &parameters, &arguments);
-  const char *kernel =
-      nt_program_define(w->program,
-                        "template <int nm_items, int nm_width, bool nm_resident>\nstatic __global__ void "
-                        "NM_ROW_BOUNDS(nm_items, nm_resident)",
-                        "rows", nt_format(job, "(%s)", nt_join(job, parameters, ", ")), body);
+  const char *kernel = nt_program_define(w->program,
+                                         nt_format(job,
+                                                   "template <int nm_items, int nm_width, bool nm_resident>\nstatic "
+                                                   "__global__ void NM_ROW_BOUNDS(nm_items, nm_resident, %d)",
+                                                   scan_number(w, NULL)),
+                                         "rows", nt_format(job, "(%s)", nt_join(job, parameters, ", ")), body);
   const char *instance = instance_text(w, kernel);
   const char *scratch = nt_program_add_scratch(w->program, "parts", "char", nt_format(job, "%s.scratch_bytes", plan));
   nt_code *code = nt_code_block(job, true);

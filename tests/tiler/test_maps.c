@@ -1,0 +1,84 @@
+// The GPU's kernels for transpositions and small tensors, and the CPU's vector math.
+#include "tests/testing.h"
+#include "tests/tiler/nest.h"
+
+#include <math.h>
+
+static void check(nest *n, const int64_t *sizes) {
+  for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {
+    const char *failure = nest_compare(n, nest_variant(n, target, "tuned"), sizes, sizes[0] % 2);
+    if (failure)
+      fail_msg("%s at%s: %s", target == NT_CUDA ? "cuda" : "openmp", nest_size_text(n, sizes), failure);
+  }
+}
+
+// A permutation of three loops with two types, and a transposition in place.
+static void transpositions_go_through_tiles(void **state) {
+  (void)state;
+  nest n;
+  nest_load(
+      &n,
+      "void f(int n, int m, const double A[n][3][m], const float B[3][m][n], short C[m][3][n], float S[n][n]) {\n"
+      "#pragma scop\n"
+      "for (int i = 1; i < n; i++) for (int p = 0; p < 3; p++) for (int j = 0; j < m; j++)"
+      " C[j][p][i] = 100 * A[i][p][j] + B[p][j][i] * i;\n"
+      "for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) { float t = S[i][j]; S[i][j] = S[j][i]; S[j][i] = t; }\n"
+      "#pragma endscop\n}",
+      (nt_options){.skip_tiled = true});
+  const char *first = strstr(n.code[NT_CUDA], "> nm_own(");
+  assert_true(first && strstr(first + 1, "nm_transposing_tile<"));
+  assert_non_null(strstr(n.code[NT_CUDA], "nm_own.exchange(S_item"));
+  check(&n, (int64_t[]){70, 67});
+  check(&n, (int64_t[]){33, 17});
+  check(&n, (int64_t[]){5, 40}); // too few lines for tiles
+  nest_unload(&n);
+}
+
+static void a_thread_keeps_its_place_in_small_tensors(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int n, const double D[9][5], const double u[n][3][5], double v[n][3][9]) {\n#pragma scop\n"
+            "for (int e = 1; e < n; e++) for (int j = 0; j < 3; j++) for (int i = 0; i < 9; i++) { double s = 0;"
+            " for (int l = 0; l < 5; l++) s += D[i][l] * u[e - 1][j][l]; v[e][j][i] = s; }\n#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  assert_non_null(strstr(n.code[NT_CUDA], "nm_tensor_team<27>"));
+  n.env.units = 1;
+  check(&n, (int64_t[]){1});
+  check(&n, (int64_t[]){702});
+  nest_unload(&n);
+}
+
+static void plant_special_values(const nm_tile_array *array, void *data, int64_t length) {
+  static const float special[] = {NAN, INFINITY, 0, -1, 1e-42F, NAN, -INFINITY};
+  for (int64_t i = 0; array->access == NM_TILE_IN && i < length; i += array->name[0] == 'x' ? 2 : 3)
+    ((float *)data)[i] = special[i % NM_LENGTH(special)];
+}
+
+static void vector_math_keeps_special_values(void **state) {
+  (void)state;
+  for (int isa = 0; isa < 3; isa++) {
+    nest n;
+    nest_load_optimised(
+        &n,
+        "#include <math.h>\nvoid f(int n, const float x[n], const float y[n], float r[6][n]) {\n#pragma scop\n"
+        "for (int i = 0; i < n; i++) { r[0][i] = fminf(x[i], y[i]); r[1][i] = fmaxf(x[i], y[i]);"
+        " r[2][i] = y[i] / sqrtf(x[i]); r[3][i] = expf(x[i]); r[4][i] = logf(x[i]); r[5][i] = powf(x[i], y[i]); }\n"
+        "#pragma endscop\n}",
+        (nt_options){.skip_tiled = true}, isa);
+    assert_non_null(strstr(n.code[NT_OPENMP], "nm_vector_expf"));
+    n.plant = plant_special_values;
+    n.tolerance = 1e-6;
+    check(&n, (int64_t[]){211});
+    nest_unload(&n);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(transpositions_go_through_tiles),
+      cmocka_unit_test(a_thread_keeps_its_place_in_small_tensors),
+      cmocka_unit_test(vector_math_keeps_special_values),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
