@@ -81,7 +81,7 @@ nt_code *nt_map_instance(nt_site site, const nt_statement *statement) {
   const instance at = {site, nt_keep(job, isl_pw_multi_aff_from_set(isl_set_copy(point)))};
   const nt_leaves leaves = {access_text, counter_text, &at};
   nt_statement written = *statement;
-  written.value = (nt_expr *)nt_running_form(job, statement->value, site.storage.parts);
+  written.value = (nt_expr *)nt_running_form(job, statement->value, site.parts);
   // `x += y` may read x from one place and write it to another.
   if (site.storage.place && statement->compound)
     written.compound =

@@ -10,7 +10,6 @@
 typedef struct nt_storage {
   const char *(*place)(const void *context, const nt_access *access, const nt_variable **array);
   const void *context;
-  nt_accesses parts; // those whose value started at an identity, and so is no NaN after a minimum or maximum
 } nt_storage;
 
 // A place in the generated code.
@@ -23,6 +22,7 @@ typedef struct nt_site {
   struct nt_buffer *buffers; // in registers and shared memory, innermost first
   bool in_full_tile;
   nt_storage storage; // with no function where all is in memory
+  nt_accesses parts;  // those whose value started at an identity, and so is no NaN after a minimum or maximum
 } nt_site;
 
 // Appends the code of a checked plan to the program's body.

@@ -86,7 +86,7 @@ long nt_subscript_step(const nt_access *access, int subscript, int level);
 bool nt_access_is_linear(const nt_access *access);
 
 // The elements by which one iteration of a loop moves such an access.
-const char *nt_text_of_stride(nt_job *job, const nt_access *access, int level);
+const char *nt_level_stride(nt_job *job, const nt_access *access, int level);
 
 // match.c
 

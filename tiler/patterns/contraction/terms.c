@@ -159,7 +159,7 @@ long nt_subscript_step(const nt_access *access, int subscript, int level) {
   return step;
 }
 
-const char *nt_text_of_stride(nt_job *job, const nt_access *access, int level) {
+const char *nt_level_stride(nt_job *job, const nt_access *access, int level) {
   nt_texts parts = {0};
   const char *pitch = "1";
   for (int s = access->variable->extents.count - 1; s >= 0; s--) {

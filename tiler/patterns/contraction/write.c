@@ -21,7 +21,7 @@ static matrix in_place(const nt_product_writer *w, const nt_access *access, nt_m
               .row_major = runs_along(w, access, nt_matrix_axes[role][1])};
   for (nt_loop_role r = 0; r < NT_ROLE_COUNT; r++)
     m.stride[r] =
-        w->c->levels[r].count ? nt_text_of_stride(w->job, access, w->c->levels[r].at[w->c->levels[r].count - 1]) : "0";
+        w->c->levels[r].count ? nt_level_stride(w->job, access, w->c->levels[r].at[w->c->levels[r].count - 1]) : "0";
   return m;
 }
 

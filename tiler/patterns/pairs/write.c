@@ -56,7 +56,7 @@ nt_code *nt_step_offset(const nt_pairs_writer *w, const nt_element *operand, con
   nt_texts parts = {0};
   for (int d = 0; d < w->p->levels[NT_DEPTH].count; d++) {
     const nt_side *side = &w->grid[NT_DEPTH].sides.at[d];
-    const char *stride = nt_text_of_stride(job, operand->accesses.at[0], w->p->levels[NT_DEPTH].at[d]);
+    const char *stride = nt_level_stride(job, operand->accesses.at[0], w->p->levels[NT_DEPTH].at[d]);
     const char *distance = strcmp(side->origin, "0") == 0
                                ? side->name
                                : nt_format(job, "(%s - %s)", side->name, nt_text_operand(job, side->origin));

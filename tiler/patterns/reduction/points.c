@@ -53,7 +53,7 @@ nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only
   site.storage = (nt_storage){place_of, .context = &(point){w, phase, only_terms}};
   NT_EACH (const nt_total, total, phase->totals)
     for (int a = 0; a < total->accesses.count && (only_terms || !nt_total_scans(total)) && only_extremes(total); a++)
-      NT_PUSH(job, site.storage.parts, total->accesses.at[a]);
+      NT_PUSH(job, site.parts, total->accesses.at[a]);
   for (int level = 0; levels >> level; level++)
     if (levels >> level & 1) {
       isl_union_set *bound = isl_union_pw_aff_bind_id(isl_union_pw_aff_copy(nt_loop_counter(job, statements, level)),
