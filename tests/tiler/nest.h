@@ -7,6 +7,7 @@
 #include "tiler/tiler.h"
 
 #include <nestmark/descriptor.h>
+#include <string.h>
 
 typedef struct nest {
   nt_job job; // owns the texts
@@ -54,3 +55,10 @@ int nest_check(nest *n, int trials, int largest);
 // Offers a pattern each component of the source that has one of the deepest statements. NULL if it takes them all, and
 // else its objections.
 const char *nest_objections(nt_job *job, const nt_pattern *pattern, const char *source);
+
+static inline int occurrences(const char *text, const char *word) {
+  int count = 0;
+  for (; (text = strstr(text, word)); text++)
+    count++;
+  return count;
+}

@@ -14,13 +14,6 @@ static void check_sizes(nest *n, nt_target target, const int64_t *sizes, bool mi
              (int)sizes[2], (int)sizes[3], failure, n->source);
 }
 
-static int occurrences(const char *text, const char *word) {
-  int count = 0;
-  for (; (text = strstr(text, word)); text++)
-    count++;
-  return count;
-}
-
 static void load(nest *n, const char *name, int products, double tolerance) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%s", SOURCE_FOLDER, name);

@@ -13,16 +13,16 @@ static void check_sizes(nest *n, nt_target target, int units, int64_t first, int
              failure, n->source);
 }
 
-// The shim runs one block at a time, so there a revisit of several strips reads the matrix twice.
-static void check_file(const char *name, int passes, double tolerance) {
+// The GPU leaves the passes that only sum rows to the reduction pattern. The shim runs one block at a time, so there a
+// revisit of several strips reads the matrix twice.
+static void check_file(const char *name, int passes, int of_rows, double tolerance) {
   static const int small[][2] = {{0, 5}, {5, 0}, {1, 1}, {3, 17}, {70, 9}};
   char path[4096];
   nest n;
   snprintf(path, sizeof path, "%s/%s", SOURCE_FOLDER, name);
   nest_load_file(&n, path, (nt_options){.skip_tiled = true});
-  for (const char *at = n.code[NT_CUDA]; (at = strstr(at, ">::run(")); at++)
-    passes--;
-  assert_int_equal(passes, 0);
+  assert_int_equal(occurrences(n.code[NT_OPENMP], "matvec/pass.h"), passes);
+  assert_int_equal(occurrences(n.code[NT_CUDA], ">::run("), passes - of_rows);
   n.tolerance = tolerance;
   for (size_t s = 0; s < sizeof small / sizeof *small; s++)
     for (nt_target target = 0; target < NT_TARGET_COUNT; target++)
@@ -39,26 +39,26 @@ static void check_file(const char *name, int passes, double tolerance) {
 
 static void independent_sums_share_a_pass(void **state) {
   (void)state;
-  check_file("tests/tiler/matvec/bicg.c", 1, 1e-13);
-  check_file("tests/tiler/matvec/gesummv.c", 1, 1e-13);
+  check_file("tests/tiler/matvec/bicg.c", 1, 0, 1e-13);
+  check_file("tests/tiler/matvec/gesummv.c", 1, 1, 1e-13);
 }
 
 static void a_row_is_used_again_once_its_sum_is_known(void **state) {
   (void)state;
-  check_file("reference/polyhedral/atax.c", 1, 1e-13);
-  check_file("tests/tiler/matvec/gradient.c", 1, 1e-4);
-  check_file("tests/tiler/matvec/normalise.c", 1, 1e-13);
+  check_file("reference/polyhedral/atax.c", 1, 0, 1e-13);
+  check_file("tests/tiler/matvec/gradient.c", 1, 0, 1e-4);
+  check_file("tests/tiler/matvec/normalise.c", 1, 0, 1e-13);
 }
 
 static void a_column_sum_ends_the_pass(void **state) {
   (void)state;
-  check_file("tests/tiler/matvec/gemver.c", 2, 1e-13);
-  check_file("tests/tiler/matvec/transposed.c", 2, 1e-13);
+  check_file("tests/tiler/matvec/gemver.c", 2, 1, 1e-13);
+  check_file("tests/tiler/matvec/transposed.c", 2, 1, 1e-13);
 }
 
 static void a_pass_runs_only_where_its_matrix_has_elements(void **state) {
   (void)state;
-  check_file("tests/tiler/matvec/guarded.c", 1, 1e-13);
+  check_file("tests/tiler/matvec/guarded.c", 1, 1, 1e-13);
 }
 
 static const char *source_of(nt_job *job, const char *loops) {

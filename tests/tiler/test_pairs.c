@@ -9,12 +9,8 @@ static void load(nest *n, const char *name, int kernels) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%s", SOURCE_FOLDER, name);
   nest_load_file(n, path, (nt_options){.skip_tiled = true});
-  for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {
-    int found = 0;
-    for (const char *at = n->explanation[target]; (at = strstr(at, "each point runs")); at++)
-      found++;
-    assert_int_equal(found, kernels);
-  }
+  for (nt_target target = 0; target < NT_TARGET_COUNT; target++)
+    assert_int_equal(occurrences(n->explanation[target], "each point runs"), kernels);
 }
 
 static void check(nest *n, nt_target target, int units, const int64_t *sizes) {

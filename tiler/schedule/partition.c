@@ -11,18 +11,14 @@
 #include "tiler/schedule/check.h"
 #include "tiler/schedule/classic.h"
 
-// These do more arithmetic than they move data, and so choose first, from all components.
-static const nt_pattern *const blocked_patterns[] = {&nt_relaxation_pattern,
-                                                     &nt_lu_pattern,
-                                                     &nt_substitution_pattern,
-                                                     &nt_closure_pattern,
-                                                     &nt_intervals_pattern,
-                                                     &nt_window_pattern,
-                                                     &nt_contraction_pattern,
-                                                     &nt_pairs_pattern,
-                                                     &nt_stencil_pattern,
-                                                     &nt_lines_pattern,
-                                                     NULL};
+// These do more arithmetic than they move data, and so choose first, from all components. The dense ones have the first
+// turn, or the others would take the statements around a product for their own.
+static const nt_pattern *const dense_patterns[] = {
+    &nt_relaxation_pattern,  &nt_lu_pattern,        &nt_substitution_pattern,
+    &nt_closure_pattern,     &nt_intervals_pattern, &nt_window_pattern,
+    &nt_contraction_pattern, &nt_pairs_pattern,     NULL};
+static const nt_pattern *const local_patterns[] = {&nt_stencil_pattern, &nt_lines_pattern, NULL};
+static const nt_pattern *const *const blocked_patterns[] = {dense_patterns, local_patterns, NULL};
 
 // These take what is left, from the front. `plain` and `tiled` need the last for sums that have no parallel loop.
 static const nt_pattern *const streaming_patterns[] = {&nt_fused_rows_pattern, &nt_matvec_pattern,
@@ -45,9 +41,10 @@ static bool offer_to(const nt_pattern *const *patterns, nt_offer offer, nt_part 
 }
 
 static bool is_blocked(const nt_pattern *pattern) {
-  for (const nt_pattern *const *blocked = blocked_patterns; *blocked; blocked++)
-    if (*blocked == pattern)
-      return true;
+  for (int turn = 0; blocked_patterns[turn]; turn++)
+    for (const nt_pattern *const *blocked = blocked_patterns[turn]; *blocked; blocked++)
+      if (*blocked == pattern)
+        return true;
   return false;
 }
 
@@ -220,12 +217,13 @@ nt_parts nt_partition(const nt_scop *scop, nt_statements statements, const nt_op
   bool *taken = nt_allocate(job, components.count);
   const nt_offer all = {scop, options, components, .taken = taken};
   nt_part *blocked = nt_allocate(job, components.count * sizeof *blocked); // by the component that each was offered
-  for (int c = 0; c < components.count && options->schedule == NT_TUNED; c++) {
-    if (taken[c] || !offer_to(blocked_patterns, offer_from(all, c), &blocked[c]))
-      continue;
-    for (int other = 0; other < components.count; other++)
-      taken[other] |= nt_statements_find(blocked[c].region.statements, components.at[other].at[0]) >= 0;
-  }
+  for (int turn = 0; blocked_patterns[turn] && options->schedule == NT_TUNED; turn++)
+    for (int c = 0; c < components.count; c++) {
+      if (taken[c] || !offer_to(blocked_patterns[turn], offer_from(all, c), &blocked[c]))
+        continue;
+      for (int other = 0; other < components.count; other++)
+        taken[other] |= nt_statements_find(blocked[c].region.statements, components.at[other].at[0]) >= 0;
+    }
   nt_parts parts = {0};
   for (int c = 0; c < components.count; c++) {
     if (blocked[c].pattern)
