@@ -1,6 +1,6 @@
 // D = alpha A B C + beta D, by way of tmp = alpha A B
 // nestmark: quick ni=67,nj=71,nk=45,nl=133; standard 800; full 4096
-// nestmark: gpu 2048
+// nestmark: gpu 1408
 void two_mm(int ni, int nj, int nk, int nl, double alpha, double beta, double tmp[ni][nj], const double A[ni][nk],
             const double B[nk][nj], const double C[nj][nl], double D[ni][nl]) {
 #pragma scop

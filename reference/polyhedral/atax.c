@@ -1,6 +1,6 @@
 // y = A' A x, by way of tmp = A x
 // nestmark: quick m=133,n=277; standard 4000; full 16384
-// nestmark: gpu 8192
+// nestmark: gpu 6144
 void atax(int m, int n, const double A[m][n], const double x[n], double y[n], double tmp[m]) {
 #pragma scop
 #pragma omp parallel for

@@ -1,6 +1,6 @@
 // C = alpha A B + beta C
 // nestmark: quick ni=67,nj=133,nk=45; standard 1000; full 4096
-// nestmark: gpu ni=4096,nj=4096,nk=1024
+// nestmark: gpu 2048
 void gemm(int ni, int nj, int nk, double alpha, double beta, double C[ni][nj], const double A[ni][nk],
           const double B[nk][nj]) {
 #pragma scop

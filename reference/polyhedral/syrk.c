@@ -1,6 +1,6 @@
 // The lower triangle of C = alpha A A' + beta C
 // nestmark: quick n=133,m=45; standard 1000; full 4096
-// nestmark: gpu n=4096,m=1024
+// nestmark: gpu 2048
 void syrk(int n, int m, double alpha, double beta, double C[n][n], const double A[n][m]) {
 #pragma scop
 #pragma omp parallel for schedule(dynamic)

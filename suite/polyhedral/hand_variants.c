@@ -15,11 +15,6 @@ static const char *does_not_compile(const nm_device_info *device) {
   return "its file does not compile for this instruction set";
 }
 
-static nm_variant on_cpu(const nm_hand_variant *variant) {
-  return (nm_variant){variant->name, NM_CLASSIC,      run,
-                      variant,       .by_user = true, .unavailable = variant->function ? NULL : does_not_compile};
-}
-
 #if NM_HAVE_CUDA
 
 #include "backends/cuda/status.h"
@@ -54,23 +49,26 @@ static void release(nm_call *call) {
   free(call->state);
 }
 
-static nm_variant on_gpu(const nm_hand_variant *variant) {
-  return (nm_variant){variant->name,     NM_CLASSIC, run, variant, .by_user = true, .prepare = move_to_default_stream,
-                      .release = release};
-}
-
 #endif
+
+static nm_variant adapt(const nm_hand_variant *hand, nm_backend_id backend) {
+  nm_variant variant = {hand->name, NM_CLASSIC, run, hand, .by_user = true};
+  variant.unavailable = hand->function ? NULL : does_not_compile;
+  if (backend == NM_CUDA) {
+    variant.prepare = NM_IF_CUDA(move_to_default_stream);
+    variant.release = NM_IF_CUDA(release);
+  }
+  return variant;
+}
 
 void nm_add_hand_variants(const nm_hand_variants *all, const char *benchmark, nm_backend_id backend,
                           nm_variant *variants) {
-  static nm_variant (*const adaptors[NM_BACKEND_COUNT])(const nm_hand_variant *) = {
-      [NM_OPENMP] = on_cpu, [NM_CUDA] = NM_IF_CUDA(on_gpu)};
-  if (!all || !adaptors[backend])
+  if (!all)
     return;
   while (variants->name)
     variants++;
   for (const nm_hand_variant *variant = all->table; variant->benchmark; variant++)
     if (strcmp(variant->benchmark, benchmark) == 0 &&
         strcmp(variant->built_for, backend == NM_CUDA ? "cuda" : all->isa) == 0)
-      *variants++ = adaptors[backend](variant);
+      *variants++ = adapt(variant, backend);
 }

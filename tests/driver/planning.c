@@ -67,12 +67,12 @@ static void a_ceiling_runs_whole_at_the_size_of_what_it_judges(void **state) {
 static void only_a_run_on_a_gpu_adds_the_sizes_that_fill_one(void **state) {
   const nm_benchmark *gemm = nm_registry_find(&registry, "poly.gemm");
   make_plan("poly.gemm");
-  assert_true(find_case(gemm, 1000) && !find_case(gemm, 4096));
+  assert_true(find_case(gemm, 1000) && !find_case(gemm, 2048));
   tear_down(state);
   hardware.gpu_count = 1;
   hardware.gpu[0].backend = NM_CUDA;
   make_plan("poly.gemm");
-  assert_true(find_case(gemm, 1000) && find_case(gemm, 4096));
+  assert_true(find_case(gemm, 1000) && find_case(gemm, 2048));
 }
 
 // This reads every size of every descriptor, and every ceiling's name.
