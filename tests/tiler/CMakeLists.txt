@@ -17,6 +17,8 @@ if(CMAKE_CXX_COMPILER)
   target_link_libraries(nest PUBLIC nm_tiler nm_tile_runtime nm_backends deps::cmocka ${CMAKE_DL_LIBS})
   target_compile_definitions(nest PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                   PRIVATE BUILD_SCRIPT="${CMAKE_CURRENT_BINARY_DIR}/build-nest.sh")
+  add_test(NAME tiler_all_patterns COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_patterns.sh
+                                           ${CMAKE_CURRENT_BINARY_DIR}/build-nest.sh ${PROJECT_SOURCE_DIR})
   nm_add_test(tiler_contraction SOURCES test_contraction.c LIBRARIES nest)
   nm_add_test(tiler_grid SOURCES test_grid.c LIBRARIES nest)
   nm_add_test(tiler_if_conversion SOURCES test_if_conversion.c LIBRARIES nest)

@@ -58,20 +58,20 @@ static inline void NM_OWN(halves)(const nm_tile_env *env, const NM_INSTANCE *wit
 NM_INLINE void NM_OWN(dots)(const NM_INSTANCE *with, const NM_ELEMENT *weights, int64_t pitch, int64_t step,
                             const NM_ELEMENT *solved, int64_t count, NM_ELEMENT *sums, int64_t rows) {
   enum { lanes = NM_VECTOR_BYTES / sizeof(NM_ELEMENT) };
-  for (int64_t top = 0; top < rows; top += NM_ROWS_TOGETHER) {
-    NM_ELEMENT part[NM_ROWS_TOGETHER][lanes];
-    for (int n = 0; n < NM_ROWS_TOGETHER * lanes; n++)
+  for (int64_t top = 0; top < rows; top += NM_SOLVED_TOGETHER) {
+    NM_ELEMENT part[NM_SOLVED_TOGETHER][lanes];
+    for (int n = 0; n < NM_SOLVED_TOGETHER * lanes; n++)
       part[n / lanes][n % lanes] = -(NM_ELEMENT)0;
     for (int64_t done = 0; done < count; done += lanes) {
       NM_UNROLL
-      for (int r = 0; r < NM_ROWS_TOGETHER; r++) {
+      for (int r = 0; r < NM_SOLVED_TOGETHER; r++) {
         const NM_ELEMENT *line = weights + nm_min(top + r, rows - 1) * pitch + done * step;
 #pragma omp simd
         for (int lane = 0; lane < lanes; lane++)
           part[r][lane] = NM_OWN(nm_update)(with, part[r][lane], line[lane * step], solved[done + lane]);
       }
     }
-    for (int r = 0; r < NM_ROWS_TOGETHER && top + r < rows; r++) {
+    for (int r = 0; r < NM_SOLVED_TOGETHER && top + r < rows; r++) {
       NM_ELEMENT total = part[r][0];
       for (int lane = 1; lane < lanes; lane++)
         total += part[r][lane];

@@ -11,7 +11,7 @@ enum {
   NM_CHAIN_ROWS = 128,                  // with few, the rows of a task
   NM_CHAIN_GRAIN = 16,                  // and those of them that run one by one
   NM_CHAIN_PIVOTS = 16 * NM_CHAIN_ROWS, // that it takes at once, at most
-  NM_ROWS_TOGETHER = 4,
+  NM_SOLVED_TOGETHER = 4,
 };
 
 static inline int nm_substitution_threads(const nm_tile_env *env, int form, nm_span rows, nm_span systems) {

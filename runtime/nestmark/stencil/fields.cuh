@@ -14,7 +14,7 @@ template <typename Tile, typename T> union nm_table {
 };
 
 // Where a field lies in memory: the element of its point 0, and the elements from a point to the next along Z and Y.
-template <typename T> struct nm_layout {
+template <typename T> struct nm_field_layout {
   T *start;
   int64_t layer_pitch, row_pitch;
 };
@@ -25,7 +25,7 @@ template <typename Tile, typename T, int Stride, bool Striped> struct nm_cursor 
   T *first;
   int layer_bytes, row_bytes; // narrow, so that one instruction multiplies and adds them
 
-  __device__ nm_cursor(const Tile &tile_, const nm_layout<T> &layout)
+  __device__ nm_cursor(const Tile &tile_, const nm_field_layout<T> &layout)
       : tile(tile_), first(layout.start + (tile.z * layout.layer_pitch + tile.y * layout.row_pitch +
                                            tile.template cell_x<Striped>(0) * Stride)),
         layer_bytes((int)(layout.layer_pitch * sizeof(T))), row_bytes((int)(layout.row_pitch * sizeof(T))) {}
@@ -55,7 +55,7 @@ template <int Field, typename Tile, typename T, int Stride, bool Halo> struct nm
 
   // `whole` gives the field's extents, and `lag` is how many iterations late its layers are wanted. Cells in the
   // `skipped` area come out as nonsense.
-  __device__ nm_reader(Tile &tile_, const nm_layout<const T> &layout, const nm_region &whole, int lag_,
+  __device__ nm_reader(Tile &tile_, const nm_field_layout<const T> &layout, const nm_region &whole, int lag_,
                        nm_area skipped_ = {})
       : tile(tile_), cursor(tile_, layout),
         area(Halo ? tile_.template bulk<true>(whole) : tile_.template own_area<true>(whole)), skipped(skipped_),
@@ -109,7 +109,7 @@ template <typename Tile, typename T, int Stride> struct nm_writer {
   nm_cursor<Tile, T, Stride, striped> cursor;
   nm_area area;
 
-  __device__ nm_writer(const Tile &tile_, const nm_layout<T> &layout, const nm_region &region)
+  __device__ nm_writer(const Tile &tile_, const nm_field_layout<T> &layout, const nm_region &region)
       : tile(tile_), cursor(tile_, layout), area(tile.template own_area<striped>(region)) {}
 
   __device__ void put(int layer, typename Tile::template patch<T> cells, bool wanted = true) const {
