@@ -104,7 +104,7 @@ typedef struct nm_sizes {
   const char *quick;
   const char *standard;
   const char *ladder; // standard: the first rung whose largest array is four times the caches
-  const char *gpu;    // standard, where a GPU runs: what it takes to fill one
+  const char *gpu;    // in place of `standard` where a GPU runs, so as to fill it; the full profile has both
   const char *full;
   const char *shapes; // full: where launch shapes are swept
 } nm_sizes;

@@ -101,13 +101,12 @@ static int add_profile_sizes(nm_plan *plan, nm_case next, nm_error *error) {
     return -1;
   if (plan->request->profile == NM_QUICK)
     return 0;
-  if (add_listed(plan, next, sizes->standard, error) != 0 || add_rung(plan, next, error) != 0)
-    return -1;
-  if (plan->hardware->gpu_count && add_listed(plan, next, sizes->gpu, error) != 0)
+  const char *middling = plan->hardware->gpu_count && sizes->gpu ? sizes->gpu : sizes->standard;
+  if (add_listed(plan, next, middling, error) != 0 || add_rung(plan, next, error) != 0)
     return -1;
   if (plan->request->profile == NM_STANDARD)
     return 0;
-  if (add_listed(plan, next, sizes->full, error) != 0)
+  if (add_listed(plan, next, sizes->standard, error) != 0 || add_listed(plan, next, sizes->full, error) != 0)
     return -1;
   next.sweeps_shapes = true;
   return add_listed(plan, next, sizes->shapes, error);

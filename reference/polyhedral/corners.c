@@ -1,6 +1,6 @@
 // Harris's corner strength: gradients, their products, box sums and a determinant
 // nestmark: quick h=37,w=67; standard h=2160,w=3840; full h=16384,w=16384
-// nestmark: gpu 8192
+// nestmark: gpu 6144
 void corners(int h, int w, const float image[h][w], float strength[h][w]) {
 #pragma scop
   float gx[h][w], gy[h][w];

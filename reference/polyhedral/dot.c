@@ -1,6 +1,5 @@
 // The dot product of two vectors
 // nestmark: quick n=10007; standard n=16777216; full n=134217728
-// nestmark: gpu 2^25
 void dot(int n, const double x[n], const double y[n], double result[1]) {
 #pragma scop
   double sum = 0;

@@ -1,6 +1,5 @@
 // Running totals of a vector
 // nestmark: quick n=10007; standard n=16777216; full n=134217728
-// nestmark: gpu 2^25
 void prefix_sum(int n, const double x[n], double total[n + 1]) {
 #pragma scop
   total[0] = 0;

@@ -64,7 +64,7 @@ static void a_ceiling_runs_whole_at_the_size_of_what_it_judges(void **state) {
   assert_ptr_equal(ceiling + 1, judged);
 }
 
-static void only_a_run_on_a_gpu_adds_the_sizes_that_fill_one(void **state) {
+static void only_a_run_on_a_gpu_takes_the_sizes_that_fill_one(void **state) {
   const nm_benchmark *gemm = nm_registry_find(&registry, "poly.gemm");
   make_plan("poly.gemm");
   assert_true(find_case(gemm, 1000) && !find_case(gemm, 2048));
@@ -72,7 +72,11 @@ static void only_a_run_on_a_gpu_adds_the_sizes_that_fill_one(void **state) {
   hardware.gpu_count = 1;
   hardware.gpu[0].backend = NM_CUDA;
   make_plan("poly.gemm");
-  assert_true(find_case(gemm, 1000) && find_case(gemm, 2048));
+  assert_true(!find_case(gemm, 1000) && find_case(gemm, 2048));
+  tear_down(state);
+  request.profile = NM_FULL;
+  make_plan("poly.gemm");
+  assert_true(find_case(gemm, 1000) && find_case(gemm, 2048) && find_case(gemm, 4096));
 }
 
 // This reads every size of every descriptor, and every ceiling's name.
@@ -114,7 +118,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(large_arrays_are_four_times_all_the_caches, set_up, tear_down),
       cmocka_unit_test_setup_teardown(a_ceiling_runs_whole_at_the_size_of_what_it_judges, set_up, tear_down),
-      cmocka_unit_test_setup_teardown(only_a_run_on_a_gpu_adds_the_sizes_that_fill_one, set_up, tear_down),
+      cmocka_unit_test_setup_teardown(only_a_run_on_a_gpu_takes_the_sizes_that_fill_one, set_up, tear_down),
       cmocka_unit_test_setup_teardown(each_profile_covers_every_benchmark_and_its_ceilings, set_up, tear_down),
       cmocka_unit_test_setup_teardown(a_size_that_cannot_fit_is_refused_with_its_bytes, set_up, tear_down),
   };
