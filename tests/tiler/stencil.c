@@ -44,7 +44,7 @@ static void check_cpu(nest *n, const int64_t *largest, int trials) {
 // Only long rows, in blocks for real caches, reach a loop that sweeps share.
 static void check_fused(nest *n, int trials) {
   uint64_t state = strlen(n->source);
-  assert_non_null(strstr(n->code[NT_OPENMP], "NM_FUSED_SWEEPS"));
+  assert_non_null(strstr(n->code[NT_OPENMP], "nm_fusion_of"));
   for (int trial = 0; trial < trials; trial++) {
     n->env.units = draw(&state, 1, 4);
     n->env.cache_bytes[0] = 0, n->env.cache_bytes[1] = trial % 2 ? 32 << 10 : 0;

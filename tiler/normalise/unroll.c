@@ -58,6 +58,8 @@ static void find_short_loops(nt_unrolling *unrolling, nt_statements statements, 
     if (inside.at[0]->depth == level)
       continue;
     nt_short_loop loop = {.loop = inside.at[0]->loop[level], .base = -1};
+    if (level == unrolling->outer_level)
+      loop.base = level;
     while (loop.base < level && !is_short(job, inside, level, &loop))
       loop.base++;
     if (loop.base < level)
@@ -66,16 +68,16 @@ static void find_short_loops(nt_unrolling *unrolling, nt_statements statements, 
   }
 }
 
-nt_unrolling nt_unrolling_of(const nt_scop *scop, nt_statements statements, int outer) {
-  nt_unrolling unrolling = {scop, statements, .outer = outer};
-  find_short_loops(&unrolling, statements, outer);
+nt_unrolling nt_unrolling_of(const nt_scop *scop, nt_statements statements, int outer_level) {
+  nt_unrolling unrolling = {scop, statements, outer_level, .outer = outer_level >= 0};
+  find_short_loops(&unrolling, statements, 0);
   return unrolling;
 }
 
 nt_loops nt_levels_left(const nt_unrolling *unrolling, const nt_statement *statement) {
   nt_loops left = 0;
-  for (int level = unrolling->outer; level < statement->depth; level++)
-    left |= (nt_loops)!short_loop_at(unrolling, statement, level) << level;
+  for (int level = 0; level < statement->depth; level++)
+    left |= (nt_loops)(level != unrolling->outer_level && !short_loop_at(unrolling, statement, level)) << level;
   return left;
 }
 
@@ -94,11 +96,11 @@ static void add_copy(nt_unrolling *unrolling, const nt_statement *statement, con
                                          unrolling->outer + __builtin_popcount(nt_levels_left(unrolling, statement)));
   isl_multi_aff *counters = isl_multi_aff_zero(
       isl_space_map_from_domain_and_range(isl_space_copy(space), isl_set_get_space(statement->domain)));
-  for (int level = 0, kept = 0; level < statement->depth; level++) {
+  for (int level = 0, kept = unrolling->outer; level < statement->depth; level++) {
     const nt_short_loop *loop = short_loop_at(unrolling, statement, level);
     isl_aff *counter = isl_multi_aff_get_at(counters, loop && loop->base >= 0 ? loop->base : level);
     counter = loop ? isl_aff_add_constant_si(counter, iterations[level])
-                   : isl_aff_set_coefficient_si(counter, isl_dim_in, kept++, 1);
+                   : isl_aff_set_coefficient_si(counter, isl_dim_in, level == unrolling->outer_level ? 0 : kept++, 1);
     counters = isl_multi_aff_set_at(counters, level, counter);
   }
   isl_space_free(space);
@@ -127,16 +129,17 @@ static void add_copies(nt_unrolling *unrolling, nt_statements statements, int le
 }
 
 bool nt_unroll(nt_unrolling *unrolling, int most) {
-  add_copies(unrolling, unrolling->statements, unrolling->outer, (int[NT_MAX_DEPTH]){0}, &most);
+  add_copies(unrolling, unrolling->statements, 0, (int[NT_MAX_DEPTH]){0}, &most);
   return most >= 0;
 }
 
 // S[counters] -> [the iterations of the outer and short loops among its first `depth`, in the order in which they run]
 static isl_map *place_of(const nt_unrolling *unrolling, const nt_statement *statement, int depth) {
   isl_map *place = isl_map_from_domain(isl_set_universe(isl_set_get_space(statement->domain)));
-  for (int level = 0; level < depth; level++) {
+  for (int turn = -unrolling->outer; turn < depth; turn++) {
+    const int level = turn < 0 ? unrolling->outer_level : turn;
     const nt_short_loop *loop = short_loop_at(unrolling, statement, level);
-    if (!loop && level >= unrolling->outer)
+    if (!loop && turn >= 0)
       continue;
     isl_pw_aff *iteration = iteration_of(statement, level, loop ? loop->base : -1);
     iteration = statement->descending >> level & 1 ? isl_pw_aff_neg(iteration) : iteration;
@@ -152,7 +155,7 @@ static bool stay_ahead(const nt_unrolling *unrolling, const nt_statement *a, con
   nt_job *job = unrolling->scop->job;
   isl_map *ahead = a->number < b->number ? nt_pairs_within(isl_map_copy(pairs), nt_outer_loops(shared))
                                          : isl_map_empty(isl_map_get_space(pairs));
-  for (int level = unrolling->outer; level < shared; level++) {
+  for (int level = unrolling->outer_level == 0; level < shared; level++) {
     isl_map *level_with = nt_pairs_within(isl_map_copy(pairs), nt_outer_loops(level));
     ahead = isl_map_union(ahead, (a->descending >> level & 1 ? isl_map_order_gt : isl_map_order_lt)(
                                      level_with, isl_dim_in, level, isl_dim_out, level));
@@ -164,13 +167,14 @@ static bool stay_ahead(const nt_unrolling *unrolling, const nt_statement *a, con
   return isl_map_is_subset(ahead, nt_keep(job, in_order)) == isl_bool_true;
 }
 
-// Only the order of a long loop that the two share can be lost.
+// Only the order of a loop that the two share can be lost: a long one, or one around the outer loop.
 bool nt_unrolling_keeps(const nt_unrolling *unrolling, const nt_conflict *conflict) {
   const nt_statement *a = conflict->access[0]->statement, *b = conflict->access[1]->statement;
   int shared = 0;
   while (shared < a->depth && shared < b->depth && a->loop[shared] == b->loop[shared])
     shared++;
-  if (!(nt_levels_left(unrolling, a) & nt_outer_loops(shared) & conflict->apart))
+  const nt_loops moved = nt_levels_left(unrolling, a) | nt_outer_loops(unrolling->outer_level);
+  if (!(moved & nt_outer_loops(shared) & conflict->apart))
     return true;
   isl_map *reversed = nt_keep(unrolling->scop->job, isl_map_reverse(isl_map_copy(conflict->pairs)));
   return stay_ahead(unrolling, a, b, conflict->pairs, shared) && stay_ahead(unrolling, b, a, reversed, shared);

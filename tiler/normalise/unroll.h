@@ -6,7 +6,7 @@
 // A statement at one iteration of each of its short loops.
 typedef struct nt_copy {
   const nt_statement *statement;
-  isl_multi_aff *counters; // [outer and long counters] -> S[counters]
+  isl_multi_aff *counters; // [the outer counter, the long ones] -> S[counters]
   isl_set *domain;         // of those
 } nt_copy;
 
@@ -21,13 +21,14 @@ typedef struct nt_short_loop {
 typedef struct nt_unrolling {
   const nt_scop *scop;
   nt_statements statements;
-  int outer; // so many loops, which all statements share, stay around all the copies
+  int outer_level; // of the loop that goes around all the copies, or -1; the statements share it
+  int outer;       // the number of such loops: 0 or 1
   NT_LIST(nt_short_loop) short_loops;
   NT_LIST(nt_copy) copies; // in the order in which they run
 } nt_unrolling;
 
 // Finds the short loops, and makes no copies yet.
-nt_unrolling nt_unrolling_of(const nt_scop *scop, nt_statements statements, int outer);
+nt_unrolling nt_unrolling_of(const nt_scop *scop, nt_statements statements, int outer_level);
 
 // False if that would take more than `most` copies.
 bool nt_unroll(nt_unrolling *unrolling, int most);

@@ -11,7 +11,7 @@
 typedef struct nm_stencil {
   const void *variables;
   const nm_sweep *sweeps;
-  int sweep_count;
+  int sweep_count;         // at most 64
   int point_bytes;         // of all fields
   nm_slope slope;          // of a whole step; no sweep's is steeper
   int64_t period[NM_AXES]; // 0 unless the axis wraps round
@@ -170,18 +170,31 @@ static inline nm_work nm_work_of(const nm_stencil *stencil, int64_t part, int64_
 static inline void nm_run_block(const nm_stencil *stencil, const nm_piece *piece, nm_region block, int64_t first_step,
                                 int64_t steps) {
   const nm_sweep *const end = stencil->sweeps + stencil->sweep_count;
-  const bool periodic = stencil->period[NM_Z] || stencil->period[NM_Y] || stencil->period[NM_X];
+  bool wraps = false;
+  for (int axis = 0; axis < NM_AXES; axis++)
+    wraps |= stencil->period[axis] && piece->wedge[axis] && !piece->begin[axis];
+  // Most blocks never come near the sweeps that set a boundary.
+  nm_region visited = block;
+  for (int axis = 0; axis < NM_AXES; axis++)
+    visited.begin[axis] -= steps * stencil->slope.end[axis];
+  uint64_t missed = 0;
+  for (int s = 0; s < stencil->sweep_count && !wraps; s++)
+    missed |= (uint64_t)(stencil->sweeps[s].fusion.count == 1 &&
+                         nm_region_is_empty(nm_region_common(visited, stencil->sweeps[s].region)))
+              << s;
   for (int64_t step = 0; step < steps; step++) {
     const nm_work work = nm_work_of(stencil, piece->part, first_step, step);
     for (const nm_sweep *sweeps = stencil->sweeps; sweeps < end; sweeps += sweeps->fusion.count) {
+      if (missed >> (sweeps - stencil->sweeps) & 1)
+        continue;
       nm_region regions[NM_MOST_FUSED];
       for (int s = 0; s < sweeps->fusion.count; s++) {
         regions[s] = nm_block_region(stencil, piece, block, step, &sweeps[s]);
-        regions[s] = periodic ? regions[s] : nm_region_common(regions[s], sweeps[s].region);
+        regions[s] = wraps ? regions[s] : nm_region_common(regions[s], sweeps[s].region);
         if (!nm_sweep_is_due(stencil, &sweeps[s], work.step))
           regions[s].end[NM_Z] = regions[s].begin[NM_Z];
       }
-      if (periodic)
+      if (wraps)
         nm_run_images(stencil, sweeps, &work, regions[0]);
       else
         nm_run_sweeps(sweeps, regions, &work);

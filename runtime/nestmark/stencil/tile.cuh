@@ -67,7 +67,6 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
   static constexpr int warps = Warps, rows = Rows, columns = Columns, width = NM_WARP * Columns, ahead = Ahead;
   static constexpr int ring_layers = Ahead ? Ahead : 1;
   static constexpr unsigned periodic = Periodic;
-  static_assert(Rows * Columns <= 32, "an area has one bit for each cell");
 
   int lane, warp, lag, iterations, turn = 0;
   int inner_begin, inner_end;
@@ -120,35 +119,47 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
     return x + column + shift<NM_X>(x + column, inner);
   }
 
-  // A thread computes on neighbouring cells. Memory is better read in stripes, where neighbouring lanes have those.
-  template <bool Striped> __device__ int64_t cell_x(int column) const {
-    return Striped ? x - lane * (Columns - 1) + column * NM_WARP : x + column;
+  // A thread computes on neighbouring cells. Memory is better read in stripes, where neighbouring lanes have those, and
+  // there the Members fields that interleave in a row come together. This is the element, from the tile's first, that a
+  // thread has in one of its Columns * Members slots.
+  template <bool Striped, int Members> __device__ unsigned element(int slot) const {
+    return Striped ? lane + slot * NM_WARP : lane * Columns * Members + slot;
   }
 
-  template <bool Striped = false> __device__ nm_area area(const nm_region &region, bool with_images = true) const {
+  template <bool Striped, int Members> __device__ int64_t cell_x(int slot) const {
+    return all.begin[NM_X] + element<Striped, Members>(slot) / Members;
+  }
+
+  // Has the slots of one member.
+  template <bool Striped = false, int Members = 1>
+  __device__ nm_area area(const nm_region &region, int member = 0, bool with_images = true) const {
+    constexpr int slots = Columns * Members;
+    static_assert(Rows * slots <= 32, "an area has one bit for each slot");
     unsigned row_mask = 0, mask = 0;
 #pragma unroll
-    for (int column = 0; column < Columns; column++) {
-      const int64_t point = cell_x<Striped>(column) + shift<NM_X>(cell_x<Striped>(column), !with_images);
-      row_mask |= (unsigned)(point >= region.begin[NM_X] && point < region.end[NM_X]) << column;
+    for (int slot = 0; slot < slots; slot++) {
+      const int64_t cell = cell_x<Striped, Members>(slot), point = cell + shift<NM_X>(cell, !with_images);
+      const bool is_member = (int)(element<Striped, Members>(slot) % Members) == member;
+      row_mask |= (unsigned)(is_member && point >= region.begin[NM_X] && point < region.end[NM_X]) << slot;
     }
 #pragma unroll
     for (int row = 0; row < Rows; row++) {
       const int64_t point = point_y(row, !with_images);
-      mask |= point >= region.begin[NM_Y] && point < region.end[NM_Y] ? row_mask << row * Columns : 0;
+      mask |= point >= region.begin[NM_Y] && point < region.end[NM_Y] ? row_mask << row * slots : 0;
     }
     const int first = layer_of(region.begin[NM_Z]), end = layer_of(region.end[NM_Z]);
     return {mask, (unsigned)first, (unsigned)nm_max(end - first, 0), 0};
   }
 
   // The tile's own points of a region, which no other tile has.
-  template <bool Striped> __device__ nm_area own_area(const nm_region &region) const {
-    return area<Striped>(nm_region_common(region, own), false);
+  template <bool Striped = false, int Members = 1>
+  __device__ nm_area own_area(const nm_region &region, int member = 0) const {
+    return area<Striped, Members>(nm_region_common(region, own), member, false);
   }
 
   // The area of a region that inner iterations stay within.
-  template <bool Striped = false> __device__ nm_area bulk(const nm_region &region) {
-    nm_area result = area<Striped>(region);
+  template <bool Striped = false, int Members = 1> __device__ nm_area bulk(const nm_region &region, int member = 0) {
+    nm_area result = area<Striped, Members>(region, member);
     const nm_region common = nm_region_common(all, region);
     const bool covered =
         common.end[NM_Y] - common.begin[NM_Y] == Warps * Rows && common.end[NM_X] - common.begin[NM_X] == width;

@@ -2,8 +2,8 @@
 void channel(int steps, int l, int n, int m, unsigned q[l][n][m][2]) {
   unsigned next[n][m][2];
 #pragma scop
-  for (int t = 0; t < steps; t++)
-    for (int k = 0; k < l; k++) {
+  for (int k = 0; k < l; k++)
+    for (int t = 0; t < steps; t++) {
       for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
           for (int c = 0; c < 2; c++) {

@@ -5,9 +5,10 @@
 #include "tiler/schedule/schedules.h"
 
 bool nt_field_needs_copy(const nt_tile_writer *w, int field) {
-  bool first = nt_field_is_copied(w, field);
+  bool first = nt_field_is_copied(w->stencil, &w->shape.pipeline, field);
   for (int f = 0; f < field; f++)
-    first &= !nt_field_is_copied(w, f) || w->stencil->fields.at[f].array != w->stencil->fields.at[field].array;
+    first &= !nt_field_is_copied(w->stencil, &w->shape.pipeline, f) ||
+             w->stencil->fields.at[f].array != w->stencil->fields.at[field].array;
   return first;
 }
 
@@ -54,7 +55,7 @@ static nt_code *plan_passes(const nt_tile_writer *w) {
   bool copies = false;
   for (int f = 0; f < stencil->fields.count; f++) {
     const nt_field *field = &stencil->fields.at[f];
-    copies |= nt_field_is_copied(w, f);
+    copies |= nt_field_is_copied(w->stencil, &w->shape.pipeline, f);
     if (is_in_memory(field))
       whole = nt_text_of_union(job, whole, nt_field_text_of_whole(stencil, field));
   }

@@ -12,11 +12,6 @@ typedef struct nt_tile_writer {
   const char *partials; // scratch memory for each warp's part of each total
 } nt_tile_writer;
 
-// Tiles read their neighbours' points of such a field, so a pass cannot update it in place.
-static inline bool nt_field_is_copied(const nt_tile_writer *w, int field) {
-  return w->stencil->fields.at[field].carried && nt_version_has_halo(&w->shape.pipeline.versions.at[field]);
-}
-
 // Whether it is the first of its array's fields that are copied.
 bool nt_field_needs_copy(const nt_tile_writer *w, int field);
 

@@ -138,55 +138,116 @@ nt_fusion nt_fusion_from(const nt_stencil *stencil, const nt_slope *slopes, int 
   return fusion;
 }
 
+// A member's results of so many iterations ago.
+static const char *results_of(nt_job *job, int member, int age) {
+  return nt_format(job, "nm_results%d_%d", member, age);
+}
+
 typedef struct member_writer {
   nt_sweep_writer base;
   const nt_loop_writer *loops;
   const nt_fusion *fusion;
   int member;
-  const char *counters;
-  nt_code *iteration;
+  nt_code *unpacking;
+  nt_texts parameters, arguments;
 } member_writer;
 
-// A tap that has a source is first taken into a variable of its own. So is one that is only copied, which compilers
-// would move through the stack.
-static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
-  const member_writer *w = (const member_writer *)base;
-  nt_job *job = base->stencil->job;
-  const char *element = nt_text_of_tap(w->loops, tap, true);
-  const int source = source_of(w->fusion, w->member, tap);
-  if (source < 0 && base->sweep->value->kind != NT_ACCESS)
-    return element;
-  const char *name = nt_format(job, "nm_tap%d", w->iteration->children.count);
-  NT_ADD_LINE(job, w->iteration, "NM_FUSED_LOAD(%s, %d, %s, %s);", name, w->member, w->counters, element);
-  if (source >= 0)
-    NT_ADD_LINE(job, w->iteration, "NM_FUSED_FORWARD(%s, %d, %d, %d, %d);", name, source,
-                lag_between(w->fusion, source, w->member, NT_X),
-                lag_between(w->fusion, source, w->member, NT_Z) - tap->offset[NT_Z], tap->offset[NT_X]);
-  return nt_format(job, "%s[nm_r][nm_lane]", name);
+// The address and the row's bytes of a field, at an offset from where a member is when the loop is at `left`, and so
+// many vectors further back.
+static const char *rows_at(const nt_loop_writer *w, const nt_fusion *fusion, int member, nt_tap tap, const char *left,
+                           int age) {
+  nt_job *job = w->stencil->job;
+  const nt_field *field = &w->stencil->fields.at[tap.field];
+  const int *lag = fusion->slopes[member].end;
+  const char *x = lag[NT_X] + age ? nt_format(job, "%s - %d * nm_lanes", left, lag[NT_X] + age) : left;
+  const char *const point[] = {nt_text_moved(job, "nm_top", tap.offset[NT_Z] - lag[NT_Z]), "0",
+                               nt_text_moved(job, x, tap.offset[NT_X])};
+  return nt_format(job, "&%s, %s * %d", nt_field_text_of_element(w->stencil, field, field->array->name, point),
+                   nt_text_operand(job, nt_field_text_of_pitch(w->stencil, field, NT_Z)), field->array->type->bytes);
 }
 
-nt_code *nt_fusion_loops(const nt_loop_writer *loops, const nt_fusion *fusion) {
+static const char *home_of(const nt_loop_writer *w, const nt_fusion *fusion, int member, const char *left, int age) {
+  return rows_at(w, fusion, member, (nt_tap){.field = fusion->sweeps[member].field}, left, age);
+}
+
+// What a tap reads, in vectors.
+static const char *vectors_of(const member_writer *w, const nt_tap *tap) {
+  nt_job *job = w->base.stencil->job;
+  const char *loaded = nt_format(job, "nm_load_rows(%s)", rows_at(w->loops, w->fusion, w->member, *tap, "nm_left", 0));
+  const int source = source_of(w->fusion, w->member, tap), offset = tap->offset[NT_X];
+  if (source < 0)
+    return loaded;
+  const int age = lag_between(w->fusion, source, w->member, NT_X);
+  const char *first = nt_text_moved(job, offset < 0 ? "NM_VECTOR_BYTES" : "0", offset * type_of(w->fusion, 0)->bytes);
+  return nt_format(job, "nm_forward_rows(%s, %s, %s, %d, %s)", loaded, results_of(job, source, age + (offset < 0)),
+                   results_of(job, source, age - (offset > 0)),
+                   lag_between(w->fusion, source, w->member, NT_Z) - tap->offset[NT_Z], first);
+}
+
+// A tap that has a source becomes a parameter of the member's function.
+static const char *tap_text(const nt_sweep_writer *base, const nt_tap *tap) {
+  member_writer *w = (member_writer *)base;
+  nt_job *job = base->stencil->job;
+  if (tap->field < 0 || source_of(w->fusion, w->member, tap) < 0)
+    return nt_text_of_tap(w->loops, tap, true);
+  const int number = w->parameters.count;
+  NT_PUSH(job, w->parameters, nt_format(job, "nm_row_vectors nm_vectors%d", number));
+  NT_PUSH(job, w->arguments, vectors_of(w, tap));
+  NT_ADD_LINE(job, w->unpacking, "%s nm_tap%d[NM_ROWS_TOGETHER][nm_lanes];", type_of(w->fusion, 0)->name, number);
+  NT_ADD_LINE(job, w->unpacking, "nm_store_rows(nm_tap%d, NM_VECTOR_BYTES, nm_vectors%d);", number, number);
+  return nt_format(job, "nm_tap%d[nm_row][nm_lane]", number);
+}
+
+// A member that only copies needs no function, whose vectors compilers would move through the stack.
+static const char *computing_of(const nt_loop_writer *loops, const nt_fusion *fusion, int member) {
   const nt_stencil *stencil = fusion->stencil;
   nt_job *job = stencil->job;
-  const char *counters = nt_format(job, "%s, %s", stencil->counter[NT_Z], stencil->counter[NT_X]);
+  const nt_sweep *sweep = &fusion->sweeps[member];
+  member_writer w = {
+      {loops->program, stencil, sweep, tap_text}, loops, fusion, member, .unpacking = nt_code_block(job, false)};
+  if (sweep->value->kind == NT_ACCESS)
+    return vectors_of(&w, sweep->taps.at);
+  NT_PUSH(job, w.parameters, "");
+  NT_PUSH(job, w.arguments, "NM_ROWS_TOGETHER");
+  const char *value = nt_stencil_text_of_value(&w.base, w.unpacking);
+  const int *lag = fusion->slopes[member].end;
+  return nt_format(job, "%s(nm_given, nm_at, %s, 0, nm_left - %d * nm_lanes, %s)",
+                   nt_define_vectors(loops, sweep, nt_join(job, w.parameters, ", "), w.unpacking, value),
+                   nt_text_moved(job, "nm_top", -lag[NT_Z]), lag[NT_X], nt_join(job, w.arguments, ",\n          "));
+}
+
+// Before the first iteration the older results are in memory. All members store level with the rearmost, so that no
+// load waits for a store a multiple of 4 KiB away; after the last iteration some results are therefore still due.
+nt_code *nt_fusion_loops(const nt_loop_writer *w, const nt_fusion *fusion) {
+  nt_job *job = fusion->stencil->job;
+  const int history = nt_fusion_history(fusion);
   nt_code *code = nt_code_block(job, false), *rows = nt_code_block(job, true), *iteration = nt_code_block(job, true);
-  nt_texts lags = {0};
+  nt_code *stores = nt_code_block(job, false), *rest = nt_code_block(job, false);
   for (int m = 0; m < fusion->count; m++) {
-    const nt_sweep *sweep = &fusion->sweeps[m];
-    NT_PUSH(job, lags, nt_text_of_triple(job, fusion->slopes[m].end));
-    NT_ADD_LINE(job, rows, "NM_FUSED_START(%d, &%s, %s, nm_box);", m, nt_sweep_text_of_row(loops, sweep),
-                stencil->counter[NT_Z]);
-    const member_writer w = {{loops->program, stencil, sweep, tap_text}, loops, fusion, m, counters, iteration};
-    const char *value = nt_stencil_text_of_value(&w.base, iteration);
-    NT_ADD_LINE(job, iteration, "NM_FUSED_COMPUTE(%d, %s, %s);", m, counters, value);
+    const int due = rear_of(fusion) - fusion->slopes[m].end[NT_X];
+    NT_ADD_LINE(job, iteration, "const nm_row_vectors %s = %s;", results_of(job, m, 0), computing_of(w, fusion, m));
+    NT_ADD_LINE(job, stores, "nm_store_rows(%s, %s);", home_of(w, fusion, m, "nm_left", due), results_of(job, m, due));
+    for (int age = history - 1; age > 0; age--) {
+      NT_ADD_LINE(job, rows, "nm_row_vectors %s __attribute__((unused)) = nm_load_rows(%s);", results_of(job, m, age),
+                  home_of(w, fusion, m, "nm_box.begin[NM_X]", age));
+      NT_ADD_LINE(job, stores, "%s = %s;", results_of(job, m, age), results_of(job, m, age - 1));
+      if (age <= due)
+        NT_ADD_LINE(job, rest, "nm_store_rows(%s, %s);", home_of(w, fusion, m, "nm_box.end[NM_X]", age),
+                    results_of(job, m, age));
+    }
   }
-  NT_ADD_LINE(job, iteration, "NM_FUSED_STORE();");
-  NT_ADD_LINE(job, rows, "NM_FUSED_TRIPS(nm_box)");
-  nt_code_add(job, rows, iteration);
-  NT_ADD_LINE(job, rows, "NM_FUSED_FINISH(nm_box);");
-  NT_ADD_LINE(job, code, "NM_FUSED_SWEEPS(%s, %d, %d, %s);", type_of(fusion, 0)->name, nt_fusion_history(fusion),
-              rear_of(fusion), nt_join(job, lags, ", "));
-  NT_ADD_LINE(job, code, "NM_FUSED_ROWS(nm_box)");
-  nt_code_add(job, code, rows);
+  nt_code_add(job, iteration, stores);
+  const nt_code along_x = {.text =
+                               "int64_t nm_left = nm_box.begin[NM_X]; nm_left < nm_box.end[NM_X]; nm_left += nm_lanes",
+                           .pragma = "GCC unroll 2"};
+  nt_code_add(job, rows, nt_code_for(job, along_x, iteration));
+  nt_code_add(job, rows, rest);
+  nt_declare_lanes(job, code, type_of(fusion, 0)->name);
+  const nt_code along_z = {.type = "int64_t",
+                           .name = "nm_top",
+                           .first = "nm_box.begin[NM_Z]",
+                           .limit = "nm_box.end[NM_Z]",
+                           .step = NM_ROWS_TOGETHER};
+  nt_code_add(job, code, nt_code_for(job, along_z, rows));
   return code;
 }

@@ -93,32 +93,46 @@ static const char *version_name(const nt_tile_writer *w, int v) {
 static const char *layout_of(const nt_tile_writer *w, int f, const char *role) {
   nt_job *job = w->program->job;
   const nt_field *field = &w->stencil->fields.at[f];
-  const char *array =
-      nt_field_is_copied(w, f) ? nt_format(job, "nm_%s_%s", field->array->name, role) : field->array->name;
+  const char *array = nt_field_is_copied(w->stencil, &w->shape.pipeline, f)
+                          ? nt_format(job, "nm_%s_%s", field->array->name, role)
+                          : field->array->name;
   return nt_format(job, "{%s, %s, %s}", nt_field_text_of_start(w->stencil, field, array),
                    nt_field_text_of_pitch(w->stencil, field, NT_Z), nt_field_text_of_pitch(w->stencil, field, NT_Y));
 }
 
 // Of a field that is not carried, nothing need be read where a sweep writes it.
-static void open_reader(const nt_tile_writer *w, int f, nt_code *body) {
+static void open_reader(const nt_tile_writer *w, nt_members input, nt_code *body) {
   nt_job *job = w->program->job;
+  const int f = input.at[0];
   const nt_field *field = &w->stencil->fields.at[f];
-  const nt_version *version = &w->shape.pipeline.versions.at[f];
   const char *skipped = "";
   NT_EACH (const nt_sweep, sweep, w->stencil->sweeps)
     if (!field->carried && sweep->field == f && !sweep->place->thin)
       skipped = nt_format(job, ", nm_tile.bulk<true>(%s)", sweep->place->region);
-  NT_ADD_LINE(job, body, "const nm_reader<%d, %s, %s, %d, %s> nm_%s_in(nm_tile, %s, %s, %d%s);", f, w->tile,
-              field->array->type->name, nt_field_stride(field), nt_version_has_halo(version) ? "true" : "false",
-              field->name, layout_of(w, f, "from"), nt_field_text_of_whole(w->stencil, field), version->lag, skipped);
+  nt_texts wholes = {0};
+  bool has_halo = false;
+  NT_EACH (const int, member, input) {
+    NT_PUSH(job, wholes, nt_field_text_of_whole(w->stencil, &w->stencil->fields.at[*member]));
+    has_halo |= nt_version_has_halo(&w->shape.pipeline.versions.at[*member]);
+  }
+  NT_ADD_LINE(job, body, "nm_reader<%d, %s, %s, %d, %d, %s> nm_%s_in(nm_tile, %s, {%s}, %d%s);", f, w->tile,
+              field->array->type->name, nt_field_stride(field), input.count, has_halo ? "true" : "false", field->name,
+              layout_of(w, f, "from"), nt_join(job, wholes, ", "), w->shape.pipeline.versions.at[f].lag, skipped);
 }
 
-static void open_writer(const nt_tile_writer *w, int f, nt_code *body) {
-  const nt_field *field = &w->stencil->fields.at[f];
-  const nt_sweep *only = nt_field_is_copied(w, f) ? NULL : nt_only_writer(w->stencil, f);
-  NT_ADD_LINE(w->program->job, body, "const nm_writer<%s, %s, %d> nm_%s_out(nm_tile, %s, %s);", w->tile,
-              field->array->type->name, nt_field_stride(field), field->name, layout_of(w, f, "to"),
-              only ? only->place->region : nt_field_text_of_whole(w->stencil, field));
+static void open_writer(const nt_tile_writer *w, nt_members output, nt_code *body) {
+  nt_job *job = w->program->job;
+  const nt_field *field = &w->stencil->fields.at[output.at[0]];
+  const bool is_copied = nt_field_is_copied(w->stencil, &w->shape.pipeline, output.at[0]);
+  nt_texts regions = {0};
+  NT_EACH (const int, member, output) {
+    const nt_sweep *only = is_copied ? NULL : nt_only_writer(w->stencil, *member);
+    NT_PUSH(job, regions,
+            only ? only->place->region : nt_field_text_of_whole(w->stencil, &w->stencil->fields.at[*member]));
+  }
+  NT_ADD_LINE(job, body, "const nm_writer<%s, %s, %d, %d> nm_%s_out(nm_tile, %s, {%s});", w->tile,
+              field->array->type->name, nt_field_stride(field), output.count, field->name,
+              layout_of(w, output.at[0], "to"), nt_join(job, regions, ", "));
 }
 
 static bool exists(const nt_tile_writer *w, const nt_version *version) {
@@ -137,8 +151,6 @@ static const char *layer_of(const nt_tile_writer *w, const nt_version *user, int
 static const char *making_of(const nt_tile_writer *w, const function *functions, int v) {
   nt_job *job = w->program->job;
   const nt_version *version = &w->shape.pipeline.versions.at[v];
-  if (version->sweep < 0)
-    return nt_format(job, "nm_%s_in.next(nm_iteration, nm_inner)", w->stencil->fields.at[version->field].name);
   const nt_sweep *sweep = &w->stencil->sweeps.at[version->sweep];
   const char *layer = nt_text_moved(job, "nm_iteration", -version->lag);
   const char *image = w->stencil->period[NT_Z] ? nt_format(job, "nm_tile.image(%s, nm_inner)", layer) : layer;
@@ -158,7 +170,29 @@ static const char *making_of(const nt_tile_writer *w, const function *functions,
                    image, nt_join(job, layers, ", "), functions[version->sweep].arguments);
 }
 
+static void add_loads(const nt_tile_writer *w, nt_members input, nt_code *body) {
+  nt_job *job = w->program->job;
+  const char *name = w->stencil->fields.at[input.at[0]].name;
+  NT_ADD_LINE(job, body, "  const auto nm_%s_read = nm_%s_in.next(nm_iteration, nm_inner);", name, name);
+  for (int m = 0; m < input.count; m++)
+    NT_ADD_LINE(job, body, "  %s.push(nm_%s_read.of_member[%d]);", version_name(w, input.at[m]), name, m);
+}
+
 // A field that is not carried is a result only of the last pass.
+static void add_store(const nt_tile_writer *w, nt_members output, nt_code *body) {
+  nt_job *job = w->program->job;
+  const nt_pipeline *p = &w->shape.pipeline;
+  const nt_field *field = &w->stencil->fields.at[output.at[0]];
+  const int lag = nt_output_lag(p, output);
+  nt_texts layers = {0};
+  NT_EACH (const int, member, output) {
+    const int result = p->results[*member];
+    NT_PUSH(job, layers, nt_format(job, "%s[%d]", version_name(w, result), lag - p->versions.at[result].lag));
+  }
+  NT_ADD_LINE(job, body, "  nm_%s_out.put(%s, {{%s}}%s);", field->name, nt_text_moved(job, "nm_iteration", -lag),
+              nt_join(job, layers, ", "), !field->carried && w->stencil->iterated ? ", nm_pass.last" : "");
+}
+
 static void add_iterations(const nt_tile_writer *w, nt_code *body) {
   nt_job *job = w->program->job;
   const nt_pipeline *p = &w->shape.pipeline;
@@ -166,18 +200,13 @@ static void add_iterations(const nt_tile_writer *w, nt_code *body) {
   for (int s = 0; s < w->stencil->sweeps.count; s++)
     functions[s] = define_sweep(w, &w->stencil->sweeps.at[s]);
   NT_ADD_LINE(job, body, "nm_tile.stream<%d>([&](int nm_iteration, auto nm_inner) {", w->shape.group);
-  for (int v = 0; v < p->versions.count; v++)
-    if (p->versions.at[v].field < 0)
-      NT_ADD_LINE(job, body, "  %s = %s;", version_name(w, v), making_of(w, functions, v));
-    else if (exists(w, &p->versions.at[v]))
-      NT_ADD_LINE(job, body, "  %s.push(%s);", version_name(w, v), making_of(w, functions, v));
-  for (int f = 0; f < w->stencil->fields.count; f++) {
-    const nt_field *field = &w->stencil->fields.at[f];
-    if (field->written && !field->local)
-      NT_ADD_LINE(job, body, "  nm_%s_out.put(%s, %s[0]%s);", field->name,
-                  nt_text_moved(job, "nm_iteration", -p->versions.at[p->results[f]].lag),
-                  version_name(w, p->results[f]), !field->carried && w->stencil->iterated ? ", nm_pass.last" : "");
-  }
+  NT_EACH (const nt_members, input, p->inputs)
+    add_loads(w, *input, body);
+  for (int v = w->stencil->fields.count; v < p->versions.count; v++)
+    NT_ADD_LINE(job, body, p->versions.at[v].field < 0 ? "  %s = %s;" : "  %s.push(%s);", version_name(w, v),
+                making_of(w, functions, v));
+  NT_EACH (const nt_members, output, p->outputs)
+    add_store(w, *output, body);
   NT_ADD_LINE(job, body, "});");
 }
 
@@ -191,7 +220,7 @@ static void declare_areas(const nt_tile_writer *w, nt_code *body) {
       NT_ADD_LINE(job, body, "nm_tile.bulk(%s);", nt_sweep_text_of_interior(w->stencil, sweep));
   }
   if (w->stencil->totals)
-    NT_ADD_LINE(job, body, "const nm_area nm_own = nm_tile.own_area<false>(nm_tile.own);");
+    NT_ADD_LINE(job, body, "const nm_area nm_own = nm_tile.own_area(nm_tile.own);");
 }
 
 static void declare_versions(const nt_tile_writer *w, nt_code *body) {
@@ -227,12 +256,12 @@ const char *nt_stencil_define_pass(const nt_tile_writer *w) {
   NT_PUSH(job, arguments, "nm_plan.pass(nm_number)");
   NT_ADD_LINE(job, body, "%s nm_tile(nm_pass);", w->tile);
   declare_areas(w, body);
+  NT_EACH (const nt_members, input, w->shape.pipeline.inputs)
+    open_reader(w, *input, body);
+  NT_EACH (const nt_members, output, w->shape.pipeline.outputs)
+    open_writer(w, *output, body);
   for (int f = 0; f < stencil->fields.count; f++) {
     const nt_field *field = &stencil->fields.at[f];
-    if (field->loaded)
-      open_reader(w, f, body);
-    if (field->written && !field->local)
-      open_writer(w, f, body);
     if (!nt_field_needs_copy(w, f))
       continue;
     const char *name = field->array->name, *type = field->array->type->name, *copy = nt_text_of_copy(w, field->array);

@@ -125,7 +125,7 @@ static bool lives_in_its_loops(const nt_lowering *lowering, const nt_variable *v
   NT_EACH (nt_statement *const, writer, users) {
     if ((*writer)->write->variable != variable)
       continue;
-    const nt_loops loops = nt_levels_left(unrolling, *writer) | nt_outer_loops(unrolling->outer);
+    const nt_loops loops = nt_levels_left(unrolling, *writer) | nt_outer_loops(unrolling->outer_level + 1);
     if (loops & ~nt_outer_loops(variable->private_depth))
       return false;
     NT_EACH (nt_statement *const, user, users)

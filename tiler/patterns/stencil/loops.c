@@ -52,11 +52,6 @@ const char *nt_text_of_tap(const nt_loop_writer *w, const nt_tap *tap, bool in_i
   return element_at(w, tap->field, point);
 }
 
-const char *nt_sweep_text_of_row(const nt_loop_writer *w, const nt_sweep *sweep) {
-  const char *const *counter = w->stencil->counter;
-  return element_at(w, sweep->field, (const char *[]){counter[NT_Z], counter[NT_Y], "0"});
-}
-
 typedef struct value_writer {
   nt_sweep_writer base;
   const nt_loop_writer *loops;
@@ -134,10 +129,9 @@ const char *nt_define_loops(const nt_loop_writer *w, const char *stem, nt_code *
 }
 
 // Defines a function of a point, and of `more` parameters.
-static const char *define_at_point(const nt_loop_writer *w, const char *type, const char *stem, const char *more,
-                                   nt_code *code) {
+static const char *define_at(const nt_loop_writer *w, const char *const counter[NT_AXES], const char *type,
+                             const char *stem, const char *more, nt_code *code) {
   nt_job *job = w->stencil->job;
-  const char *const *counter = w->stencil->counter;
   const char *const parameters[] = {"nm_given", "nm_at", counter[NT_Z], counter[NT_Y], counter[NT_X]};
   nt_code *body = nt_code_block(job, false), *rest = with_variables(w, code);
   for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++)
@@ -160,9 +154,9 @@ static const char *call_at(const nt_loop_writer *w, const char *function, const 
 
 static const char *define_value(const nt_loop_writer *w, const nt_sweep *sweep, bool in_interior) {
   const char *type = sweep->field < 0 ? nt_sweep_part_type(sweep) : nt_sweep_type(w->stencil, sweep)->name;
-  return define_at_point(w, type, in_interior ? "value" : "edge_value",
-                         sweep->field < 0 ? nt_format(w->stencil->job, ", %s nm_part", type) : "",
-                         value_code(w, sweep, in_interior));
+  return define_at(w, w->stencil->counter, type, in_interior ? "value" : "edge_value",
+                   sweep->field < 0 ? nt_format(w->stencil->job, ", %s nm_part", type) : "",
+                   value_code(w, sweep, in_interior));
 }
 
 static nt_code loop_along(const nt_stencil *stencil, nt_grid_axis axis) {
@@ -188,7 +182,7 @@ static nt_code *for_each_lane(nt_job *job, nt_code *body) {
   return counting(job, "nm_lane", "nm_lanes", "omp simd simdlen(nm_lanes)", body);
 }
 
-static void declare_lanes(nt_job *job, nt_code *code, const char *type) {
+void nt_declare_lanes(nt_job *job, nt_code *code, const char *type) {
   NT_ADD_LINE(job, code, "enum { nm_lanes = NM_VECTOR_BYTES / sizeof(%s) };", type);
 }
 
@@ -208,7 +202,7 @@ static nt_code *total_loops(const nt_loop_writer *w, const nt_sweep *sweep, cons
   nt_job *job = w->stencil->job;
   const char *type = nt_sweep_part_type(sweep), *x = w->stencil->counter[NT_X];
   nt_code *code = nt_code_block(job, false), *row = nt_code_block(job, true);
-  declare_lanes(job, code, type);
+  nt_declare_lanes(job, code, type);
   NT_ADD_LINE(job, code, "%s *const nm_total = &((%s *)nm_at->totals)->total%d;", type, w->totals, sweep->total);
   NT_ADD_LINE(job, code, "%s nm_parts[nm_lanes], nm_rest = *nm_total;", type);
   nt_code *start = nt_code_line(job, nt_format(job, "nm_parts[nm_lane] = %s;", nt_sweep_text_of_identity(job, sweep)));
@@ -231,19 +225,21 @@ static nt_code *total_loops(const nt_loop_writer *w, const nt_sweep *sweep, cons
   return code;
 }
 
-// One vector of each of `nm_rows` rows.
-static const char *define_vectors(const nt_loop_writer *w, const nt_sweep *sweep, const char *value) {
+const char *nt_define_vectors(const nt_loop_writer *w, const nt_sweep *sweep, const char *more, nt_code *start,
+                              const char *value) {
   nt_job *job = w->stencil->job;
   const char *type = nt_sweep_type(w->stencil, sweep)->name, *const *counter = w->stencil->counter;
-  nt_code *code = nt_code_block(job, false);
-  declare_lanes(job, code, type);
+  nt_code *code = nt_code_block(job, false), *cell = nt_code_block(job, true);
+  nt_declare_lanes(job, code, type);
+  nt_code_add(job, code, start);
   NT_ADD_LINE(job, code, "%s nm_cells[NM_ROWS_TOGETHER][nm_lanes];", type);
-  const char *cell = call_at(w, value, nt_format(job, "%s + nm_row", counter[NT_Z]),
-                             nt_format(job, "%s + nm_lane", counter[NT_X]), "");
-  nt_code *store = nt_code_line(job, nt_format(job, "nm_cells[nm_row][nm_lane] = %s;", cell));
-  nt_code_add(job, code, for_each_lane(job, counting(job, "nm_row", "nm_rows", "GCC unroll 4", store)));
+  nt_code_add(job, cell, nt_code_constant(job, "const int64_t", counter[NT_Z], "nm_top + nm_row"));
+  nt_code_add(job, cell, nt_code_constant(job, "const int64_t", counter[NT_X], "nm_left + nm_lane"));
+  NT_ADD_LINE(job, cell, "nm_cells[nm_row][nm_lane] = %s;", value);
+  nt_code_add(job, code, for_each_lane(job, counting(job, "nm_row", "nm_rows", "GCC unroll 4", cell)));
   NT_ADD_LINE(job, code, "return nm_row_vectors_of(nm_cells, nm_rows);");
-  return define_at_point(w, "nm_row_vectors", "vectors", ", int nm_rows", code);
+  return define_at(w, (const char *[]){"nm_top", counter[NT_Y], "nm_left"}, "nm_row_vectors", "vectors",
+                   nt_format(job, ", int nm_rows%s", more), code);
 }
 
 // `nm_rows` rows, from the point up to `nm_end`, which is at least a vector further.
@@ -254,7 +250,7 @@ static const char *define_rows(const nt_loop_writer *w, const nt_sweep *sweep, c
   const char *pitch = w->earlier_bytes[sweep->field] < 0 ? nt_field_text_of_pitch(w->stencil, field, NT_Z)
                                                          : "nm_at->buffers.pitch[NM_Z]";
   nt_code *code = nt_code_block(job, false);
-  declare_lanes(job, code, type);
+  nt_declare_lanes(job, code, type);
   NT_ADD_LINE(job, code, "const int64_t nm_last = nm_end - nm_lanes - %s;", x);
   NT_ADD_LINE(job, code, "nm_row_writer nm_out = nm_row_writer_of(&%s, %s, sizeof(%s), nm_rows, %s);",
               target_of(w, sweep), pitch, type, call_at(w, vectors, NULL, NULL, ", nm_rows"));
@@ -267,14 +263,15 @@ static const char *define_rows(const nt_loop_writer *w, const nt_sweep *sweep, c
   NT_ADD_LINE(job, code, "nm_row_put(&nm_out, nm_last, %s);",
               call_at(w, vectors, NULL, nt_format(job, "%s + nm_last", x), ", nm_rows"));
   NT_ADD_LINE(job, code, "nm_row_flush(&nm_out);");
-  return define_at_point(w, "void", "rows", ", int64_t nm_end, int nm_rows", code);
+  return define_at(w, w->stencil->counter, "void", "rows", ", int64_t nm_end, int nm_rows", code);
 }
 
 // Rows that are neighbours along Z run side by side and share their loads.
 static nt_code *vector_loops(const nt_loop_writer *w, const nt_sweep *sweep, const char *value) {
   const nt_stencil *stencil = w->stencil;
   nt_job *job = stencil->job;
-  const char *rows = define_rows(w, sweep, define_vectors(w, sweep, value)), *z = stencil->counter[NT_Z];
+  const char *vectors = nt_define_vectors(w, sweep, "", nt_code_block(job, false), call_at(w, value, NULL, NULL, ""));
+  const char *rows = define_rows(w, sweep, vectors), *z = stencil->counter[NT_Z];
   nt_code *code = nt_code_block(job, true);
   NT_ADD_LINE(job, code, "int64_t %s = nm_box.begin[NM_Z];", z);
   for (int count = nt_sweep_rows_together(sweep); count; count = count > 1) {

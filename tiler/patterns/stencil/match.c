@@ -13,7 +13,7 @@ static int long_loops_of(const nt_lowering *lowering, const nt_statement *statem
 
 static const char *unroll(nt_lowering *lowering) {
   const nt_stencil *stencil = lowering->stencil;
-  lowering->unrolling = nt_unrolling_of(stencil->scop, stencil->statements, stencil->iterated);
+  lowering->unrolling = nt_unrolling_of(stencil->scop, stencil->statements, stencil->time_level);
   NT_EACH (nt_statement *const, statement, stencil->statements)
     if (long_loops_of(lowering, *statement) > NT_AXES)
       return blame(lowering, *statement,
@@ -217,8 +217,9 @@ static bool has_neighbours_along(const nt_stencil *stencil, nt_grid_axis axis) {
 }
 
 // Both targets stream along Z, so that should be an axis with neighbours.
-const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, bool iterated, nt_stencil *stencil) {
-  const nt_stencil start = {.job = scop->job, .scop = scop, .statements = statements, .iterated = iterated};
+const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, int time_level, nt_stencil *stencil) {
+  const nt_stencil start = {
+      .job = scop->job, .scop = scop, .statements = statements, .iterated = time_level >= 0, .time_level = time_level};
   *stencil = start;
   const char *objection = lower(stencil);
   if (objection || has_neighbours_along(stencil, NT_Z) || !has_neighbours_along(stencil, NT_Y))

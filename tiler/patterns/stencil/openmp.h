@@ -24,8 +24,13 @@ typedef struct nt_loop_writer {
 // What a tap reads. In a sweep's interior no subscript wraps round.
 const char *nt_text_of_tap(const nt_loop_writer *w, const nt_tap *tap, bool in_interior);
 
-// The first element of the row that a sweep writes.
-const char *nt_sweep_text_of_row(const nt_loop_writer *w, const nt_sweep *sweep);
+// Declares `nm_lanes`.
+void nt_declare_lanes(nt_job *job, nt_code *code, const char *type);
+
+// Defines a function that gives `value` for one vector of each of `nm_rows` rows, from a point on. It has `more`
+// parameters, and runs `start` first.
+const char *nt_define_vectors(const nt_loop_writer *w, const nt_sweep *sweep, const char *more, nt_code *start,
+                              const char *value);
 
 // How many rows, neighbours along Z, the sweep computes side by side when it runs on its own.
 int nt_sweep_rows_together(const nt_sweep *sweep);

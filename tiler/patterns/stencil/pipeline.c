@@ -104,6 +104,7 @@ void nt_pipeline_build(const nt_stencil *stencil, nt_pipeline *pipeline) {
   add_versions(stencil, pipeline);
   delay(stencil, pipeline);
   find_needs(stencil, pipeline);
+  nt_pipeline_find_streams(stencil, pipeline);
 }
 
 bool nt_version_has_halo(const nt_version *version) {

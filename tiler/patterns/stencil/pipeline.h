@@ -33,17 +33,31 @@ typedef struct nt_version {
 
 bool nt_version_has_halo(const nt_version *version);
 
+// Fields that are read, or written, together. Where there are several they fill the rows of an array, in this order.
+typedef NT_LIST(int) nt_members;
+typedef NT_LIST(nt_members) nt_streams;
+
 typedef struct nt_pipeline {
   int steps;
   NT_LIST(nt_version) versions;        // the loaded ones come first, in the order of the fields
   int *results;                        // the last version of each field
   int before[NT_AXES], after[NT_AXES]; // the overlap of neighbouring blocks
   int lag;                             // of the last result
-  int shared_rows;                     // that a warp shows to its neighbours at once
+  nt_streams inputs, outputs;
+  int shared_rows; // that a warp shows to its neighbours at once
 } nt_pipeline;
 
 // Completes a pipeline that has only its steps.
 void nt_pipeline_build(const nt_stencil *stencil, nt_pipeline *pipeline);
+
+// Tiles read their neighbours' points of such a field, so a pass cannot update it in place.
+bool nt_field_is_copied(const nt_stencil *stencil, const nt_pipeline *pipeline, int field);
+
+// streams.c: sets the inputs and outputs, once the halos are known.
+void nt_pipeline_find_streams(const nt_stencil *stencil, nt_pipeline *pipeline);
+
+// The lag with which an output is stored.
+int nt_output_lag(const nt_pipeline *pipeline, nt_members output);
 
 // A thread may have all the registers that it can address, so a multiprocessor holds this many warps.
 enum { NT_RESIDENT_WARPS = NT_GPU_REGISTERS / NT_GPU_THREAD_REGISTERS / NT_GPU_WARP };

@@ -16,34 +16,38 @@ isl_pw_aff *nt_coordinate(const nt_stencil *stencil, int dimension) {
                                        isl_id_alloc(isl, stencil->counter[nt_stencil_axis(stencil, dimension)], NULL));
 }
 
+static bool time_descends(const nt_stencil *stencil) {
+  return stencil->iterated && stencil->statements.at[0]->descending >> stencil->time_level & 1;
+}
+
 // A time loop with one phase that counts up keeps its counter as the step. Any other step is counted from 0.
 static bool counts_steps(const nt_stencil *stencil) {
-  return stencil->iterated && stencil->phases == 1 && !(stencil->statements.at[0]->descending & 1);
+  return stencil->iterated && stencil->phases == 1 && !time_descends(stencil);
 }
 
 static isl_pw_aff *time_of(const nt_stencil *stencil, isl_set *domain) {
   if (!stencil->iterated)
     return isl_pw_aff_val_on_domain(isl_set_universe(isl_set_get_space(domain)), number(stencil->job, 0));
   isl_pw_aff *counter = nt_dimension_of(domain, 0);
-  return stencil->statements.at[0]->descending & 1 ? isl_pw_aff_neg(counter) : counter;
+  return time_descends(stencil) ? isl_pw_aff_neg(counter) : counter;
 }
 
 void nt_lowering_find_steps(nt_lowering *lowering) {
   nt_job *job = lowering->job;
   nt_stencil *stencil = lowering->stencil;
   isl_set *times = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
-  NT_EACH (nt_statement *const, statement, stencil->statements) {
-    isl_set *domain = (*statement)->domain;
-    times = isl_set_union(times, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(time_of(stencil, domain))));
+  NT_EACH (const nt_copy, copy, lowering->unrolling.copies) {
+    isl_set *own = isl_set_apply(isl_set_copy(copy->domain), isl_map_from_pw_aff(time_of(stencil, copy->domain)));
+    times = isl_set_coalesce(isl_set_union(times, own));
   }
-  times = nt_keep(job, isl_set_coalesce(times));
+  times = nt_keep(job, times);
   const nt_interval all = nt_interval_of(job, times, 0);
   lowering->first_time = all.first;
   lowering->last_time = all.last;
   lowering->runs = nt_sizes_with_points(job, times);
   stencil->runs = nt_text_of_condition(job, lowering->runs, NULL);
   if (counts_steps(stencil)) {
-    stencil->time = stencil->statements.at[0]->loop[0]->target->variable->name;
+    stencil->time = stencil->statements.at[0]->loop[stencil->time_level]->target->variable->name;
     stencil->first_step = nt_text_of_value(job, all.first, lowering->runs);
     stencil->end_step = nt_text_of_value(job, nt_interval_end(job, all), lowering->runs);
     return;
@@ -72,7 +76,7 @@ static isl_map *step_of(const nt_lowering *lowering, isl_set *domain, int phase)
 
 static isl_set *steps_with(const nt_lowering *lowering, int phase) {
   nt_job *job = lowering->job;
-  const bool descends = lowering->stencil->iterated && lowering->stencil->statements.at[0]->descending & 1;
+  const bool descends = time_descends(lowering->stencil);
   isl_set *times = nt_clip(isl_set_universe(isl_space_set_alloc(job->isl, 0, 1)), 0,
                            (nt_interval){.first = lowering->first_time, .last = lowering->last_time});
   return isl_map_range(step_of(lowering, nt_keep(job, descends ? isl_set_neg(times) : times), phase));

@@ -7,9 +7,9 @@
 #include "tiler/patterns/stencil/pipeline.h"
 #include "tiler/read/affine.h"
 
-static bool is_inside(nt_statements statements, const nt_syntax *loop) {
+static bool share_loop(nt_statements statements, int level) {
   NT_EACH (nt_statement *const, statement, statements)
-    if (!(*statement)->depth || (*statement)->loop[0] != loop)
+    if ((*statement)->depth <= level || (*statement)->loop[level] != statements.at[0]->loop[level])
       return false;
   return true;
 }
@@ -17,7 +17,8 @@ static bool is_inside(nt_statements statements, const nt_syntax *loop) {
 // How many of the components, from the first on, are in its outermost loop.
 static int count_in_loop(nt_components components) {
   int count = 0;
-  while (count < components.count && is_inside(components.at[count], components.at[0].at[0]->loop[0]))
+  while (count < components.count && share_loop(components.at[count], 0) &&
+         components.at[count].at[0]->loop[0] == components.at[0].at[0]->loop[0])
     count++;
   return count;
 }
@@ -71,14 +72,14 @@ static bool splits_a_point(const nt_scop *scop, nt_statements statements) {
   return false;
 }
 
-static const char *try_components(nt_offer offer, nt_components components, bool iterated, nt_region *region,
+static const char *try_components(nt_offer offer, nt_components components, int time_level, nt_region *region,
                                   const nt_statement **culprit) {
   const nt_statements statements = nt_statements_in(offer.scop, components);
   *culprit = NULL;
   if (splits_a_point(offer.scop, statements))
     return "";
   nt_stencil *stencil = NT_NEW(offer.scop->job, nt_stencil, 0);
-  const char *objection = nt_stencil_match(offer.scop, statements, iterated, stencil);
+  const char *objection = nt_stencil_match(offer.scop, statements, time_level, stencil);
   *culprit = stencil->culprit;
   if (objection || (objection = check_gain(stencil, offer.options->target)))
     return objection;
@@ -131,19 +132,20 @@ static bool may_have_halo(nt_job *job, nt_statements statements) {
   return false;
 }
 
-// Whether its counter is in no subscript of an array that the deepest statements write, except through a remainder.
-static bool may_count_steps(nt_job *job, nt_statements statements) {
-  const nt_statements deepest = nt_deepest_statements(job, statements);
-  NT_EACH (nt_statement *const, statement, deepest) {
+// Whether the counter at this level is in no subscript of an array that the loops in it write, except through a
+// remainder.
+static bool may_count_steps(nt_job *job, nt_statements statements, int level) {
+  NT_EACH (nt_statement *const, statement, statements) {
     const nt_access *write = (*statement)->write;
     isl_multi_aff *element = nt_linear_subscripts(job, write);
-    if (write->variable->role == NT_ARRAY && write->variable->extents.count > 1 && element &&
-        isl_multi_aff_involves_dims(element, isl_dim_in, 0, 1) == isl_bool_true)
+    if (write->variable->role == NT_ARRAY && (*statement)->depth > level + 1 && write->variable->extents.count > 1 &&
+        element && isl_multi_aff_involves_dims(element, isl_dim_in, level, 1) == isl_bool_true)
       return false;
   }
-  return deepest.at[0]->depth > 1;
+  return nt_deepest_statements(job, statements).at[0]->depth > level + 1;
 }
 
+// The time loop may stand in others, which then run over independent grids.
 static const char *match_time_loop(nt_offer offer, nt_region *region) {
   nt_job *job = offer.scop->job;
   const char *objection = "";
@@ -151,8 +153,11 @@ static const char *match_time_loop(nt_offer offer, nt_region *region) {
   for (int count = count_in_loop(offer.components); count && objection; count = count > 1) {
     const nt_components components = {offer.components.at, count};
     const nt_statements statements = nt_statements_in(offer.scop, components);
-    if (may_count_steps(job, statements) && may_have_halo(job, statements))
-      objection = try_components(offer, components, true, region, &culprit);
+    int level = 0;
+    while (share_loop(statements, level) && !may_count_steps(job, statements, level))
+      level++;
+    if (share_loop(statements, level) && may_have_halo(job, statements))
+      objection = try_components(offer, components, level, region, &culprit);
   }
   return objection;
 }
@@ -196,7 +201,7 @@ static const char *match_pipeline(nt_offer offer, nt_region *region) {
   const char *objection = "";
   while (nests > first_halo && objection && !nt_job_failed(job)) {
     const nt_statement *culprit;
-    objection = try_components(offer, (nt_components){offer.components.at, ends[--nests]}, false, region, &culprit);
+    objection = try_components(offer, (nt_components){offer.components.at, ends[--nests]}, -1, region, &culprit);
     while (culprit && nests > 0 &&
            nt_statements_find(nt_statements_in(offer.scop, (nt_components){offer.components.at, ends[nests - 1]}),
                               culprit) >= 0)

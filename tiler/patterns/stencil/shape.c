@@ -8,6 +8,7 @@
 enum {
   MAX_KEPT_WORDS = NT_GPU_THREAD_REGISTERS / 2, // past this the rest spills
   MAX_DIRECT_BYTES = 24,                        // as in nm_writer
+  MAX_SLOTS = 32,                               // as in nm_area
   MAX_STAGES = 40,                              // these two bound the size of the code
   MAX_UNROLLED_WORK = 1000,
 };
@@ -63,12 +64,16 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
   NT_EACH (const nt_version, version, p->versions)
     kept += version->field < 0 ? 2 : (version->depth - 1) * words_of(stencil, version->field) * cells;
-  // Each field has a ring to be read through. One with long runs of cells may have a table to be written through.
-  for (int f = 0; f < stencil->fields.count; f++) {
-    const nt_field *field = &stencil->fields.at[f];
-    const bool staged = field->written && !field->local && shape->cells[NT_X] * bytes_of(stencil, f) > MAX_DIRECT_BYTES;
-    passing += (field->loaded + field->written) * words_of(stencil, f) * cells;
-    shared += (field->loaded * (shape->ahead ? shape->ahead : 1) + staged) * bytes_of(stencil, f) * cells;
+  // Each input has a ring to be read through. An output with long runs may have a table to be written through.
+  for (int i = 0; i < p->inputs.count + p->outputs.count; i++) {
+    const bool reads = i < p->inputs.count;
+    const nt_members members = reads ? p->inputs.at[i] : p->outputs.at[i - p->inputs.count];
+    const int bytes = bytes_of(stencil, members.at[0]) * members.count;
+    const int tables = reads ? (shape->ahead ? shape->ahead : 1) : shape->cells[NT_X] * bytes > MAX_DIRECT_BYTES;
+    if (cells * members.count > MAX_SLOTS)
+      return false;
+    passing += words_of(stencil, members.at[0]) * members.count * cells;
+    shared += tables * bytes * cells;
   }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     for (int i = 0; i < sweep->taps.count; i++)
@@ -130,7 +135,7 @@ nt_plain_cost nt_stencil_plain_cost(const nt_stencil *stencil) {
   nt_plain_cost cost = {0};
   const nt_sweep *previous = NULL;
   NT_EACH (const nt_sweep, sweep, stencil->sweeps) {
-    const int level = stencil->iterated;
+    const int level = stencil->time_level + 1;
     cost.launches += !previous || sweep->phase != previous->phase ||
                      sweep->statement->loop[level] != previous->statement->loop[level];
     cost.point_bytes += sweep->place->thin ? 0 : plain_bytes_of(stencil, sweep);

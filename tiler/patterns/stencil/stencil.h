@@ -98,7 +98,8 @@ typedef struct nt_stencil {
   const nt_scop *scop;
   nt_statements statements;
   int rank;
-  bool iterated;               // it has a time loop
+  bool iterated; // it has a time loop
+  int time_level;
   bool batched;                // its outermost dimension has no neighbours, and is Y
   const char *period[NT_AXES]; // after so many points an axis wraps round; NULL if it does not
   const char *time, *counter[NT_AXES];
@@ -113,9 +114,9 @@ typedef struct nt_stencil {
   const nt_statement *culprit; // that an objection is about, or NULL
 } nt_stencil;
 
-// NULL if the statements are such a stencil, and may run sweep by sweep; otherwise why not. If it is to be `iterated`,
-// they all have the same outermost loop.
-const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, bool iterated, nt_stencil *stencil);
+// NULL if the statements are such a stencil, and may run sweep by sweep; otherwise why not. They share their loops up
+// to the time loop's level, which is -1 for a pipeline.
+const char *nt_stencil_match(const nt_scop *scop, nt_statements statements, int time_level, nt_stencil *stencil);
 
 static inline nt_grid_axis nt_stencil_axis(const nt_stencil *stencil, int dimension) {
   return dimension == stencil->rank - 1 ? NT_X : (nt_grid_axis)(stencil->batched ? 1 - dimension : dimension);
