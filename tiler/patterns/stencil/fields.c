@@ -237,11 +237,27 @@ nt_expr *nt_read_field(nt_reading *reading, const nt_access *access) {
   return taps <= MOST_TAPS ? choose(reading->lowering, &t, 0) : NULL;
 }
 
+int nt_field_last_axis(const nt_field *field) {
+  int d = field->subscript_count - 1;
+  while (field->subscripts[d].fixed)
+    d--;
+  return d;
+}
+
+bool nt_fields_share_rows(const nt_field *a, const nt_field *b) {
+  bool same = a->array == b->array;
+  for (int d = 0; same && d < nt_field_last_axis(a); d++)
+    same = a->subscripts[d].fixed
+               ? isl_pw_aff_plain_is_equal(a->subscripts[d].fixed, b->subscripts[d].fixed) == isl_bool_true
+               : a->subscripts[d].phase == b->subscripts[d].phase;
+  return same;
+}
+
 int nt_field_stride(const nt_field *field) {
-  int stride = 1, d = field->subscript_count - 1;
-  for (int extent = 1; field->subscripts[d].fixed; d--) {
+  int stride = field->subscripts[nt_field_last_axis(field)].scale;
+  for (int d = nt_field_last_axis(field) + 1, extent = 1; d < field->subscript_count; d++) {
     nt_is_number(field->array->extents.at[d], INT32_MAX, &extent);
     stride *= extent;
   }
-  return stride * field->subscripts[d].scale;
+  return stride;
 }

@@ -79,7 +79,13 @@ static void find_liveness(const nt_lowering *lowering, int f) {
                                     (field->written && !nt_only_writer(stencil, f)));
 }
 
+// Memory moves whole rows, so fields that interleave with a carried one are best carried with it.
 void nt_stencil_find_liveness(const nt_lowering *lowering) {
-  for (int f = 0; f < lowering->stencil->fields.count; f++)
+  const nt_stencil *stencil = lowering->stencil;
+  for (int f = 0; f < stencil->fields.count; f++)
     find_liveness(lowering, f);
+  NT_EACH (nt_field, field, stencil->fields)
+    NT_EACH (const nt_field, other, stencil->fields)
+      if (field->written && !field->local && other->carried && nt_fields_share_rows(field, other))
+        field->carried = field->loaded = true;
 }

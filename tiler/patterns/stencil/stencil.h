@@ -148,6 +148,12 @@ const nt_sweep *nt_only_writer(const nt_stencil *stencil, int field);
 // The sweep that makes this total.
 const nt_sweep *nt_sweep_of_total(const nt_stencil *stencil, int total);
 
+// The number of its subscript that runs along X.
+int nt_field_last_axis(const nt_field *field);
+
+// Whether their elements interleave.
+bool nt_fields_share_rows(const nt_field *a, const nt_field *b);
+
 // The elements from one point of a field to the next along X.
 int nt_field_stride(const nt_field *field);
 

@@ -9,32 +9,16 @@ bool nt_field_is_copied(const nt_stencil *stencil, const nt_pipeline *pipeline, 
   return stencil->fields.at[field].carried && nt_version_has_halo(&pipeline->versions.at[field]);
 }
 
-static int last_axis_of(const nt_field *field) {
-  int d = field->subscript_count - 1;
-  while (field->subscripts[d].fixed)
-    d--;
-  return d;
-}
-
 // Its place among the elements from one point to the next; -1 if the sizes decide that.
 static int member_number(const nt_field *field) {
-  int number = field->subscripts[last_axis_of(field)].phase;
-  for (int d = last_axis_of(field) + 1, extent, subscript; d < field->subscript_count; d++) {
+  int number = field->subscripts[nt_field_last_axis(field)].phase;
+  for (int d = nt_field_last_axis(field) + 1, extent, subscript; d < field->subscript_count; d++) {
     if (!nt_is_number(field->array->extents.at[d], MOST_MEMBERS, &extent) ||
         !nt_is_number(field->subscripts[d].fixed, extent - 1, &subscript) || subscript < 0)
       return -1;
     number = number * extent + subscript;
   }
   return number;
-}
-
-static bool share_rows(const nt_field *a, const nt_field *b) {
-  bool same = a->array == b->array;
-  for (int d = 0; same && d < last_axis_of(a); d++)
-    same = a->subscripts[d].fixed
-               ? isl_pw_aff_plain_is_equal(a->subscripts[d].fixed, b->subscripts[d].fixed) == isl_bool_true
-               : a->subscripts[d].phase == b->subscripts[d].phase;
-  return same;
 }
 
 static bool is_output(const nt_field *field) {
@@ -44,7 +28,7 @@ static bool is_output(const nt_field *field) {
 // Members are treated alike. Of a field that is written but not carried only the boundary is read, and that on its own.
 static bool can_join(const nt_stencil *stencil, const nt_pipeline *p, int leader, int f, bool writes) {
   const nt_field *a = &stencil->fields.at[leader], *b = &stencil->fields.at[f];
-  return share_rows(a, b) && a->written == b->written && a->carried == b->carried &&
+  return nt_fields_share_rows(a, b) && a->written == b->written && a->carried == b->carried &&
          nt_field_is_copied(stencil, p, leader) == nt_field_is_copied(stencil, p, f) &&
          (writes ? is_output(b) : b->loaded && (b->carried || !b->written));
 }
