@@ -22,8 +22,9 @@ typedef struct nt_options {
   nt_target target;
   nt_schedule_choice schedule;
   nt_extents tile, grid;
-  bool full_grid;    // launch the whole requested grid
-  bool all_barriers; // put a barrier after every access to shared memory
+  bool full_grid;          // launch the whole requested grid
+  bool all_barriers;       // put a barrier after every access to shared memory
+  bool launches_each_step; // for the sizes at which one kernel cannot hold a chain of steps
   nt_product product;
   bool skip_tiled;     // leave those out of the variants: they take longest to write
   bool skip_ablations; // the same of tiled-full-grid and tiled-all-barriers alone

@@ -12,7 +12,8 @@ static void lines_are_told_from_near_misses(void **state) {
       {FOR(j, 1, n) FOR(i, 0, n) "A[i][j] = 1 / A[i][j - 1];", NULL},
       {LINES "A[i][j] = 1 / A[i][j - 9];", "within 8 steps"},
       {LINES "A[i][j] = A[i][j - 1] / A[i][9];", "within 8 steps"},
-      {LINES "{ A[i][j] = 1 / A[i][j - 1]; A[i][j + 1] /= A[i][j]; }", "just the next element"},
+      {LINES "{ A[i][j] = 1 / A[i][j - 1]; A[i][j + 1] /= A[i][j]; }", NULL},
+      {LINES "{ A[i][j] = 1 / A[i][j - 1]; A[i][j + 3] /= A[i][j]; }", "leaves gaps"},
       {LINES "A[i][j] = A[i - 1][j] / A[i][j - 1];", ""},
       {LINES "A[i][j] = A[i][j - 1] + B[i][j];", ""},
       {FOR(i, 0, n) FOR(j, 1, i) "A[i][j] = 1 / A[i][j - 1];", ""},
@@ -63,20 +64,45 @@ static void closures_are_told_from_near_misses(void **state) {
 
 #define UPWARDS "for (int i = n - 1; i >= 0; i--)" FOR(j, i + 1, n)
 #define JOIN "A[i][j] += A[i][k] * A[k + 1][j];"
-#define NO_INTERVALS "ways of splitting"
+#define NO_TABLE "on two sides"
+#define SEARCH(found) "{ w = A[i][k] * A[k + 1][j]; if (w > A[i][j]) { A[i][j] = w; N[i][j] = " found "; } }"
 
-static void intervals_are_told_from_near_misses(void **state) {
+static void tables_are_told_from_near_misses(void **state) {
   (void)state;
   static const verdict verdicts[] = {
       {UPWARDS FOR(k, i, j) JOIN, NULL},
+      {UPWARDS FOR(k, i, j) SEARCH("k"), NULL},
       {FOR(d, 1, n) FOR(i, 0, n - d) FOR(k, 0, d) "N[d][i] |= N[k][i] & N[d - k - 1][i + k + 1];", NULL},
-      {FOR(i, 0, n) FOR(j, i + 1, n) FOR(k, i, j) JOIN, NO_INTERVALS},
-      {UPWARDS "for (int k = i; k < j; k += 2) " JOIN, NO_INTERVALS},
-      {UPWARDS FOR(k, i, j) "A[i][j] += A[i][k + 1] * A[k + 1][j];", NO_INTERVALS},
-      {UPWARDS "{" FOR(k, i, j) JOIN "if (j < n - 1) A[i][j] += A[i + 1][j + 1]; }", NO_INTERVALS},
-      {UPWARDS FOR(k, i, j) "A[i][j] = A[i][j] / 2 + A[i][k] * A[k + 1][j];", ""},
+      {FOR(i, 0, n)
+           FOR(j, 0, n) "{" FOR(k, 0, i) "A[i][j] += B[i][k] * A[k][j];" FOR(k, 0, j) "A[i][j] += A[i][k] * B[k][j]; }",
+       NULL},
+      {UPWARDS FOR(k, i, j) SEARCH("N[i][j] + 1"), NO_TABLE},
+      {UPWARDS FOR(k, i, j) "A[i][j] += A[i][k + 1] * A[k + 1][j];", NO_TABLE},
+      {UPWARDS "{" FOR(k, i, j) JOIN "if (j < n - 1) A[i][j] += A[i + 1][j + 1]; }", NO_TABLE},
+      {UPWARDS FOR(k, i, j) "A[i][j] = A[i][j] / 2 + A[i][k] * A[k + 1][j];", NO_TABLE},
+      {FOR(i, 1, n) FOR(j, 0, n) FOR(k, 0, n) "A[i][j] += B[j][k] * A[i - 1][k];", NO_TABLE},
   };
-  CHECK_VERDICTS(nt_intervals_pattern, verdicts);
+  CHECK_VERDICTS(nt_table_pattern, verdicts);
+}
+
+#define LATER_COLUMNS(statements)                                                                                      \
+  FOR(k, 0, n) FOR(j, k + 1, n) "{ w = 0;" FOR(i, 0, n) "w += A[i][k] * A[i][j];" statements "}"
+
+static const char *match_pipeline_on_gpu(nt_offer offer, nt_region *region) {
+  offer.options = &(nt_options){.target = NT_CUDA};
+  return nt_pipeline_pattern.match(offer, region);
+}
+
+static void pipelines_are_told_from_near_misses(void **state) {
+  (void)state;
+  static const verdict verdicts[] = {
+      {LATER_COLUMNS(FOR(i, 0, n) "A[i][j] -= w * A[i][k];"), NULL},
+      {LATER_COLUMNS(FOR(i, 0, n) "A[i][j] -= w * A[i][j - 1];"), "unfinished column"},
+      {LATER_COLUMNS(FOR(i, 0, n) "A[i][k] -= w * A[i][j];"), "unfinished column"},
+      {LATER_COLUMNS(FOR(i, 1, n) "A[i][j] -= w * A[i - 1][j];"), ""},
+  };
+  static const nt_pattern on_gpu = {.match = match_pipeline_on_gpu};
+  CHECK_VERDICTS(on_gpu, verdicts);
 }
 
 static void lines_leave_the_same_bits(void **state) {
@@ -92,19 +118,39 @@ static void substitutions_solve_the_same_systems(void **state) {
 
 static void closures_leave_the_same_bits(void **state) {
   (void)state;
-  CHECK_NEST(NEST("closures"), "closure", 0, {1}, {2}, {41}, {66}, {195});
+  CHECK_NEST(NEST("closures"), "closure", 0, {1}, {2}, {41}, {66}, {150});
 }
 
-static void intervals_leave_the_same_bits(void **state) {
+static void tables_leave_the_same_cells(void **state) {
   (void)state;
-  CHECK_NEST(NEST("intervals"), "intervals", 0, {1}, {2}, {4}, {99}, {230});
+  CHECK_REORDERED_NEST(NEST("tables"), "table", 1e-14, {1}, {2}, {4}, {67}, {163});
+}
+
+static void steps_in_one_kernel_leave_the_same_results(void **state) {
+  (void)state;
+  nest n;
+  nest_load_file(&n, SOURCE_FOLDER "/" NEST("steps"), (nt_options){.skip_tiled = true});
+  n.tolerance = 1e-12;
+  // The last is too long for one block's chain, and for a column in shared memory.
+  static const trial trials[] = {{0, 0}, {1, 1}, {9, 11}, {150, 5}, {30000, 1}};
+  static const int kernels = 7;
+  for (size_t t = 0; t < sizeof trials / sizeof *trials; t++) {
+    assert_null(nest_compare(&n, nest_variant(&n, NT_CUDA, "tuned"), trials[t], t % 2));
+    assert_true(trials[t][0] > 1000 ? n.shim->launches > kernels : n.shim->launches <= kernels);
+  }
+  nest_unload(&n);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(lines_are_told_from_near_misses),    cmocka_unit_test(substitutions_are_told_from_near_misses),
-      cmocka_unit_test(closures_are_told_from_near_misses), cmocka_unit_test(intervals_are_told_from_near_misses),
-      cmocka_unit_test(lines_leave_the_same_bits),          cmocka_unit_test(substitutions_solve_the_same_systems),
-      cmocka_unit_test(closures_leave_the_same_bits),       cmocka_unit_test(intervals_leave_the_same_bits)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(lines_are_told_from_near_misses),
+                                     cmocka_unit_test(substitutions_are_told_from_near_misses),
+                                     cmocka_unit_test(closures_are_told_from_near_misses),
+                                     cmocka_unit_test(tables_are_told_from_near_misses),
+                                     cmocka_unit_test(pipelines_are_told_from_near_misses),
+                                     cmocka_unit_test(lines_leave_the_same_bits),
+                                     cmocka_unit_test(substitutions_solve_the_same_systems),
+                                     cmocka_unit_test(closures_leave_the_same_bits),
+                                     cmocka_unit_test(tables_leave_the_same_cells),
+                                     cmocka_unit_test(steps_in_one_kernel_leave_the_same_results)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

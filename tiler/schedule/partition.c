@@ -13,15 +13,14 @@
 
 // These do more arithmetic than they move data, and so choose first, from all components. The dense ones have the first
 // turn, or the others would take the statements around a product for their own.
-static const nt_pattern *const dense_patterns[] = {
-    &nt_relaxation_pattern,  &nt_lu_pattern,        &nt_substitution_pattern,
-    &nt_closure_pattern,     &nt_intervals_pattern, &nt_window_pattern,
-    &nt_contraction_pattern, &nt_pairs_pattern,     NULL};
-static const nt_pattern *const local_patterns[] = {&nt_stencil_pattern, &nt_lines_pattern, NULL};
+static const nt_pattern *const dense_patterns[] = {&nt_relaxation_pattern, &nt_lu_pattern,     &nt_substitution_pattern,
+                                                   &nt_closure_pattern,    &nt_window_pattern, &nt_contraction_pattern,
+                                                   &nt_pairs_pattern,      &nt_table_pattern,  NULL};
+static const nt_pattern *const local_patterns[] = {&nt_stencil_pattern, &nt_lines_pattern, &nt_pipeline_pattern, NULL};
 static const nt_pattern *const *const blocked_patterns[] = {dense_patterns, local_patterns, NULL};
 
 // These take what is left, from the front. `plain` and `tiled` need the last for sums that have no parallel loop.
-static const nt_pattern *const streaming_patterns[] = {&nt_fused_rows_pattern, &nt_matvec_pattern,
+static const nt_pattern *const streaming_patterns[] = {&nt_chain_pattern, &nt_fused_rows_pattern, &nt_matvec_pattern,
                                                        &nt_reduction_pattern, NULL};
 static const nt_pattern *const classic_patterns[] = {&nt_reduction_pattern, NULL};
 static const nt_pattern *const last_patterns[] = {&nt_sequential_points_pattern, NULL};

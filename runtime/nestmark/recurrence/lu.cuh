@@ -172,6 +172,25 @@ static __global__ void __launch_bounds__(NM_LU_THREADS, 2)
         .run(task);
 }
 
+// A block swaps one small square below the diagonal with its mirror image.
+template <typename T> static __global__ void nm_lu_transpose_kernel(T *matrix, int64_t order, int64_t pitch) {
+  const int64_t row = blockIdx.y * (int64_t)NM_LU_SLICE + threadIdx.y,
+                column = blockIdx.x * (int64_t)NM_LU_SLICE + threadIdx.x;
+  if (column < row && row < order) {
+    const T below = matrix[row * pitch + column];
+    matrix[row * pitch + column] = matrix[column * pitch + row];
+    matrix[column * pitch + row] = below;
+  }
+}
+
+// An upper triangle is factored as the lower one of the transposed square.
+template <typename T>
+static const char *nm_lu_transpose(const nm_tile_env *env, T *matrix, int64_t order, int64_t pitch) {
+  const int64_t squares = nm_ceil_div(order, NM_LU_SLICE);
+  return nm_launch(env, nm_lu_transpose_kernel<T>, nm_dim(squares, squares), nm_dim(NM_LU_SLICE, NM_LU_SLICE), matrix,
+                   order, pitch);
+}
+
 static inline int64_t nm_lu_relay_length(const nm_tile_env *, int64_t order) {
   return nm_lu_relay_for(nm_ceil_div(order, NM_LU_TILE));
 }

@@ -145,6 +145,19 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
     nm_relay_announce(task->upper, own.end);
 }
 
+// An upper triangle is factored as the lower one of the transposed square.
+static inline void NM_TYPED(nm_lu_transpose)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch) {
+  const int threads = nm_lu_threads(env, order);
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (threads > 1)
+  for (int64_t top = 0; top < order; top += NM_LU_LEAF)
+    for (int64_t column = 0; column < nm_min(top + NM_LU_LEAF, order); column++)
+      for (int64_t row = nm_max(top, column + 1); row < nm_min(top + NM_LU_LEAF, order); row++) {
+        const NM_ELEMENT below = matrix[row * pitch + column];
+        matrix[row * pitch + column] = matrix[column * pitch + row];
+        matrix[column * pitch + row] = below;
+      }
+}
+
 // `relay` has nm_lu_relay_length, and `work` nm_lu_work_bytes.
 static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch,
                                           nm_counter *relay, nm_lu_form form, char *work) {

@@ -1,12 +1,11 @@
-// Triangular systems on the GPU. A warp solves a block of rows on the diagonal, with its sums in registers and a
-// shuffle for each row. With few systems, one launch does the rest too: a block takes the values of earlier rows as
-// they are posted. With many, the rest is matrix products.
+// Triangular systems on the GPU. Many systems are halved into panels and matrix products. A few take one launch: a
+// block owns some rows, takes the values of earlier ones as they are posted, and leaves its diagonal to one warp.
 #pragma once
 
 #include "../contraction/cuda.cuh"
 #include "../cuda/mailbox.cuh"
 #include "divisor.cuh"
-#include "substitution.h"
+#include "substitution_panel.cuh"
 
 enum {
   NM_SOLVE_PARTS = 4, // of a block, each with a row for every lane
@@ -14,8 +13,6 @@ enum {
   NM_CHAIN_THREADS = 512,
   NM_CHAIN_PIVOTS = 64, // that a block takes at once
   NM_CHAIN_SHARES = 8,  // threads that share a row's sum
-  NM_PANEL_THREADS = 256,
-  NM_PANEL_SYSTEMS = 4, // of a warp
 };
 
 // The triangle is packed by rows. Its rows start in different banks, so neither axis has conflicts.
@@ -23,11 +20,11 @@ NM_INLINE int nm_packed_row(int row) {
   return row * (row + 1) / 2;
 }
 
-template <int Form, int Threads, typename T>
+template <int Form, typename T>
 static __device__ inline void nm_fetch_triangle(const nm_substitution &s, nm_span rows, int64_t system, T *triangle) {
   const int count = (int)nm_span_length(rows), inner = threadIdx.x % NM_SOLVE_ROWS;
 #pragma unroll 4
-  for (int outer = threadIdx.x / NM_SOLVE_ROWS; outer < count; outer += Threads / NM_SOLVE_ROWS) {
+  for (int outer = threadIdx.x / NM_SOLVE_ROWS; outer < count; outer += NM_CHAIN_THREADS / NM_SOLVE_ROWS) {
     const int row = Form & NM_WEIGHTS_ALONG_ROWS ? inner : outer, pivot = Form & NM_WEIGHTS_ALONG_ROWS ? outer : inner;
     if (pivot < row && row < count)
       nm_copy_async<sizeof(T)>(triangle + nm_packed_row(row) + pivot,
@@ -36,105 +33,73 @@ static __device__ inline void nm_fetch_triangle(const nm_substitution &s, nm_spa
   nm_commit_copies();
 }
 
-// A warp's rows of some systems. Lanes and systems past the end repeat the last one, and store nothing.
-template <int Form, int Systems, typename Solver> struct nm_diagonal {
+// A warp's rows of one system, with their sums in registers. Lanes past the end repeat the last row, and store nothing.
+template <int Form, typename Solver> struct nm_diagonal {
   using T = typename Solver::nm_element;
 
   const Solver &solver;
   const nm_substitution &s;
   nm_span rows;
-  int64_t first_system;
-  T sum[NM_SOLVE_PARTS][Systems];
-  typename Solver::nm_operands ready[NM_SOLVE_PARTS][Systems];
+  int64_t system;
+  T sum[NM_SOLVE_PARTS];
+  typename Solver::nm_operands ready[NM_SOLVE_PARTS];
 
   __device__ int place(int part) const {
     return (int)nm_min(part * NM_WARP + threadIdx.x % NM_WARP, rows.end - rows.begin - 1);
   }
 
-  __device__ int64_t system(int number) const {
-    return nm_min(first_system + number, s.systems.end - 1);
-  }
-
   __device__ __forceinline__ void prepare() {
 #pragma unroll
-    for (int part = 0; part < NM_SOLVE_PARTS; part++)
-#pragma unroll
-      for (int n = 0; n < Systems; n++) {
-        sum[part][n] = NM_VIEW_AT(T, s.sums, rows.begin + place(part), 0, system(n));
-        solver.nm_prepare(rows.begin + place(part), system(n), ready[part][n]);
-      }
-  }
-
-  __device__ __forceinline__ T finish(int part, int n, bool is_exact, bool stores) const {
-    return solver.nm_finish(sum[part][n], rows.begin + place(part), system(n), ready[part][n], is_exact, stores);
-  }
-
-  // Every lane finishes its row as it stands, and the pivot's lane, whose sum is complete, is listened to.
-  template <int Part, bool Exact> __device__ __forceinline__ void take_pivot(const T *triangle, int pivot) {
-    T solved[Systems];
-#pragma unroll
-    for (int n = 0; n < Systems; n++)
-      solved[n] = __shfl_sync(~0U, finish(Part, n, Exact, false), pivot);
-#pragma unroll
-    for (int part = Part; part < NM_SOLVE_PARTS; part++) {
-      const T weight = triangle[nm_packed_row(place(part)) + Part * NM_WARP + pivot];
-#pragma unroll
-      for (int n = 0; n < Systems; n++)
-        if (part > Part || (int)(threadIdx.x % NM_WARP) > pivot)
-          sum[part][n] = solver.nm_update(sum[part][n], weight, solved[n]);
+    for (int part = 0; part < NM_SOLVE_PARTS; part++) {
+      sum[part] = NM_VIEW_AT(T, s.sums, rows.begin + place(part), 0, system);
+      solver.nm_prepare(rows.begin + place(part), system, ready[part]);
     }
   }
 
-  // The chain divides by way of reciprocals. If one quotient then differs from the true one, the part is done again.
+  __device__ __forceinline__ T finish(int part, bool speculates, bool stores) const {
+    return solver.nm_finish(sum[part], rows.begin + place(part), system, ready[part], speculates, stores);
+  }
+
+  // Every lane finishes its row as it stands, and all take the value of the pivot's lane, whose sum is complete.
+  template <int Part, bool Speculates> __device__ __forceinline__ void take_pivot(const T *triangle, int pivot) {
+    const T solved = __shfl_sync(~0U, finish(Part, Speculates, false), pivot);
+#pragma unroll
+    for (int part = Part; part < NM_SOLVE_PARTS; part++) {
+      const T weight = triangle[nm_packed_row(place(part)) + Part * NM_WARP + pivot];
+      if (part > Part || (int)(threadIdx.x % NM_WARP) > pivot)
+        sum[part] = solver.nm_update(sum[part], weight, solved);
+    }
+  }
+
+  // The chain speculates that its divisions are ordinary. If one was not, the part is done again.
   template <int Part = 0, typename Post> __device__ __forceinline__ void solve(const T *triangle, Post post) {
     const int pivots = (int)nm_min(rows.end - rows.begin - Part * NM_WARP, NM_WARP);
-    const bool exists = (int)(threadIdx.x % NM_WARP) < pivots;
-    T before[NM_SOLVE_PARTS][Systems];
+    T before[NM_SOLVE_PARTS];
     memcpy(before, sum, sizeof sum);
     bool differs = pivots < NM_WARP;
     if (!differs) {
 #pragma unroll 8
       for (int pivot = 0; pivot < NM_WARP; pivot++)
-        take_pivot<Part, false>(triangle, pivot);
-#pragma unroll
-      for (int n = 0; n < Systems; n++)
-        differs |= finish(Part, n, false, false) != finish(Part, n, true, false);
+        take_pivot<Part, true>(triangle, pivot);
+      differs = finish(Part, true, false) != finish(Part, false, false);
     }
     if (__any_sync(~0U, differs)) {
       memcpy(sum, before, sizeof sum);
 #pragma unroll 1
       for (int pivot = 0; pivot < pivots; pivot++)
-        take_pivot<Part, true>(triangle, pivot);
+        take_pivot<Part, false>(triangle, pivot);
     }
-#pragma unroll
-    for (int n = 0; n < Systems; n++)
-      if (exists && first_system + n < s.systems.end) {
-        const T solved = finish(Part, n, true, true);
-        post(rows.begin + place(Part), solved);
-        if (Form & NM_KEEPS_SOLVED)
-          NM_VIEW_AT(T, s.solved, 0, rows.begin + place(Part), system(n)) = solved;
-      }
+    if ((int)(threadIdx.x % NM_WARP) < pivots) {
+      const T solved = finish(Part, false, true);
+      post(rows.begin + place(Part), solved);
+      if (Form & NM_KEEPS_SOLVED)
+        NM_VIEW_AT(T, s.solved, 0, rows.begin + place(Part), system) = solved;
+    }
     if constexpr (Part + 1 < NM_SOLVE_PARTS)
       if (rows.end - rows.begin > (Part + 1) * NM_WARP)
         solve<Part + 1>(triangle, post);
   }
 };
-
-template <int Form, typename Solver>
-static __global__ void __launch_bounds__(NM_PANEL_THREADS)
-    nm_panel_kernel(Solver solver, nm_substitution s, nm_span rows) {
-  using T = typename Solver::nm_element;
-  T *triangle = reinterpret_cast<T *>(nm_shared_memory);
-  nm_fetch_triangle<Form, NM_PANEL_THREADS>(s, rows, 0, triangle);
-  const int64_t first = s.systems.begin + nm_thread_index() / NM_WARP * NM_PANEL_SYSTEMS;
-  nm_diagonal<Form, NM_PANEL_SYSTEMS, Solver> diagonal = {solver, s, rows, first, {}, {}};
-  if (first < s.systems.end)
-    diagonal.prepare();
-  nm_await_copies<0>();
-  __syncthreads();
-  if (first < s.systems.end)
-    diagonal.solve(triangle, [](int64_t, T) {});
-}
 
 // A block loads the weights of the next pivots before it waits for their values.
 template <int Form, typename Solver, typename T = typename Solver::nm_element>
@@ -150,8 +115,8 @@ static __global__ void __launch_bounds__(NM_CHAIN_THREADS)
   const int row = Form & NM_WEIGHTS_ALONG_ROWS ? threadIdx.x % across : threadIdx.x / NM_CHAIN_SHARES;
   const int share = Form & NM_WEIGHTS_ALONG_ROWS ? threadIdx.x / across : threadIdx.x % NM_CHAIN_SHARES;
   const int64_t box = ticket % systems * nm_span_length(s.rows);
-  nm_fetch_triangle<Form, NM_CHAIN_THREADS>(s, rows, system, triangle);
-  nm_diagonal<Form, 1, Solver> diagonal = {solver, s, rows, system, {}, {}};
+  nm_fetch_triangle<Form>(s, rows, system, triangle);
+  nm_diagonal<Form, Solver> diagonal = {solver, s, rows, system, {}, {}};
   if (threadIdx.x < NM_WARP)
     diagonal.prepare();
   T part[own_rows];
@@ -190,7 +155,7 @@ static __global__ void __launch_bounds__(NM_CHAIN_THREADS)
   for (int n = 0; n < NM_CHAIN_SHARES; n++)
 #pragma unroll
     for (int p = 0; p < NM_SOLVE_PARTS; p++)
-      diagonal.sum[p][0] += shares[n][p * NM_WARP + threadIdx.x];
+      diagonal.sum[p] += shares[n][p * NM_WARP + threadIdx.x];
   diagonal.solve(triangle, [&](int64_t solved_row, T value) {
     if (relay)
       mail[box + solved_row - s.rows.begin].post(value);
@@ -222,13 +187,9 @@ static inline const char *nm_substitute_by_halves(const nm_tile_env *env, const 
   constexpr bool transposed = Form & NM_SUMS_ALONG_ROWS;
   constexpr nm_layout weights = !(Form & NM_WEIGHTS_ALONG_ROWS) != transposed ? NM_ROW_MAJOR : NM_COLUMN_MAJOR;
   constexpr nm_layout solved = !(Form & NM_SOLVED_ALONG_PIVOTS) != transposed ? NM_ROW_MAJOR : NM_COLUMN_MAJOR;
-  const int height = nm_solve_height(env);
-  if (nm_span_length(rows) <= height) {
-    const int64_t blocks = nm_ceil_div(nm_span_length(s.systems), NM_PANEL_THREADS / NM_WARP * NM_PANEL_SYSTEMS);
-    return nm_launch_shared(env, nm_panel_kernel<Form, Solver>, nm_dim(blocks), nm_dim(NM_PANEL_THREADS),
-                            nm_packed_row(height) * sizeof(T), solver, s, rows);
-  }
-  const nm_span first = {rows.begin, nm_middle_row(rows, height)}, second = {first.end, rows.end};
+  if (nm_span_length(rows) <= NM_PANEL_ROWS)
+    return nm_solve_panel<Form>(env, solver, s, rows);
+  const nm_span first = {rows.begin, nm_middle_row(rows, NM_PANEL_ROWS)}, second = {first.end, rows.end};
   NM_TRY(nm_substitute_by_halves<Form>(env, solver, s, first));
   NM_TRY(
       (nm_multiply < T, transposed ? solved : weights,

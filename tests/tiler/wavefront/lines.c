@@ -18,8 +18,10 @@ void lines(int m, int n, const double D[m][n], double X[m][n], float Y[n][m], co
       X[s][i] -= upper[i] * X[s][i + 1];
   }
   for (int i = n - 4; i >= 1; i--)
-    for (int s = 1; s < m; s++)
+    for (int s = 1; s < m; s++) {
       Y[i][s] = 0.25f * (Y[i + 1][s] - Y[i + 3][s]) + Y[i - 1][s] * gain[i];
+      Y[i - 1][s] -= Y[i][s] / 8;
+    }
   for (int c = 0; c < 3; c++)
     for (int s = 0; s < m; s++) {
       float state[2];

@@ -52,6 +52,15 @@ isl_set *nt_placed_uses(nt_job *job, const nt_placed *placed, const nt_access *a
   return nt_keep(job, isl_set_apply(isl_map_domain(isl_map_copy(access->relation)), place_map(placed)));
 }
 
+isl_set *nt_united(nt_job *job, isl_set *sum, isl_set *part) {
+  return sum ? nt_keep(job, isl_set_coalesce(isl_set_union(isl_set_copy(sum), isl_set_copy(part)))) : part;
+}
+
+isl_set *nt_leading(nt_job *job, isl_set *points, int count) {
+  const int others = isl_set_dim(points, isl_dim_set) - count;
+  return nt_keep(job, isl_set_project_out(isl_set_copy(points), isl_dim_set, count, others));
+}
+
 isl_map *nt_placed_pairs(nt_job *job, isl_map *pairs, const nt_placed *from, const nt_placed *to) {
   return nt_keep(job, isl_map_apply_range(isl_map_apply_domain(isl_map_copy(pairs), place_map(from)), place_map(to)));
 }
@@ -75,7 +84,7 @@ isl_set *nt_where_equal(nt_job *job, isl_multi_aff *a, isl_multi_aff *b, isl_set
   return nt_keep(job, isl_set_intersect(isl_map_domain(both), isl_set_copy(points)));
 }
 
-static long coefficient(isl_multi_aff *subscripts, int dimension, int coordinate) {
+long nt_coefficient(isl_multi_aff *subscripts, int dimension, int coordinate) {
   isl_aff *subscript = isl_multi_aff_get_at(subscripts, dimension);
   isl_val *value = isl_aff_get_coefficient_val(subscript, isl_dim_in, coordinate);
   const long number = isl_val_get_num_si(value);
@@ -93,7 +102,7 @@ bool nt_is_contiguous(isl_multi_aff *subscripts, int coordinate) {
   const int last = isl_multi_aff_dim(subscripts, isl_dim_out) - 1;
   bool contiguous = nt_moves_with(subscripts, coordinate);
   for (int d = 0; contiguous && d <= last; d++)
-    contiguous = labs(coefficient(subscripts, d, coordinate)) == (d == last);
+    contiguous = labs(nt_coefficient(subscripts, d, coordinate)) == (d == last);
   return contiguous;
 }
 
@@ -169,7 +178,7 @@ const char *nt_text_of_offset(nt_job *job, const nt_variable *array, isl_multi_a
   for (int d = 0; d < array->extents.count; d++) {
     offset = times_extent(job, offset, array, d);
     for (int c = 0; c < count; c++)
-      offset = plus_multiple(job, offset, coefficient(subscripts, d, c), at[c]);
+      offset = plus_multiple(job, offset, nt_coefficient(subscripts, d, c), at[c]);
     isl_aff *rest = isl_aff_drop_dims(isl_multi_aff_get_at(subscripts, d), isl_dim_in, 0, count);
     isl_pw_aff *origin = nt_keep(job, isl_pw_aff_from_aff(isl_aff_project_domain_on_params(rest)));
     offset = plus_multiple(job, offset, 1, nt_text_of_value(job, origin, NULL));
@@ -180,7 +189,7 @@ const char *nt_text_of_offset(nt_job *job, const nt_variable *array, isl_multi_a
 const char *nt_text_of_stride(nt_job *job, const nt_variable *array, isl_multi_aff *subscripts, int coordinate) {
   const char *stride = "0";
   for (int d = 0; d < array->extents.count && nt_moves_with(subscripts, coordinate); d++)
-    stride = plus_multiple(job, times_extent(job, stride, array, d), coefficient(subscripts, d, coordinate), "1");
+    stride = plus_multiple(job, times_extent(job, stride, array, d), nt_coefficient(subscripts, d, coordinate), "1");
   return stride;
 }
 

@@ -30,6 +30,12 @@ isl_multi_aff *nt_placed_subscripts(nt_job *job, const nt_placed *placed, const 
 // The coordinates at which the access may happen.
 isl_set *nt_placed_uses(nt_job *job, const nt_placed *placed, const nt_access *access);
 
+// The union; `sum` may be NULL.
+isl_set *nt_united(nt_job *job, isl_set *sum, isl_set *part);
+
+// The first `count` coordinates of the points.
+isl_set *nt_leading(nt_job *job, isl_set *points, int count);
+
 // Pairs of instances, as pairs of coordinates.
 isl_map *nt_placed_pairs(nt_job *job, isl_map *pairs, const nt_placed *from, const nt_placed *to);
 
@@ -43,6 +49,7 @@ isl_map *nt_in_source_order(const nt_scop *scop, isl_map *pairs);
 // simplified an access's, so their forms may differ.
 isl_set *nt_where_equal(nt_job *job, isl_multi_aff *a, isl_multi_aff *b, isl_set *points);
 
+long nt_coefficient(isl_multi_aff *subscripts, int dimension, int coordinate);
 bool nt_moves_with(isl_multi_aff *subscripts, int coordinate);
 
 // Whether a step of the coordinate leads to a neighbour in memory.

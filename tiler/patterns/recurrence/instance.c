@@ -29,6 +29,10 @@ const char *nt_define_instance(nt_program *program, const nt_instance *instance,
     nt_code_add(job, all, method->body);
   nt_texts members = {0}, arguments = {0};
   nt_program_pass(program, all, instance->statements, NT_EXCHANGED, &members, &arguments);
+  NT_EACH (const nt_variable *const, buffer, instance->buffers) {
+    NT_PUSH(job, members, nt_format(job, "%s *%s", (*buffer)->type->name, (*buffer)->name));
+    NT_PUSH(job, arguments, (*buffer)->name);
+  }
   if (!members.count && !on_gpu) { // C has no empty struct
     NT_PUSH(job, members, "char nm_nothing");
     NT_PUSH(job, arguments, "0");

@@ -15,7 +15,8 @@ typedef struct nt_instance {
   const char *stem;
   const nt_type *element;
   nt_statements statements;
-  nt_texts members; // on the GPU: further declarations
+  NT_LIST(const nt_variable *) buffers; // in scratch memory, besides the function's own variables
+  nt_texts members;                     // on the GPU: further declarations
   NT_LIST(nt_method) methods;
   const char *header; // on the CPU
 } nt_instance;

@@ -20,8 +20,9 @@ typedef struct nt_window {
   isl_multi_aff *subscripts; // of offset 0
   bool is_private, slides;   // one that does not slide is one element for the whole sweep
   NT_LIST(nt_tap) taps;
-  int behind, ahead, written; // the least and the greatest offset, and that of all writes
+  int behind, ahead, written; // the least and the greatest offset, and the least that is written
   isl_set *reads, *writes;    // the coordinates at which those elements are at offset 0; NULL: none
+  bool writes_ahead;          // of that one too
   bool streams_in;            // some read wants an element from memory that was not in the window at the start
 } nt_window;
 

@@ -155,6 +155,8 @@ static streams streams_of(const writer *w) {
         continue;
       const int offset = stores ? window->written : window->ahead;
       isl_set *steps = nt_steps_later(job, stores ? window->writes : window->reads, -offset);
+      if (stores && window->writes_ahead)
+        steps = nt_keep(job, isl_set_intersect(isl_set_copy(steps), isl_set_copy(w->phase->points)));
       const bool is_whole = isl_set_is_subset(w->phase->points, steps) == isl_bool_true;
       NT_PUSH(job, found,
               (stream){window, stores, offset, is_whole ? w->phase->points : steps,
@@ -277,20 +279,18 @@ static nt_code *if_any(const writer *w, isl_set *points, nt_code *code) {
   return nt_code_if(job, condition, code, NULL);
 }
 
-// What a window holds before the first step.
-static nt_code *fill_window(const writer *w, const nt_window *window) {
+// Between memory and what a window holds before the first step, or after the last.
+static nt_code *move_window(const writer *w, const nt_window *window, bool stores) {
   nt_job *job = w->job;
+  isl_set *touched = stores ? window->writes : window->reads;
+  const int end = !window->slides ? 1 : stores && !window->writes_ahead ? window->written : window->ahead;
   nt_code *code = nt_code_block(job, false);
-  if (window->reads && !window->slides)
-    return if_any(
-        w, window->reads,
-        nt_code_line(job, nt_format(job, "%s = %s;", register_text(w, window, 0), element_text(w, window, "0"))));
-  for (int offset = window->behind; window->reads && offset < window->ahead; offset++) {
-    const char *step = plus(job, "nm_steps.begin", offset);
-    nt_code *load =
-        nt_code_line(job, nt_format(job, "%s = %s;", register_text(w, window, offset), element_text(w, window, step)));
-    nt_code_add(job, code,
-                nt_code_if(job, nt_format(job, "nm_span_has(%s, %s)", span_text(w, window->reads), step), load, NULL));
+  for (int offset = stores ? window->written : window->behind; touched && offset < end; offset++) {
+    const char *step = plus(job, stores ? "nm_steps.end" : "nm_steps.begin", offset);
+    const char *near = register_text(w, window, offset), *far = element_text(w, window, step);
+    nt_code *move = nt_code_line(job, nt_format(job, "%s = %s;", stores ? far : near, stores ? near : far));
+    const char *has = nt_format(job, "nm_span_has(%s, %s)", span_text(w, touched), step);
+    nt_code_add(job, code, window->slides ? nt_code_if(job, has, move, NULL) : if_any(w, touched, move));
   }
   return code;
 }
@@ -302,12 +302,8 @@ static nt_code *sweep_code(writer *w) {
   NT_EACH (const nt_window, window, w->phase->windows) {
     for (int offset = window->behind; offset <= window->ahead; offset++)
       declare_for_lanes(w, code, window->array, register_name(w, window, offset));
-    nt_code_add(job, before, fill_window(w, window));
-    if (window->writes && !window->slides)
-      nt_code_add(job, after,
-                  if_any(w, window->writes,
-                         nt_code_line(job, nt_format(job, "%s = %s;", element_text(w, window, "0"),
-                                                     register_text(w, window, 0)))));
+    nt_code_add(job, before, move_window(w, window, false));
+    nt_code_add(job, after, move_window(w, window, true));
   }
   nt_code_add(job, code, for_lanes(w, before));
   nt_code_add(job, code, w->on_gpu ? gpu_steps(w, streams_of(w)) : cpu_steps(w, streams_of(w)));

@@ -39,14 +39,9 @@ static nt_placed place(nt_job *job, nt_statement *statement, int along, bool fal
   return placed;
 }
 
-static isl_set *lines_of(const nt_lines *region, isl_set *points) {
-  const int steps = isl_set_dim(points, isl_dim_set) - region->rank;
-  return nt_keep(region->scop->job, isl_set_project_out(isl_set_copy(points), isl_dim_set, region->rank, steps));
-}
-
 bool nt_has_all_lines(const nt_lines *region, isl_set *points) {
   nt_job *job = region->scop->job;
-  isl_set *own = lines_of(region, points);
+  isl_set *own = nt_leading(job, points, region->rank);
   isl_set *all = isl_set_intersect_params(isl_set_copy(region->lines), isl_set_copy(nt_sizes_with_points(job, own)));
   return isl_set_is_equal(own, nt_keep(job, all)) == isl_bool_true &&
          nt_fills_box(job, points, (nt_interval[NT_MAX_DEPTH]){0});
@@ -98,9 +93,7 @@ static bool join(nt_lines *region, nt_statements added, int along) {
     const nt_placed placed =
         known ? *known : place(job, *statement, steps ? along : -1, (*statement)->descending >> along & 1);
     NT_PUSH(job, region->statements, placed);
-    isl_set *own = isl_set_copy(lines_of(region, placed.points));
-    region->lines =
-        nt_keep(job, region->lines ? isl_set_coalesce(isl_set_union(own, isl_set_copy(region->lines))) : own);
+    region->lines = nt_united(job, region->lines, nt_leading(job, placed.points, region->rank));
   }
   NT_EACH (nt_variable *const, temporary, scop->temporaries)
     if (can_be_private(region, all, *temporary))
@@ -158,7 +151,12 @@ static bool seed(nt_offer offer, nt_statements unit, nt_lines *region) {
          join(region, unit, __builtin_ctz(levels));
 }
 
-// A map that does more than combine results is faster on its own, where all its points are parallel.
+static const nt_syntax *sweep_loop(const nt_lines *region, const nt_placed *placed) {
+  const int level = step_level(region, placed);
+  return level < 0 ? NULL : placed->statement->loop[level];
+}
+
+// A map with loops of its own, unless it only combines results, is faster apart, where all its points are parallel.
 static bool try_to_join(nt_offer offer, nt_lines *region, nt_statements unit, bool follows) {
   const nt_statements deepest = nt_deepest_statements(offer.scop->job, unit);
   const int depth = deepest.at[0]->depth;
@@ -167,18 +165,16 @@ static bool try_to_join(nt_offer offer, nt_lines *region, nt_statements unit, bo
       nt_statements_conflict(offer.scop, nt_placed_statements(offer.scop->job, region->statements), unit);
   for (int along = region->rank; along >= (depth > region->rank ? 0 : region->rank); along--) {
     nt_lines larger = *region;
+    bool shares_sweep = false;
+    NT_EACH (const nt_placed, placed, region->statements)
+      shares_sweep |= depth > region->rank && sweep_loop(region, placed) == deepest.at[0]->loop[along];
     if (join(&larger, unit, along) &&
-        (depth == region->rank || is_light || has_recurrence(offer, unit, depth, along))) {
+        (depth == region->rank || is_light || shares_sweep || has_recurrence(offer, unit, depth, along))) {
       *region = larger;
       return true;
     }
   }
   return false;
-}
-
-static const nt_syntax *sweep_loop(const nt_lines *region, const nt_placed *placed) {
-  const int level = step_level(region, placed);
-  return level < 0 ? NULL : placed->statement->loop[level];
 }
 
 static isl_set *box_around(nt_job *job, nt_placements statements) {
@@ -280,8 +276,8 @@ static const char *match_units(nt_offer offer, nt_components units, nt_region *r
   int first = 0;
   for (; !seed(offer, units.at[first], &region); first++)
     if (first + 1 == units.count || first == MOST_UNITS_BEFORE ||
-        nt_deepest_statements(job, units.at[first]).at[0]->depth >=
-            nt_deepest_statements(job, nt_statements_in(offer.scop, units)).at[0]->depth)
+        (nt_deepest_statements(job, units.at[first]).at[0]->depth > 1 &&
+         units.at[first].at[0]->loop[0] != units.at[first + 1].at[0]->loop[0]))
       return "";
   for (int unit = 0; unit < first; unit++)
     if (!try_to_join(offer, &region, units.at[unit], false))

@@ -1,5 +1,5 @@
 // Sorts a sweep's accesses into windows. Accesses that meet must share a window, since only then do they share a
-// register. A window is written at one offset, so each of its elements is stored once.
+// register. An element is stored once, as it passes the last offset that is written.
 #include "tiler/analysis/footprint.h"
 #include "tiler/patterns/recurrence/lines.h"
 
@@ -113,33 +113,32 @@ static void add_taps(const nt_lines *region, nt_line_phase *sweep) {
   }
 }
 
-static isl_set *with(nt_job *job, isl_set *sum, isl_set *part) {
-  return sum ? nt_keep(job, isl_set_coalesce(isl_set_union(isl_set_copy(sum), isl_set_copy(part)))) : part;
-}
-
 // The taps are in the order in which a step makes them.
 static bool complete_window(const nt_lines *region, const nt_line_phase *sweep, nt_window *window) {
   nt_job *job = region->scop->job;
+  bool is_written = false, looks_back = false;
   NT_EACH (const nt_tap, tap, window->taps) {
     window->behind = tap->offset < window->behind ? tap->offset : window->behind;
     nt_raise(&window->ahead, tap->offset);
-    window->written = tap->access->is_write ? tap->offset : window->written;
+    if (tap->access->is_write && (!is_written || tap->offset < window->written))
+      window->written = tap->offset;
+    is_written |= tap->access->is_write;
   }
-  bool looks_back = false;
+  isl_set *last_writes = NULL;
   NT_EACH (const nt_tap, tap, window->taps) {
     isl_set *uses = nt_placed_uses(job, nt_placement_of(region->statements, tap->access->statement), tap->access);
     uses = nt_steps_later(job, uses, tap->offset);
-    if (tap->access->is_write && tap->offset != window->written)
-      return false;
     if (tap->access->is_write) {
-      window->writes = with(job, window->writes, uses);
-    } else if (tap->offset != window->written || !is_subset(uses, window->writes)) {
-      window->reads = with(job, window->reads, uses);
+      window->writes = nt_united(job, window->writes, uses);
+      last_writes = tap->offset == window->written ? nt_united(job, last_writes, uses) : last_writes;
+      window->writes_ahead |= tap->offset > window->written;
+    } else if (tap->offset != window->written || !is_subset(uses, last_writes)) {
+      window->reads = nt_united(job, window->reads, uses);
       window->streams_in |= tap->offset >= window->written;
       looks_back |= tap->offset < window->written;
     }
   }
-  window->streams_in |= looks_back && !is_subset(nt_steps_later(job, sweep->points, window->written), window->writes);
+  window->streams_in |= looks_back && !is_subset(nt_steps_later(job, sweep->points, window->written), last_writes);
   window->streams_in &= window->slides;
   return !window->writes || !window->slides || nt_fills_box(job, window->writes, (nt_interval[NT_MAX_DEPTH]){0});
 }
@@ -149,7 +148,7 @@ const char *nt_find_windows(const nt_lines *region, nt_line_phase *sweep) {
   add_taps(region, sweep);
   NT_EACH (nt_window, window, sweep->windows)
     if (!complete_window(region, sweep, window))
-      return nt_format(job, "a step does not write just the next element of %s", window->array->source_name);
+      return nt_format(job, "a sweep leaves gaps among the elements of %s that it writes", window->array->source_name);
   const nt_conflicts conflicts = nt_conflicts_among(region->scop, nt_placed_statements(job, sweep->statements));
   NT_EACH (const nt_conflict *const, conflict, conflicts) {
     const nt_access *const *access = (*conflict)->access;

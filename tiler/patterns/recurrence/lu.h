@@ -11,6 +11,7 @@ typedef struct nt_lu {
   isl_set *written;          // its elements
   isl_pw_aff *first, *order; // of the square on the diagonal that is factored, in the sizes
   nt_lu_form form;
+  bool is_transposed; // Cholesky's factor is the upper triangle
 } nt_lu;
 
 // *match becomes an nt_lu.

@@ -24,7 +24,14 @@ static void write_lu(nt_program *program, const nt_region *region) {
                                      nt_program_add_scratch(program, "work", "char",
                                                             nt_format(job, "nm_lu_work_bytes(nm_env, %s)", order)));
   NT_PUSH(job, program->headers, on_gpu ? "recurrence/lu.cuh" : "recurrence/lu_openmp.h");
-  nt_program_add_unless_empty(program, lu->written, nt_code_line(job, call));
+  const char *square = nt_format(job, "nm_env, &%s, %s, %s", corner, order, nt_text_of_extent(job, lu->matrix, 1));
+  const char *transpose = on_gpu ? nt_format(job, "NM_TRY(nm_lu_transpose(%s));", square)
+                                 : nt_format(job, "nm_lu_transpose_f%d(%s);", 8 * lu->matrix->type->bytes, square);
+  const char *const steps[] = {transpose, call, transpose};
+  nt_code *code = nt_code_block(job, false);
+  for (int s = !lu->is_transposed; s < 2 + lu->is_transposed; s++)
+    nt_code_add(job, code, nt_code_line(job, steps[s]));
+  nt_program_add_unless_empty(program, lu->written, code);
   nt_program_note(program, "%s is factored into %s; each tile takes the factors of others as they are finished",
                   lu->matrix->source_name, forms[lu->form].factors);
 }

@@ -70,8 +70,14 @@ static bool maps_into(nt_job *job, isl_map *map, const char *set) {
                            nt_keep(job, isl_set_read_from_str(job->isl, set))) == isl_bool_true;
 }
 
-static isl_map *element_of(nt_job *job, const nt_access *access) {
-  return nt_keep(job, isl_map_reset_tuple_id(isl_map_copy(access->relation), isl_dim_out));
+static isl_map *as_lower(const proof *p, __isl_take isl_map *elements) {
+  nt_job *job = p->scop->job;
+  elements = nt_keep(job, isl_map_reset_tuple_id(elements, isl_dim_out));
+  return p->lu->is_transposed ? then(job, elements, "{ [j, i] -> [i, j] }") : elements;
+}
+
+static isl_map *element_of(const proof *p, const nt_access *access) {
+  return as_lower(p, isl_map_copy(access->relation));
 }
 
 static bool covers(nt_job *job, isl_map *map, const nt_statement *statement) {
@@ -90,7 +96,7 @@ static isl_map *guess_update(const proof *p, const nt_access *write, const nt_ac
   isl_map *made = NULL;
   for (int c = 0; c < 3; c++)
     if (clues[c].access->variable == p->lu->matrix) {
-      isl_map *allowed = then(job, element_of(job, clues[c].access), clues[c].versions);
+      isl_map *allowed = then(job, element_of(p, clues[c].access), clues[c].versions);
       made = made ? nt_keep(job, isl_map_intersect(isl_map_copy(made), isl_map_copy(allowed))) : allowed;
     }
   const bool fits = made && covers(job, made, write->statement) && isl_map_is_single_valued(made) == isl_bool_true &&
@@ -131,7 +137,7 @@ static bool read_step(const proof *p, const nt_statement *statement, step *s) {
     const nt_access *element = s->old->variable == p->lu->matrix ? s->old : statement->write;
     if (element->variable != p->lu->matrix)
       return false;
-    s->made = then(job, element_of(job, element), "{ [i, j] -> [i, j, min(i, j) + 1] }");
+    s->made = then(job, element_of(p, element), "{ [i, j] -> [i, j, min(i, j) + 1] }");
     if (p->lu->form != NT_SYMMETRIC && maps_into(job, s->made, rules[NT_UNIT_UPPER].divided))
       p->lu->form = NT_UNIT_UPPER;
     return true;
@@ -166,8 +172,7 @@ static isl_map *version_read(const proof *p, const nt_access *read) {
   if (read->variable == p->lu->matrix) {
     isl_map *elements = isl_union_map_extract_map(unwritten, isl_map_get_space(read->relation));
     isl_pw_aff *first = nt_on_space_of(read->statement->domain, p->lu->first);
-    version = nt_keep(
-        job, isl_map_flat_range_product(isl_map_reset_tuple_id(elements, isl_dim_out), isl_map_from_pw_aff(first)));
+    version = nt_keep(job, isl_map_flat_range_product(isl_map_copy(as_lower(p, elements)), isl_map_from_pw_aff(first)));
   }
   for (int i = 0; i < sources.count; i++) {
     isl_map *made = version_made(p, nt_statement_of(sources.at[i], isl_dim_in));
@@ -227,7 +232,7 @@ static bool leaves_factors(const proof *p) {
     if (statement->write->variable != lu->matrix)
       continue;
     isl_map *last =
-        isl_map_subtract_domain(isl_map_copy(element_of(job, statement->write)),
+        isl_map_subtract_domain(isl_map_copy(element_of(p, statement->write)),
                                 isl_union_set_extract_set(overwritten, isl_set_get_space(statement->domain)));
     left = isl_map_union(left, isl_map_apply_range(isl_map_reverse(last), isl_map_copy(p->steps[s].made)));
   }
@@ -245,7 +250,7 @@ static const char *find_matrix(proof *p) {
     if ((lu->matrix && lu->matrix != write->variable) || write->variable->extents.count != 2 ||
         !write->variable->type->floating)
       return "its results are not one floating-point matrix";
-    isl_set *elements = isl_map_range(isl_map_copy(element_of(job, write)));
+    isl_set *elements = isl_map_range(isl_map_copy(element_of(p, write)));
     lu->written =
         nt_keep(job, lu->matrix ? isl_set_coalesce(isl_set_union(elements, isl_set_copy(lu->written))) : elements);
     lu->matrix = write->variable;
@@ -253,10 +258,11 @@ static const char *find_matrix(proof *p) {
   return lu->matrix ? NULL : "it has no result";
 }
 
-const char *nt_match_lu(const nt_scop *scop, nt_statements statements, const void **match) {
+static const char *prove(const nt_scop *scop, nt_statements statements, bool is_transposed, const void **match) {
   nt_job *job = scop->job;
   proof p = {scop, statements, nt_allocate(job, statements.count * sizeof(step)), nt_allocate(job, sizeof(nt_lu)),
              nt_keep(job, isl_union_map_empty_ctx(job->isl))};
+  p.lu->is_transposed = is_transposed;
   const char *objection = find_matrix(&p);
   if (objection)
     return objection;
@@ -276,4 +282,13 @@ const char *nt_match_lu(const nt_scop *scop, nt_statements statements, const voi
     return nt_format(job, "it does not leave both factors of a square part of %s", p.lu->matrix->source_name);
   *match = p.lu;
   return NULL;
+}
+
+// Only Cholesky's form changes when it is transposed: the other two turn into each other.
+const char *nt_match_lu(const nt_scop *scop, nt_statements statements, const void **match) {
+  const char *objection = prove(scop, statements, false, match);
+  NT_EACH (nt_statement *const, statement, statements)
+    if (objection && radicand(*statement))
+      return prove(scop, statements, true, match) ? objection : NULL;
+  return objection;
 }

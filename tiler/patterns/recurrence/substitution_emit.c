@@ -84,7 +84,7 @@ static nt_expr *with_divisors(writer *w, const nt_expr *expr, const nt_leaves *l
   NT_ADD_LINE(job, w->prepare, "nm_ready.%s.set(%s);", field, nt_text_of_expr(job, expr->operands.at[1], leaves));
   copy->kind = NT_CALL;
   copy->text = nt_format(job, "nm_ready.%s.divide", field);
-  copy->operands.at[1] = NT_NEW(job, nt_expr, .kind = NT_NUMBER, .text = "nm_is_exact");
+  copy->operands.at[1] = NT_NEW(job, nt_expr, .kind = NT_NUMBER, .text = "nm_speculates");
   return copy;
 }
 
@@ -148,10 +148,13 @@ static const char *define_solver(writer *w, const char **value) {
   nt_code *finish = finish_code(w);
   const char *place = "int64_t nm_row, int64_t nm_system";
   if (w->on_gpu) {
+    const bool varies = nt_code_mentions(w->prepare, "nm_system");
+    NT_PUSH(job, solver.members,
+            nt_format(job, "static constexpr bool nm_systems_share_operands = %s", varies ? "false" : "true"));
     NT_PUSH(job, solver.members, nt_format(job, "struct nm_operands { %s }", nt_join(job, w->operands, " ")));
     NT_PUSH(job, solver.methods,
             (nt_method){"void", "nm_prepare", nt_format(job, "%s, nm_operands &nm_ready", place), w->prepare});
-    place = nt_format(job, "%s, const nm_operands &nm_ready, bool nm_is_exact, bool nm_stores", place);
+    place = nt_format(job, "%s, const nm_operands &nm_ready, bool nm_speculates, bool nm_stores", place);
   }
   NT_PUSH(job, solver.methods, (nt_method){type, "nm_finish", nt_format(job, "%s nm_sum, %s", type, place), finish});
   return nt_define_instance(w->program, &solver, value);
