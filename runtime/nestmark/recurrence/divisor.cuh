@@ -17,7 +17,7 @@ template <typename T> struct nm_reciprocal {
   }
 };
 
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 template <> struct nm_reciprocal<double> {
   static constexpr unsigned all_exponent = 0x7ff00000, unit = 1 << 20;
 
