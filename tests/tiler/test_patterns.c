@@ -95,6 +95,7 @@ static void try_sizes(nest *n, nt_target target, int trial, uint64_t *seed, tall
   draw_sizes(n->descriptor, seed, most[target][trial], sizes);
   if (isinf(cost_of(n->descriptor, sizes)))
     return;
+  print_message("  at%s\n", nest_size_text(n, sizes)); // a crash would not say
   n->env.units = units[draw(seed, 0, 3)];
   for (int level = 0; level < NM_TILE_CACHE_LEVELS; level++)
     n->env.cache_bytes[level] = (int64_t)1024 << (4 * level + draw(seed, 0, 6));
@@ -119,7 +120,9 @@ static void nests_around_the_patterns_match_their_source(void **state) {
     nt_job texts;
     nt_job_begin(&texts, "");
     nest n;
-    nest_load_optimised(&n, random_source(&texts, seed), (nt_options){.skip_tiled = true}, seed);
+    // A tile with a negative number launches the whole requested grid, which is too much for the shim unless it is
+    // small.
+    nest_load_optimised(&n, random_source(&texts, seed), (nt_options){.grid = {2, {5, 3}}, .skip_tiled = true}, seed);
     n.whole = true;
     uint64_t sizes_seed = (uint64_t)seed << 32;
     for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {
