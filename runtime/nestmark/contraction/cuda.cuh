@@ -35,7 +35,7 @@ static __device__ inline nm_tile_position nm_position_of_tile(const nm_product &
 template <typename Tiling>
 static __global__ void __launch_bounds__(Tiling::threads, Tiling::resident)
     nm_product_kernel(nm_product p, unsigned down, unsigned across, int64_t share_depth) {
-  if constexpr (Tiling::rows == NM_SMALL_TILE) // large tiles have no registers to spare
+  if constexpr (Tiling::rows == NM_SMALL_TILE || sizeof(typename Tiling::element) < 8) // others lack the registers
     nm_narrow_to_share<typename Tiling::element>(&p, share_depth);
   const unsigned batch = blockIdx.x / (down * across), tile = blockIdx.x % (down * across);
   const nm_tile_position at = nm_position_of_tile(p, tile, down, across);
@@ -56,10 +56,13 @@ static inline int64_t nm_small_tiles(const nm_product &p) {
   return nm_times(nm_times(nm_ceil_div(p.rows, NM_SMALL_TILE), nm_ceil_div(p.columns, NM_SMALL_TILE)), p.batches);
 }
 
-// Into how many shares the depth may be cut, so that a small result gives each multiprocessor three blocks.
+// Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks; or four, where
+// the sums are so long that adding up the shares costs little.
 static inline int64_t nm_depth_shares(const nm_tile_env *env, const nm_product &p) {
   constexpr int64_t least_share = 64, least_depth = 256, least_shares = 3; // fewer do not repay a second launch
-  const int64_t shares = nm_min(3 * env->units / nm_max(nm_small_tiles(p), 1), p.depth / least_share);
+  constexpr int64_t long_depth = 2048;
+  const int64_t blocks = (p.depth < long_depth ? 2 : 4) * (int64_t)env->units;
+  const int64_t shares = nm_min(blocks / nm_max(nm_small_tiles(p), 1), p.depth / least_share);
   return p.depth >= least_depth && shares >= least_shares ? shares : 1;
 }
 
@@ -71,9 +74,10 @@ static inline int64_t nm_product_work_bytes(const nm_tile_env *env, int64_t rows
 
 // A second launch adds the shares in their order, so the result is the same on every run.
 template <typename Tiling>
-static inline const char *nm_multiply_in_shares(const nm_tile_env *env, const nm_product &p, void *work) {
+static inline const char *nm_multiply_in_shares(const nm_tile_env *env, const nm_product &p, int64_t shares,
+                                                void *work) {
   using T = typename Tiling::element;
-  const int64_t share_depth = nm_ceil_div(p.depth, nm_depth_shares(env, p) * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
+  const int64_t share_depth = nm_ceil_div(p.depth, shares * NM_SLICE_DEPTH) * NM_SLICE_DEPTH;
   nm_product shared = p;
   shared.c.at = work, shared.c.row_stride = p.columns, shared.c.batch_stride = p.rows * p.columns;
   shared.alpha = 1;
@@ -122,11 +126,15 @@ static inline const char *nm_multiply(const nm_tile_env *env, nm_product p, void
   constexpr double small_cost = 1.2, medium_cost = 1.04;
   if (!nm_product_settle(&p, nm_real_bytes<T>))
     return NULL;
-  if (work && nm_depth_shares(env, p) > 1)
-    return nm_multiply_in_shares<small>(env, p, work);
+  const bool aligned = nm_is_aligned<T>(p.a, LayoutA) && nm_is_aligned<T>(p.b, LayoutB);
+  const int64_t shares = work ? nm_depth_shares(env, p) : 1;
+  if constexpr (sizeof(T) < 8)
+    if (shares > 1 && aligned && p.rows >= 4 * large::rows && nm_small_tiles(p) * shares > 3 * env->units)
+      return nm_multiply_in_shares<nm_large_tiling<T, LayoutA, LayoutB, true>>(env, p, shares, work);
+  if (shares > 1)
+    return nm_multiply_in_shares<small>(env, p, shares, work);
   if (nm_goes_direct(env, p))
     return nm_launch_for_each(env, nm_direct_product_kernel<T>, p.rows * p.columns * p.batches, p);
-  const bool aligned = nm_is_aligned<T>(p.a, LayoutA) && nm_is_aligned<T>(p.b, LayoutB);
   const double with_small = small_cost * nm_busiest_load<small>(env, p), with_large = nm_busiest_load<large>(env, p);
   if (large::shared_bytes > nm_shared_bytes_allowed(env))
     return nm_launch_product<small>(env, p, p.depth);

@@ -1,4 +1,4 @@
-// A pass over a matrix on the GPU. The tiler writes the `Pass`; docs/tuned-matvec.md lists its members.
+// A pass over a matrix on the GPU. The tiler writes the `Pass`; openmp.h lists its members.
 #pragma once
 
 #include "thread.cuh"

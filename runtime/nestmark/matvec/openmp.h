@@ -1,4 +1,12 @@
 // What all passes over a matrix share on the CPU; pass.h has the loops.
+//
+// On both targets the tiler writes the types `real`, `arguments`, `row`, `column` and `element`, the numbers of sums,
+// which stages have work, and a function for each stage:
+//
+//   at each element                           load_row, load_column, load_element, visit
+//   at each row, once its sums are known      end_row, store_row
+//   at each element again                     revisit
+//   at each column, after all rows            end_column
 #pragma once
 
 #include "../openmp.h"

@@ -1,5 +1,5 @@
 // The loops of one pass over a matrix on the CPU. It is included once for each pass, with NM_SWEEP_PASS as the prefix
-// of the members that the tiler has written; docs/tuned-matvec.md lists them.
+// of the members that the tiler has written; openmp.h lists them.
 #include "openmp.h"
 
 // Arrays of sums have at least one element.

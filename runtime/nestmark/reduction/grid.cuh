@@ -11,12 +11,20 @@ enum {
   NM_BUFFER_BYTES = 256,          // for each thread that the GPU can run, however small the arrays
 };
 
+// How a kernel goes through a row.
+enum {
+  NM_STREAMED,  // a round at a time
+  NM_RESIDENT,  // in one round, whose items stay in registers from pass to pass
+  NM_ONE_ROUND, // each part of a scan takes one round, and then ends
+};
+
 // Left to itself, the compiler would spend on several items the registers that other blocks need to hide their loads.
-// A scan needs more, and prefetches instead.
-#define NM_ROW_BOUNDS(items, resident, scans)                                                                          \
-  __launch_bounds__((resident) ? NM_RESIDENT_ROW_THREADS : NM_ROW_THREADS, (resident) || (items) == 1 ? 1              \
-                                                                           : (scans)                  ? 3              \
-                                                                                                      : 4)
+// Loops around a scan need more.
+#define NM_ROW_BOUNDS(items, mode, scans)                                                                              \
+  __launch_bounds__((mode) == NM_RESIDENT ? NM_RESIDENT_ROW_THREADS : NM_ROW_THREADS,                                  \
+                    (mode) == NM_RESIDENT || (items) == 1 ? 1                                                          \
+                    : (scans) && (mode) == NM_STREAMED    ? 3                                                          \
+                                                          : 4)
 
 typedef struct nm_rows_shape {
   int64_t rows, lines, length; // a row's longest pass has so many lines of points

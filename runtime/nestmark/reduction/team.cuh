@@ -35,15 +35,16 @@ static __device__ inline uint64_t *nm_team_board(bool turn) {
 }
 
 // A Width of 0 leaves it to the grid.
-template <int Items, int Width, bool Resident> struct nm_row_team {
+template <int Items, int Width, int Mode> struct nm_row_team {
+  static constexpr bool resident = Mode == NM_RESIDENT;
   const nm_rows_grid &grid;
   int lane, part;
   int64_t row_block, row, row_slot;
-  bool turn = false;
+  bool turn = false, done = false;
   unsigned arrivals = 0;
 
   __device__ explicit nm_row_team(const nm_rows_grid &given) : grid(given) {
-    const unsigned block = !Resident && grid.draws_tickets ? draw(counter(-1)) : blockIdx.x;
+    const unsigned block = !resident && grid.draws_tickets ? draw(counter(-1)) : blockIdx.x;
     const unsigned own_row =
         lane_shift() ? threadIdx.x & ((1U << grid.rows_shift) - 1) : threadIdx.x >> grid.lanes_shift;
     lane = (int)(threadIdx.x >> lane_shift()) & (lanes() - 1);
@@ -53,7 +54,7 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
   }
 
   __device__ bool block_has_rows() const {
-    return row_block < grid.row_blocks;
+    return Mode == NM_ONE_ROUND ? !done : row_block < grid.row_blocks;
   }
 
   __device__ bool has_row() const {
@@ -62,6 +63,7 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
 
   // The next row reuses the buffers.
   __device__ void next_row() {
+    done = true;
     row_block += parts() > 1 ? grid.row_blocks : gridDim.x;
     row += (int64_t)gridDim.x << grid.rows_shift;
     if (block_has_rows())
@@ -76,16 +78,16 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
   // In each round of a pass, every `width` lanes take a segment.
 
   __device__ int64_t first_round() const {
-    return Resident ? 0 : part;
+    return resident ? 0 : part;
   }
 
   __device__ int64_t next_round(int64_t round) const {
-    return round + parts();
+    return round + (Mode == NM_STREAMED ? parts() : 1);
   }
 
   __device__ int64_t rounds(int64_t lines, int64_t length) const {
     const int shift = grid.lanes_shift - width_shift();
-    return Resident ? 1 : (lines * segments_in(length) + (1 << shift) - 1) >> shift;
+    return Mode != NM_STREAMED ? first_round() + 1 : (lines * segments_in(length) + (1 << shift) - 1) >> shift;
   }
 
   __device__ nm_segment segment(int64_t round, int64_t lines, int64_t length) const {
@@ -169,7 +171,7 @@ template <int Items, int Width, bool Resident> struct nm_row_team {
 
 private:
   __device__ int parts() const {
-    return Resident ? 1 : grid.parts;
+    return resident ? 1 : Mode == NM_ONE_ROUND ? (int)nm_max(grid.parts, 2) : grid.parts;
   }
 
   __device__ int lanes() const {

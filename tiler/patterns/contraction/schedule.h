@@ -1,4 +1,4 @@
-// Matrix products and their kin: docs/tuned-contraction.md.
+// Matrix products and their kin: docs/patterns.md.
 #pragma once
 
 #include "tiler/patterns/pattern.h"

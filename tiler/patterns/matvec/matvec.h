@@ -1,4 +1,4 @@
-// Matrix-vector products and their kin, fused into passes that read each matrix once: docs/tuned-matvec.md.
+// Matrix-vector products and their kin, fused into passes that read each matrix once: docs/patterns.md.
 #pragma once
 
 #include "tiler/analysis/box.h"

@@ -1,4 +1,4 @@
-// Loops that sum along the rows and columns of matrices: docs/tuned-matvec.md.
+// Loops that sum along the rows and columns of matrices: docs/patterns.md.
 #pragma once
 
 #include "tiler/patterns/pattern.h"

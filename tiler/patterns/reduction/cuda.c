@@ -63,9 +63,9 @@ static nt_code *move_items(const nt_rows_writer *w, const nt_phase *pass, bool s
       nt_code_add(job, resident, whole);
   }
   if (nt_code_is_empty(resident))
-    nt_code_add(job, always, nt_code_if(job, "!nm_resident", streamed, NULL));
+    nt_code_add(job, always, nt_code_if(job, "!nm_own.resident", streamed, NULL));
   else
-    nt_code_add(job, always, nt_code_if(job, "nm_resident", resident, streamed));
+    nt_code_add(job, always, nt_code_if(job, "nm_own.resident", resident, streamed));
   return always;
 }
 
@@ -220,14 +220,16 @@ static const char *shape_text(const nt_rows_writer *w, bool meets) {
 static const char *instance_text(const nt_rows_writer *w, const char *kernel) {
   nt_job *job = w->job;
   if (nt_rows_lie_side_by_side(w->region))
-    return nt_format(job, "%s<%d, 1, false>", kernel, w->items);
-  const char *narrow = w->resident_items ? nt_format(job, "%s<%d, 0, true>", kernel, w->resident_items)
-                                         : nt_format(job, "%s<nm_narrow_items(%d), 0, false>", kernel, w->items);
+    return nt_format(job, "%s<%d, 1, NM_STREAMED>", kernel, w->items);
+  const char *narrow = w->resident_items ? nt_format(job, "%s<%d, 0, NM_RESIDENT>", kernel, w->resident_items)
+                                         : nt_format(job, "%s<nm_narrow_items(%d), 0, NM_STREAMED>", kernel, w->items);
   if (!w->resident_items && w->items == 1)
     return narrow;
-  const char *wide = nt_format(job, "%s<%d, NM_WARP, false>", kernel, w->items);
+  const char *wide = nt_format(job, "%s<%d, NM_WARP, NM_STREAMED>", kernel, w->items);
+  if (scan_number(w, NULL) && !w->waits)
+    wide = nt_format(job, "nm_grid.draws_tickets ? %s<%d, NM_WARP, NM_ONE_ROUND> : %s", kernel, w->items, wide);
   if (w->resident_items)
-    wide = nt_format(job, "nm_grid.resident ? %s<%d, NM_WARP, true> : %s", kernel, w->resident_items, wide);
+    wide = nt_format(job, "nm_grid.resident ? %s<%d, NM_WARP, NM_RESIDENT> : %s", kernel, w->resident_items, wide);
   return nt_format(job, "nm_grid.narrow ? %s : %s", narrow, wide);
 }
 
@@ -236,7 +238,7 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {
   const bool meets = w->waits || strstr(nt_code_text(job, row), "nm_own.finish()");
   const char *plan = nt_rows_define_plan(w, "nm_rows_grid", shape_text(w, meets));
   nt_code *body = nt_code_for(job,
-                              (nt_code){.text = "nm_row_team<nm_items, nm_width, nm_resident> nm_own(nm_grid); "
+                              (nt_code){.text = "nm_row_team<nm_items, nm_width, nm_mode> nm_own(nm_grid); "
                                                 "nm_own.block_has_rows(); nm_own.next_row()"},
                               row);
   nt_texts parameters = {0}, arguments = {0};
@@ -244,8 +246,8 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *row) {
   nt_rows_pass_variables(w, body, plan, &parameters, &arguments);
   const char *kernel = nt_program_define(w->program,
                                          nt_format(job,
-                                                   "template <int nm_items, int nm_width, bool nm_resident>\nstatic "
-                                                   "__global__ void NM_ROW_BOUNDS(nm_items, nm_resident, %d)",
+                                                   "template <int nm_items, int nm_width, int nm_mode>\nstatic "
+                                                   "__global__ void NM_ROW_BOUNDS(nm_items, nm_mode, %d)",
                                                    scan_number(w, NULL)),
                                          "rows", nt_format(job, "(%s)", nt_join(job, parameters, ", ")), body);
   const char *instance = instance_text(w, kernel);
