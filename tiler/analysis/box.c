@@ -51,3 +51,10 @@ isl_set *nt_sizes_with_points(nt_job *job, isl_set *set) {
 isl_pw_aff *nt_on_space_of(isl_set *set, isl_pw_aff *value) {
   return isl_pw_aff_insert_domain(isl_pw_aff_copy(value), isl_set_get_space(set));
 }
+
+isl_pw_aff *nt_made_total(nt_job *job, __isl_take isl_pw_aff *value) {
+  isl_set *defined = isl_pw_aff_domain(isl_pw_aff_copy(value));
+  value = isl_pw_aff_coalesce(isl_pw_aff_gist(value, defined));
+  isl_set *elsewhere = isl_set_complement(isl_pw_aff_domain(isl_pw_aff_copy(value)));
+  return nt_keep(job, isl_pw_aff_union_add(value, isl_pw_aff_val_on_domain(elsewhere, isl_val_zero(job->isl))));
+}

@@ -31,3 +31,6 @@ isl_set *nt_sizes_with_points(nt_job *job, isl_set *set);
 
 // A function of the sizes, as a function on a set's space.
 __isl_give isl_pw_aff *nt_on_space_of(isl_set *set, isl_pw_aff *value);
+
+// The same value, defined for all sizes. Where it had none, any will do.
+isl_pw_aff *nt_made_total(nt_job *job, __isl_take isl_pw_aff *value);

@@ -1,6 +1,7 @@
 #include "tiler/analysis/footprint.h"
 
 #include "tiler/analysis/conflicts.h"
+#include "tiler/read/affine.h"
 
 #include <isl/ilp.h>
 
@@ -73,4 +74,14 @@ bool nt_shape_is_affordable(const nt_scop *scop, nt_shape shape) {
         excess_over(scop, shape, *array, NT_SMALL_FACTOR) <= NT_SMALL_FACTOR)
       return true;
   return excess_over(scop, shape, &(nt_variable){0}, TINY_LENGTH) <= TINY_LENGTH;
+}
+
+isl_set *nt_loop_values(nt_job *job, nt_statements statements, int level) {
+  isl_set *values = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
+  for (int s = 0; s < statements.count; s++) {
+    isl_set *domain = statements.at[s]->domain;
+    values =
+        isl_set_union(values, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(nt_dimension_of(domain, level))));
+  }
+  return nt_keep(job, values);
 }

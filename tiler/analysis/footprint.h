@@ -25,3 +25,6 @@ void nt_find_long_loops(nt_job *job, nt_statement *statement);
 nt_loops nt_long_loops(nt_statements statements);
 
 bool nt_writes_oversized(nt_statements statements);
+
+// Those that the counter at one level takes in any of the statements.
+isl_set *nt_loop_values(nt_job *job, nt_statements statements, int level);

@@ -4,6 +4,7 @@
 //
 // The copies are only in the analysis. A pattern that runs all of a web in one thread or team gives it registers or a
 // buffer instead, and an oversized web is always run so.
+#include "tiler/analysis/box.h"
 #include "tiler/analysis/conflicts.h"
 #include "tiler/analysis/footprint.h"
 #include "tiler/analysis/workspace.h"
@@ -121,20 +122,9 @@ static bool accumulates_in(nt_job *job, const web *w, int level) {
          nt_deepest_statements(job, w->statements).at[0]->depth > w->private_depth;
 }
 
-// The values that a loop's counter takes in the web.
-static isl_set *trips_of(nt_job *job, const web *w, int level) {
-  isl_set *trips = isl_set_empty(isl_space_set_alloc(job->isl, 0, 1));
-  for (int s = 0; s < w->statements.count; s++) {
-    isl_set *domain = w->statements.at[s]->domain;
-    trips =
-        isl_set_union(trips, isl_set_apply(isl_set_copy(domain), isl_map_from_pw_aff(nt_dimension_of(domain, level))));
-  }
-  return nt_keep(job, trips);
-}
-
 // The values that a loop's counter takes in the web, with the gaps between them.
 static isl_pw_aff *span_of(nt_job *job, const web *w, int level) {
-  isl_set *trips = trips_of(job, w, level);
+  isl_set *trips = nt_loop_values(job, w->statements, level);
   isl_pw_aff *span = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_set_dim_min(isl_set_copy(trips), 0));
   return nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
 }
@@ -154,7 +144,7 @@ static bool copies_fit(const nt_scop *scop, const web *w, nt_loops levels) {
 // subscript, which can cost isl more than its limit.
 static bool copies_are_affordable(const nt_scop *scop, const web *w) {
   for (int level = 0; level < w->private_depth; level++) {
-    isl_set *trips = trips_of(scop->job, w, level);
+    isl_set *trips = nt_loop_values(scop->job, w->statements, level);
     if (isl_set_is_subset(nt_keep(scop->job, isl_set_remove_divs(isl_set_copy(trips))), trips) != isl_bool_true)
       return false;
   }
@@ -175,19 +165,11 @@ static bool sums_only_inputs(const nt_scop *scop, const web *w) {
   return only;
 }
 
-// Defined for all sizes. Where the loop has no trip, any value will do.
-static isl_pw_aff *made_total(nt_job *job, __isl_take isl_pw_aff *value) {
-  isl_set *defined = isl_pw_aff_domain(isl_pw_aff_copy(value));
-  value = isl_pw_aff_coalesce(isl_pw_aff_gist(value, defined));
-  isl_set *elsewhere = isl_set_complement(isl_pw_aff_domain(isl_pw_aff_copy(value)));
-  return nt_keep(job, isl_pw_aff_union_add(value, isl_pw_aff_val_on_domain(elsewhere, isl_val_zero(job->isl))));
-}
-
 static void expand(nt_job *job, const web *w, int level) {
-  isl_set *trips = trips_of(job, w, level);
-  isl_pw_aff *origin = made_total(job, isl_set_dim_min(isl_set_copy(trips), 0));
+  isl_set *trips = nt_loop_values(job, w->statements, level);
+  isl_pw_aff *origin = nt_made_total(job, isl_set_dim_min(isl_set_copy(trips), 0));
   isl_pw_aff *last = isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(trips), 0), isl_pw_aff_copy(origin));
-  isl_pw_aff *extent = made_total(job, isl_pw_aff_add_constant_val(last, isl_val_one(job->isl)));
+  isl_pw_aff *extent = nt_made_total(job, isl_pw_aff_add_constant_val(last, isl_val_one(job->isl)));
 
   const nt_variable inner = *w->variable;
   w->variable->extents.count = 0;

@@ -4,7 +4,7 @@
 #include "tiler/analysis/box.h"
 #include "tiler/read/scop.h"
 
-// Some neighbouring iterations of a parallel loop.
+// Some neighbouring iterations of a loop.
 typedef struct nt_strip {
   const char *first, *count; // two more sizes in the body
   nt_interval whole;
@@ -17,15 +17,23 @@ typedef struct nt_peeled_loop {
   const char *counter;
   isl_set *values; // of the counter, in the sizes
   bool descends;
+  int level;
 
   // Or the body keeps its loops, but takes only a strip of the outer ones at a time.
   NT_LIST(nt_strip) strips;
   nt_variables buffers; // the temporaries that then need copies for only one strip
 } nt_peeled_loop;
 
-// The statements, in the source's order, must all have the same outermost loop.
-nt_peeled_loop nt_peel_loop(const nt_scop *scop, nt_statements statements);
+// The statements, in the source's order, must all have the same loop at that level. It is moved outside those around
+// it, so no dependence may lead backwards in it.
+nt_peeled_loop nt_peel_loop_at(const nt_scop *scop, nt_statements statements, int level);
 
-// Strip-mines the loops that an oversized temporary has copies for. There is no body unless those are among the
-// `parallel` ones and fill a box.
+static inline nt_peeled_loop nt_peel_loop(const nt_scop *scop, nt_statements statements) {
+  return nt_peel_loop_at(scop, statements, 0);
+}
+
+// Whether they have a temporary that could not have copies for whole loops, and would gain by them.
+bool nt_strips_may_help(const nt_scop *scop, nt_statements statements);
+
+// There is no body unless the outer loops fill a box. Several are strip-mined only if they are `parallel`.
 nt_peeled_loop nt_strip_loops(const nt_scop *scop, nt_statements statements, nt_loops parallel);

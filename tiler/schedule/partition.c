@@ -75,16 +75,16 @@ static int sequential_loops(const nt_scop *scop, nt_parts parts) {
   return most;
 }
 
-static bool share_a_loop(nt_statements statements) {
-  bool shared = nt_least_depth(statements) > 0;
+static bool share_a_loop(nt_statements statements, int level) {
+  bool shared = nt_least_depth(statements) > level;
   NT_EACH (nt_statement *const, statement, statements)
-    shared &= (*statement)->loop[0] == statements.at[0]->loop[0];
+    shared &= (*statement)->loop[level] == statements.at[0]->loop[level];
   return shared;
 }
 
 static bool peel(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
-  if (!part->loop.body && share_a_loop(statements)) {
+  if (!part->loop.body && share_a_loop(statements, 0)) {
     part->loop = nt_peel_loop(offer.scop, statements);
     part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
   }
@@ -99,7 +99,8 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
   const bool tuned = offer.options->schedule == NT_TUNED;
   const int depth = nt_deepest_statements(scop->job, statements).at[0]->depth;
-  if (!share_a_loop(statements) || depth < 2 || !((tuned && depth > 2) || nt_has_long_update(scop->job, statements)) ||
+  if (!share_a_loop(statements, 0) || depth < 2 ||
+      !((tuned && depth > 2) || nt_has_long_update(scop->job, statements)) ||
       nt_parallel_levels(scop, statements) & 1 || !peel(offer, part))
     return false;
   gains found = {0};
@@ -111,11 +112,12 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
 // With copies for a strip of its parallel loops, a nest of several products can run each as a whole.
 static bool strips_pay(nt_offer offer, nt_part *part) {
   const nt_statements all = nt_statements_in(offer.scop, offer.components);
-  if (offer.options->schedule != NT_TUNED || !nt_writes_oversized(all))
+  if (offer.options->schedule != NT_TUNED || !nt_strips_may_help(offer.scop, all))
     return false;
   const nt_statements statements =
       nt_components_bound(offer.scop, all, 0, nt_temporaries_deeper_than(offer.scop, 0)).at[0];
-  if (!nt_writes_oversized(statements) || nt_deepest_statements(offer.scop->job, statements).at[0]->depth < 3)
+  if (!nt_strips_may_help(offer.scop, statements) ||
+      nt_deepest_statements(offer.scop->job, statements).at[0]->depth < 3)
     return false;
   *part = (nt_part){.region = {.statements = statements},
                     .loop = nt_strip_loops(offer.scop, statements, nt_parallel_levels(offer.scop, statements))};
@@ -125,6 +127,31 @@ static bool strips_pay(nt_offer offer, nt_part *part) {
   gains found = {0};
   find_gains(part->loop.body, part->body, &found);
   return found.blocks;
+}
+
+// Whether the deepest statements all have a pattern.
+static bool takes_deepest(const nt_scop *scop, nt_parts parts) {
+  const int deepest = nt_deepest_statements(scop->job, scop->statements).at[0]->depth;
+  NT_EACH (const nt_part, part, parts)
+    if (!part->pattern && nt_deepest_statements(scop->job, part->region.statements).at[0]->depth == deepest)
+      return false;
+  return true;
+}
+
+// A sequential loop between parallel ones goes to the host, since the outer ones alone may be too few to fill a GPU.
+static bool hoisting_pays(nt_offer offer, nt_part *part) {
+  const nt_scop *scop = offer.scop;
+  const nt_statements statements = offer.components.at[0];
+  if (offer.options->target != NT_CUDA || offer.options->schedule != NT_TUNED || nt_least_depth(statements) < 2 ||
+      nt_writes_oversized(statements) || !(nt_long_loops(statements) >> 2))
+    return false;
+  const int level = __builtin_ctz(~nt_parallel_levels(scop, statements));
+  if (!level || !share_a_loop(statements, level) || !(nt_long_loops(statements) >> (level + 1)) ||
+      nt_level_goes_back(nt_level_only(nt_level_top(scop), statements), nt_loop_time(scop->job, statements, level)))
+    return false;
+  *part = (nt_part){.region = {.statements = statements}, .loop = nt_peel_loop_at(scop, statements, level)};
+  part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
+  return takes_deepest(part->loop.body, part->body);
 }
 
 static bool shares_a_private(const nt_scop *scop, nt_statements a, nt_statements b) {
@@ -140,9 +167,9 @@ static bool shares_a_private(const nt_scop *scop, nt_statements a, nt_statements
 static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objections) {
   const nt_statements first = offer.components.at[0];
   const bool tuned = offer.options->schedule == NT_TUNED;
-  nt_part stripped, part = {.objections = objections};
-  if (strips_pay(offer, &stripped))
-    return stripped;
+  nt_part reshaped, part = {.objections = objections};
+  if (strips_pay(offer, &reshaped))
+    return reshaped;
   if (offer_to(tuned ? streaming_patterns : classic_patterns, offer, &part)) {
     if (strcmp(part.region.kind, "map") != 0 || nt_writes_oversized(part.region.statements) ||
         !shares_a_private(offer.scop, classic, first))
@@ -151,6 +178,8 @@ static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objecti
   }
   if (peeling_pays(offer, &part))
     return part;
+  if (hoisting_pays(offer, &reshaped))
+    return reshaped;
   nt_part unpeeled = {.objections = part.objections};
   if (offer_to(last_patterns, offer, &unpeeled))
     return unpeeled;
@@ -240,9 +269,10 @@ void nt_partition_check(const nt_scop *scop, nt_statements statements, nt_parts 
     const nt_statements own = part->region.statements;
     nt_plan *node = NT_NEW(job, nt_plan, .kind = NT_PLAN_REGION, .statements = own);
     if (part->loop.body) {
-      node = part->loop.strips.count
+      node = part->loop.strips.count > 1
                  ? nt_plan_parallel_loops(job, own, nt_outer_loops(part->loop.strips.count), node)
-                 : nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, own, 0)}, node);
+                 : nt_plan_wrap(job, (nt_plan){.kind = NT_PLAN_LOOP, .value = nt_loop_time(job, own, part->loop.level)},
+                                node);
       nt_partition_check(part->loop.body, part->loop.body->statements, part->body);
     } else if (part->region.order.plan) {
       nt_order_check(scop, own, &part->region.order);

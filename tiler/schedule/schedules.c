@@ -138,10 +138,11 @@ static void write_loop(nt_program *program, const nt_part *part, nesting at) {
   nt_code *before = program->body, *body = nt_code_block(job, false);
   nt_texts counters = {0};
   for (int level = 0; level == 0 || level < part->loop.strips.count; level++)
-    NT_PUSH(job, counters, nt_counter_name(first, level));
-  nt_program_note(program, "for %s, on line %d, %s:", nt_join(job, counters, ", "), first->loop[0]->position.line,
+    NT_PUSH(job, counters, nt_counter_name(first, part->loop.level + level));
+  nt_program_note(program, "for %s, on line %d, %s:", nt_join(job, counters, ", "),
+                  first->loop[part->loop.level]->position.line,
                   part->loop.strips.count ? "a strip at a time" : "in order");
-  at.long_loops += part->loop.strips.count ? 0 : (int)(first->long_loops & 1);
+  at.long_loops += part->loop.strips.count ? 0 : (int)(first->long_loops >> part->loop.level & 1);
   NT_EACH (nt_variable *const, buffer, part->loop.buffers)
     NT_PUSH(job, program->scratch,
             (nt_scratch){(*buffer)->name, (*buffer)->type->name, nt_text_of_length(job, *buffer)});

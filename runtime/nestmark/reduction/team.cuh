@@ -28,6 +28,15 @@ struct nm_segment {
   }
 };
 
+// A thread's own array. Its elements alternate with those of all other threads, so that a warp's accesses coalesce.
+template <class T> struct nm_interleaved {
+  T *first;
+
+  __device__ T &operator[](int64_t element) const {
+    return first[element * gridDim.x * blockDim.x];
+  }
+};
+
 // Two boards, used in turn, spare a barrier between two exchanges.
 static __device__ inline uint64_t *nm_team_board(bool turn) {
   __shared__ uint64_t boards[2][NM_ROW_THREADS];

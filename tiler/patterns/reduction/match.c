@@ -103,7 +103,7 @@ static bool suits(const nt_rows *region, const nt_phase *pass, nt_target target)
   if (long_loops & ~levels)
     return false;
   if (!region->rows)
-    return pass->totals.count || (target == NT_CUDA && nt_crossing_level(pass) >= 0) ||
+    return pass->totals.count || (target == NT_CUDA && (nt_crossing_level(pass) >= 0 || !nt_is_flat(region, pass))) ||
            (!some_array_moves(pass, innermost, NT_ACROSS_MEMORY, 0) && (target == NT_CUDA || fills_one_box(job, pass)));
   if (__builtin_popcount(region->rows & long_loops) > 1 && !streams(pass, levels & long_loops))
     return false;

@@ -43,6 +43,12 @@ typedef struct nt_rows {
   nt_variables privates; // the temporaries that live within one row
 } nt_rows;
 
+// Whether it has no loops within a point.
+static inline bool nt_is_flat(const nt_rows *region, const nt_phase *phase) {
+  const int depth = nt_deepest_statements(region->scop->job, phase->statements).at[0]->depth;
+  return nt_outer_loops(depth) == (region->rows | phase->columns);
+}
+
 // loops.c
 
 // The counters at these levels of some instances, or of all that the statements have.

@@ -179,8 +179,7 @@ static void choose_items(nt_rows_writer *w, nt_conflicts conflicts) {
   bool flat = true;
   NT_EACH (const nt_phase, pass, region->phases) {
     columns |= pass->columns;
-    flat &=
-        nt_outer_loops(nt_deepest_statements(w->job, pass->statements).at[0]->depth) == (region->rows | pass->columns);
+    flat &= nt_is_flat(region, pass);
   }
   if (!flat)
     return;
@@ -333,7 +332,10 @@ nt_code *nt_with_privates(const nt_rows_writer *w, nt_variables temporaries, con
     const char *type = shape->type->name;
     if (!nt_code_mentions(code, shape->name))
       continue;
-    if (nt_needs_buffer(w, shape))
+    if (nt_needs_buffer(w, shape) && w->on_gpu && nt_is_of_a_point(w, shape))
+      NT_ADD_LINE(job, block, "const nm_interleaved<%s> %s = {%s + %s};", type, shape->name, nt_buffer_name(w, shape),
+                  slot);
+    else if (nt_needs_buffer(w, shape))
       NT_ADD_LINE(job, block, "%s *const %s = %s + %s * %s;", type, shape->name, nt_buffer_name(w, shape), slot,
                   nt_text_operand(job, nt_text_of_length(job, shape)));
     else if (shape->extents.count)

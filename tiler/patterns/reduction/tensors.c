@@ -109,8 +109,9 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *tensors) {
 static const char *condition(const nt_rows_writer *w) {
   const nt_phase *pass = w->region->phases.at;
   const nt_grid *grid = nt_grid_of(w, pass);
-  const bool has_loops = nt_outer_loops(nt_deepest_statements(w->job, pass->statements).at[0]->depth) != pass->columns;
-  return has_loops && split_sides(w).points > 1 && !grid->begin && !grid->end && !grid->exists ? "" : NULL;
+  return !nt_is_flat(w->region, pass) && split_sides(w).points > 1 && !grid->begin && !grid->end && !grid->exists
+             ? ""
+             : NULL;
 }
 
 const nt_rows_target nt_tensor_map = {"reduction/tensors.cuh", .pass = tensors_code, .launch = launch_code,
