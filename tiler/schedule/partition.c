@@ -50,6 +50,7 @@ static bool is_blocked(const nt_pattern *pattern) {
 // What the parts of a loop's body offer its deepest statements.
 typedef struct gains {
   bool blocks, reduces, reduces_matrix;
+  bool reduces_plane; // one total has the terms of two long loops
 } gains;
 
 static void find_gains(const nt_scop *scop, nt_parts parts, gains *found) {
@@ -60,6 +61,9 @@ static void find_gains(const nt_scop *scop, nt_parts parts, gains *found) {
     found->blocks |= is_deepest && is_blocked(part->pattern);
     found->reduces |= reduces;
     found->reduces_matrix |= reduces && is_deepest && deepest > 1;
+    NT_EACH (nt_statement *const, statement, part->region.statements)
+      found->reduces_plane |=
+          reduces && __builtin_popcount((*statement)->long_loops & ~nt_loops_of_write(*statement)) > 1;
     if (part->loop.body)
       find_gains(part->loop.body, part->body, found);
   }
@@ -92,8 +96,9 @@ static bool peel(nt_offer offer, nt_part *part) {
   return part->loop.body;
 }
 
-// A sequential loop stays a loop on the host if that gives its body a blocked pattern, or parallel sums where isl's
-// schedule has a deeper nest of sequential loops. Elsewhere isl can tile across it, or find wavefronts.
+// A sequential loop stays a loop on the host if that gives its body a blocked pattern, a parallel sum of a whole plane,
+// or parallel sums where isl's schedule has a deeper nest of sequential loops. Elsewhere isl can tile across it, or
+// find wavefronts.
 static bool peeling_pays(nt_offer offer, nt_part *part) {
   const nt_scop *scop = offer.scop;
   const nt_statements statements = offer.components.at[0];
@@ -105,8 +110,9 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
     return false;
   gains found = {0};
   find_gains(part->loop.body, part->body, &found);
-  return found.blocks || (found.reduces && sequential_loops(scop, (nt_parts){part, 1}) <
-                                               nt_sequential_depth(scop, statements) + (tuned && found.reduces_matrix));
+  return found.blocks || found.reduces_plane ||
+         (found.reduces && sequential_loops(scop, (nt_parts){part, 1}) <
+                               nt_sequential_depth(scop, statements) + (tuned && found.reduces_matrix));
 }
 
 // With copies for a strip of its parallel loops, a nest of several products can run each as a whole.

@@ -33,3 +33,8 @@ template <int Points> struct nm_tensor_team {
         nm_min(nm_ceil_div(tensors, together), 8 * nm_max(env->units, 1) * NM_THREADS_PER_UNIT / 2 / threads));
   }
 };
+
+// Whether whole warps along a line of this length would have more than an eighth of their lanes idle.
+static inline bool nm_leaves_lanes_idle(int64_t length) {
+  return nm_floor_mod(-length, NM_WARP) * 7 > length;
+}

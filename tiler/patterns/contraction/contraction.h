@@ -68,6 +68,9 @@ typedef struct nt_contraction {
 nt_loops nt_loops_of_access(const nt_access *access);
 nt_loops nt_loops_of_factors(nt_factors factors);
 
+// Those whose iterations write different elements, or different lives of a temporary.
+nt_loops nt_loops_of_write(const nt_statement *statement);
+
 // A statement's value as a sum of products, as far as that only regroups arithmetic in the type that it writes.
 nt_terms nt_terms_of(nt_job *job, const nt_statement *statement);
 

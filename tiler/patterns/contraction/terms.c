@@ -1,4 +1,5 @@
 // Takes a statement's arithmetic and subscripts apart.
+#include "tiler/analysis/conflicts.h"
 #include "tiler/patterns/contraction/contraction.h"
 
 nt_loops nt_loops_of_access(const nt_access *access) {
@@ -172,4 +173,8 @@ const char *nt_level_stride(nt_job *job, const nt_access *access, int level) {
                 : nt_format(job, "(int64_t)%s * %s", nt_text_operand(job, pitch), nt_text_operand(job, extent));
   }
   return parts.count ? nt_join(job, parts, " + ") : "0";
+}
+
+nt_loops nt_loops_of_write(const nt_statement *statement) {
+  return nt_loops_of_access(statement->write) | nt_outer_loops(statement->write->variable->private_depth);
 }

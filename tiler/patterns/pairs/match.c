@@ -54,18 +54,13 @@ static bool is_local_scalar(const nt_pairs *p, const nt_variable *variable, int 
          nt_statements_write(p->statements, variable) && nt_is_local_to(p->scop, p->statements, variable);
 }
 
-// Those whose iterations write different elements, or different lives of a temporary.
-static nt_loops loops_of_write(const nt_statement *statement) {
-  return nt_loops_of_access(statement->write) | nt_outer_loops(statement->write->variable->private_depth);
-}
-
 // The loops of a point are those in which the steps write different things. A few steps are better unrolled in a map.
 static bool find_point_loops(nt_pairs *p) {
   const int depth = p->step.at[0]->depth;
   NT_EACH (nt_statement *const, statement, p->step) {
     nt_variable *written = (*statement)->write->variable;
     if (!is_local_scalar(p, written, depth))
-      p->point_loops |= loops_of_write(*statement);
+      p->point_loops |= nt_loops_of_write(*statement);
     else if (!nt_variables_hold(p->step_locals, written))
       NT_PUSH(p->scop->job, p->step_locals, written);
   }
@@ -81,7 +76,7 @@ static void add_ends(nt_offer offer, nt_pairs *p) {
   const nt_statements around = inside(p->scop, p->step.at[0], depth);
   nt_statements all = {0};
   NT_EACH (nt_statement *const, statement, around)
-    if ((loops_of_write(*statement) & p->point_loops) == p->point_loops)
+    if ((nt_loops_of_write(*statement) & p->point_loops) == p->point_loops)
       NT_PUSH(p->scop->job, all, *statement);
   nt_pairs whole = *p;
   whole.statements = all;

@@ -61,7 +61,7 @@ static nt_code *prefetches(const nt_rows_writer *w, const split *s) {
   nt_code *lines = nt_code_block(job, false);
   NT_EACH (nt_statement *const, statement, w->region->statements)
     NT_EACH (nt_access *const, access, (*statement)->accesses) {
-      const bool is_input = !(*access)->is_write && (*access)->variable->role == NT_ARRAY;
+      const bool is_input = s->points > 1 && !(*access)->is_write && (*access)->variable->role == NT_ARRAY;
       const char *text = is_input ? prefetch_text(w, s, *access) : NULL;
       if (text && !nt_code_mentions(lines, (*access)->variable->name))
         NT_ADD_LINE(job, lines, "%s", text);
@@ -105,13 +105,16 @@ static nt_code *launch_code(const nt_rows_writer *w, nt_code *tensors) {
                                 kernel, team, s.outer.lines, team, nt_join(job, arguments, ", ")));
 }
 
-// Without loops within a point there are no coefficients to keep.
+// Without loops within a point there are no coefficients to keep, and numbering the points would cost more than they
+// do. With them, a tensor of one point still spares the lanes that a line's ragged end would leave idle.
 static const char *condition(const nt_rows_writer *w) {
   const nt_phase *pass = w->region->phases.at;
   const nt_grid *grid = nt_grid_of(w, pass);
-  return !nt_is_flat(w->region, pass) && split_sides(w).points > 1 && !grid->begin && !grid->end && !grid->exists
-             ? ""
-             : NULL;
+  if (nt_is_flat(w->region, pass) || grid->begin || grid->end || grid->exists)
+    return NULL;
+  if (split_sides(w).points > 1)
+    return "";
+  return grid->sides.count > 1 ? nt_format(w->job, "nm_leaves_lanes_idle(%s)", grid->length) : NULL;
 }
 
 const nt_rows_target nt_tensor_map = {"reduction/tensors.cuh", .pass = tensors_code, .launch = launch_code,
