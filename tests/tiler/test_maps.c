@@ -49,6 +49,25 @@ static void a_thread_keeps_its_place_in_small_tensors(void **state) {
   nest_unload(&n);
 }
 
+// The rows of each image depend on those before. The second nest has ragged lines.
+static void a_sequential_loop_leaves_the_parallel_ones_around_it(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int n, int m, const int e[n][m][m], int M[n][m][m], int w[n][m]) {\n#pragma scop\n"
+            "for (int b = 0; b < n; b++) for (int y = m - 2; y >= 0; y--) for (int x = 1; x < m - 1; x++)"
+            " M[b][y][x] = (e[b][y][x] + M[b][y + 1][x - 1] + M[b][y + 1][x + 1]) / 2;\n"
+            "for (int b = 0; b < n; b++) for (int x = 0; x < m; x++) { w[b][x] = 0;"
+            " for (int d = 0; d < 3; d++) w[b][x] = 2 * w[b][x] + (x >= d ? e[b][x][x - d] : 1); }\n"
+            "#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  assert_non_null(strstr(n.explanation[NT_CUDA], "  for y, on line"));
+  assert_non_null(strstr(n.code[NT_CUDA], "nm_leaves_lanes_idle"));
+  check(&n, (int64_t[]){3, 35});
+  check(&n, (int64_t[]){2, 32});
+  nest_unload(&n);
+}
+
 static void plant_special_values(const nm_tile_array *array, void *data, int64_t length) {
   static const float special[] = {NAN, INFINITY, 0, -1, 1e-42F, NAN, -INFINITY};
   for (int64_t i = 0; array->access == NM_TILE_IN && i < length; i += array->name[0] == 'x' ? 2 : 3)
@@ -78,6 +97,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(transpositions_go_through_tiles),
       cmocka_unit_test(a_thread_keeps_its_place_in_small_tensors),
+      cmocka_unit_test(a_sequential_loop_leaves_the_parallel_ones_around_it),
       cmocka_unit_test(vector_math_keeps_special_values),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

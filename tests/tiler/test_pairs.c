@@ -71,6 +71,24 @@ static void a_row_buffer_between_products_takes_a_strip_at_a_time(void **state) 
   nest_unload(&n);
 }
 
+static void the_nearest_of_many_takes_its_distances_from_a_strip(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int n, int m, int d, const float X[n][d], const float C[m][d], int label[n], float gap[n]) "
+            "{\n#pragma scop\n"
+            "for (int i = 0; i < n; i++) for (int c = 1; c < m; c++) { float s = 0;"
+            " for (int k = 0; k < d; k++) s += (X[i][k] - C[c][k]) * (X[i][k] - C[c][k]);"
+            " if (s < gap[i]) { gap[i] = s; label[i] = c; } }\n#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {
+    assert_non_null(strstr(n.explanation[target], "each point runs"));
+    check(&n, target, 1, (int64_t[]){401, 211, 4});
+    check(&n, target, 1, (int64_t[]){5, 0, 4});
+  }
+  nest_unload(&n);
+}
+
 #define IJK "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) "
 
 static void near_misses_are_declined(void **state) {
@@ -101,6 +119,7 @@ int main(void) {
       cmocka_unit_test(any_operator_gives_the_bits_of_the_source),
       cmocka_unit_test(a_convolution_copies_no_image),
       cmocka_unit_test(a_row_buffer_between_products_takes_a_strip_at_a_time),
+      cmocka_unit_test(the_nearest_of_many_takes_its_distances_from_a_strip),
       cmocka_unit_test(near_misses_are_declined),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,6 +99,8 @@ static void plain_sums_are_as_a_person_writes_them(void **state) {
   (void)state;
   static const char *const cases[][2] = {
       {SUM, "*pragma omp parallel for* reduction(+ : *"},
+      {STEPS "{ double m = 0;" INSIDE "{ B[i][j] = A[i - 1][j]; m += B[i][j] - A[i][j]; }" SWEEP(A, B) "x[0] += m; }",
+       "*pragma omp parallel for* reduction(+ : *"},
       {UP_TO(i, n) "s[0] *= x[i];", "*pragma omp parallel for* reduction(\\* : *"},
       {INSIDE "if (A[i][j] > s[0]) s[0] = A[i][j];", "*pragma omp parallel for* reduction(*max* : *"}};
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
