@@ -266,6 +266,7 @@ int main(void) {
       {OWN("species"), {12, 70, 90}, {6, 70, 301}, .launches = 6},
       {OWN("string"), {70, 3000}, {23, 3001}, .launches = 23, .tolerance = 1e-12},
       {OWN("chessboard"), {20, 70, 91}, {11, 101, 401}, .launches = 22},
+      {OWN("brick"), {14, 20, 40}, {24, 21, 150}, .launches = 1},
       {OWN("channel"), {9, 4, 40, 50}, {7, 2, 60, 301}, .launches = 7},
   };
   enum { SUBJECTS = sizeof subjects / sizeof *subjects };

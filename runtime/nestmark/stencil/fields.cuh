@@ -39,9 +39,8 @@ template <typename Tile, typename T, int Stride, int Members, bool Striped> stru
   nm_area areas[Members];
 
   __device__ nm_cursor(const Tile &tile_, const nm_field_layout<T> &layout)
-      : tile(tile_),
-        first(layout.start + (tile.z * layout.layer_pitch + tile.y * layout.row_pitch + tile.all.begin[NM_X] * Stride +
-                              tile.template element<Striped, Members>(0) * spacing)),
+      : tile(tile_), first(layout.start + (tile.z * layout.layer_pitch + tile.y * layout.row_pitch +
+                                           tile.left * Stride + tile.template element<Striped, Members>(0) * spacing)),
         layer_bytes((int)(layout.layer_pitch * sizeof(T))), row_bytes((int)(layout.row_pitch * sizeof(T))) {}
 
   __device__ unsigned cells(int layer, bool inner, bool wanted = true) const {

@@ -11,6 +11,7 @@ struct nm_stencil_pipeline {
   int iteration_cost;                  // for a thread at a boundary, in operations
   int lag;                             // the iterations from a layer's load to its last store
   int resident;                        // blocks on a multiprocessor
+  int most_layers;                     // of a block
   bool copies;                         // some field cannot be updated in place
   int width[NM_AXES];                  // of a tile along Y and X
   int before[NM_AXES], after[NM_AXES]; // how much of it is halo
@@ -145,7 +146,7 @@ private:
 
   // Each cut along Z costs the iterations that fill a pipeline, but may use multiprocessors that would be idle.
   int choose_layers() const {
-    const int64_t most_layers = 1 << 24, most_waves = 8, extent = nm_max(shape.extent[NM_Z], 1);
+    const int64_t most_layers = shape.pipeline.most_layers, most_waves = 8, extent = nm_max(shape.extent[NM_Z], 1);
     const double least_gain = 1.03; // a block's start has a cost of its own
     int64_t best = nm_min(extent, most_layers);
     for (int64_t waves = 1; waves <= most_waves; waves++) {

@@ -55,16 +55,18 @@ struct nm_area {
   }
 };
 
-// The warps lie along Y. A thread has Rows x Columns cells, and a warp shows at most SharedRows of its rows to others.
-// Layers are fetched Ahead iterations before they are used; with 0, there is only one layer. Periodic has a bit for
-// each axis that wraps round: a cell beyond such an edge is an image of the point at the other end, and is computed as
-// that.
+// The warps lie along Y, Abreast side by side. A thread has Rows x Columns cells, and a warp shows at most SharedRows
+// of its rows to others. Layers are fetched Ahead iterations before they are used; with 0, there is only one layer.
+// Periodic has a bit for each axis that wraps round: a cell beyond such an edge is an image of the point at the other
+// end, and is computed as that.
 //
 // An iteration is inner if it runs all the pass's steps, and all that it touches is clear of every boundary. Such
 // iterations have code of their own, which tests nothing.
-template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned Periodic> struct nm_stencil_tile {
+template <int Warps, int Abreast, int Rows, int Columns, int SharedRows, int Ahead, unsigned Periodic>
+struct nm_stencil_tile {
   template <typename T> using patch = nm_patch<T, Rows, Columns>;
-  static constexpr int warps = Warps, rows = Rows, columns = Columns, width = NM_WARP * Columns, ahead = Ahead;
+  static constexpr int warps = Warps, rows = Rows, columns = Columns, ahead = Ahead;
+  static constexpr int height = Warps / Abreast * Rows, width = Abreast * NM_WARP * Columns;
   static constexpr int ring_layers = Ahead ? Ahead : 1;
   static constexpr unsigned periodic = Periodic;
 
@@ -73,6 +75,7 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
   int period[NM_AXES];
   int64_t first_step;
   int64_t z, y, x;    // of the thread's first cell in layer 0
+  int64_t left;       // of its warp's
   nm_region all, own; // the block's points, and those whose results it stores
 
   __device__ explicit nm_stencil_tile(const nm_stencil_pass &pass)
@@ -83,12 +86,13 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
     for (int axis = NM_Z; axis <= NM_X; axis++) {
       const bool has_halo = axis == NM_Z || Periodic >> axis & 1 || own.begin[axis];
       all.begin[axis] = own.begin[axis] - (has_halo ? pass.pipeline.before[axis] : 0);
-      all.end[axis] = all.begin[axis] + (axis == NM_X ? width : Warps * Rows);
+      all.end[axis] = all.begin[axis] + (axis == NM_X ? width : height);
       period[axis] = (int)pass.extent[axis];
     }
     z = all.begin[NM_Z];
-    y = all.begin[NM_Y] + warp * Rows;
-    x = all.begin[NM_X] + lane * Columns;
+    y = all.begin[NM_Y] + warp / Abreast * Rows;
+    left = all.begin[NM_X] + warp % Abreast * NM_WARP * Columns;
+    x = left + lane * Columns;
     iterations = (int)(own.end[NM_Z] - z) + lag;
     all.end[NM_Z] = z + iterations;
     inner_begin = 0;
@@ -120,14 +124,14 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
   }
 
   // A thread computes on neighbouring cells. Memory is better read in stripes, where neighbouring lanes have those, and
-  // there the Members fields that interleave in a row come together. This is the element, from the tile's first, that a
+  // there the Members fields that interleave in a row come together. This is the element, from the warp's first, that a
   // thread has in one of its Columns * Members slots.
   template <bool Striped, int Members> __device__ unsigned element(int slot) const {
     return Striped ? lane + slot * NM_WARP : lane * Columns * Members + slot;
   }
 
   template <bool Striped, int Members> __device__ int64_t cell_x(int slot) const {
-    return all.begin[NM_X] + element<Striped, Members>(slot) / Members;
+    return left + element<Striped, Members>(slot) / Members;
   }
 
   // Has the slots of one member.
@@ -162,7 +166,7 @@ template <int Warps, int Rows, int Columns, int SharedRows, int Ahead, unsigned 
     nm_area result = area<Striped, Members>(region, member);
     const nm_region common = nm_region_common(all, region);
     const bool covered =
-        common.end[NM_Y] - common.begin[NM_Y] == Warps * Rows && common.end[NM_X] - common.begin[NM_X] == width;
+        common.end[NM_Y] - common.begin[NM_Y] == height && common.end[NM_X] - common.begin[NM_X] == width;
     // A tile that starts well inside the region has room for the layers before its own, on which the first iterations
     // work.
     narrow(layer_of(region.begin[NM_Z] + lag), covered ? (int)(result.first + result.layers) - Ahead : 0);

@@ -21,9 +21,10 @@ static const char *define_tile(const nt_tile_writer *w) {
   nt_job *job = program->job;
   const char *const *period = w->stencil->period;
   const char *name = nt_format(job, "%s_tile%d", program->prefix, program->definitions.count);
-  const char *type = nt_format(job, " = nm_stencil_tile<%d, %d, %d, %d, %d, %d>;", w->shape.warps, w->shape.cells[NT_Y],
-                               w->shape.cells[NT_X], w->shape.pipeline.shared_rows, w->shape.ahead,
-                               !!period[NT_Z] << NT_Z | !!period[NT_Y] << NT_Y | !!period[NT_X] << NT_X);
+  const char *type =
+      nt_format(job, " = nm_stencil_tile<%d, %d, %d, %d, %d, %d, %d>;", w->shape.warps, w->shape.abreast,
+                w->shape.cells[NT_Y], w->shape.cells[NT_X], w->shape.pipeline.shared_rows, w->shape.ahead,
+                !!period[NT_Z] << NT_Z | !!period[NT_Y] << NT_Y | !!period[NT_X] << NT_X);
   NT_PUSH(job, program->definitions, (nt_definition){name, "using", type});
   return name;
 }
@@ -47,7 +48,13 @@ static const char *longest_pitch(const nt_stencil *stencil) {
   return longest;
 }
 
+static const char *halo_text(const nt_tile_writer *w, const int halo[NT_AXES]) {
+  return nt_text_of_triple(w->program->job, w->shape.planes ? (const int[NT_AXES]){halo[NT_Z]} : halo);
+}
+
+// Blocks that share planes find each other's halos in the cache, as long as they do not drift apart.
 static nt_code *plan_passes(const nt_tile_writer *w) {
+  enum { FEW_LAYERS = 128, MANY_LAYERS = 1 << 24 };
   nt_job *job = w->program->job;
   const nt_stencil *stencil = w->stencil;
   const nt_pipeline *p = &w->shape.pipeline;
@@ -62,12 +69,12 @@ static nt_code *plan_passes(const nt_tile_writer *w) {
   nt_code *code = nt_code_block(job, false);
   NT_ADD_LINE(job, code,
               "const nm_stencil_pipeline nm_pipeline = {/* steps */ %d, /* phases */ %d, /* iteration cost */ %d, "
-              "/* lag */ %d, /* resident */ %d, /* copies */ %s,",
-              p->steps, stencil->phases, (int)w->shape.edge_iteration_cost, p->lag, NT_RESIDENT_WARPS / w->shape.warps,
-              copies ? "true" : "false");
+              "/* lag */ %d, /* resident */ %d, /* most layers */ %d, /* copies */ %s,",
+              p->steps, stencil->phases, (int)w->shape.edge_iteration_cost, p->lag, w->shape.resident,
+              w->shape.planes ? FEW_LAYERS : MANY_LAYERS, copies ? "true" : "false");
   NT_ADD_LINE(job, code, "    /* width */ {1, %d, %d}, /* halo */ %s, %s, /* periodic */ %s::periodic};",
-              w->shape.warps * w->shape.cells[NT_Y], NT_GPU_WARP * w->shape.cells[NT_X],
-              nt_text_of_triple(job, p->before), nt_text_of_triple(job, p->after), w->tile);
+              nt_tile_height(&w->shape), nt_tile_width(&w->shape), halo_text(w, p->before), halo_text(w, p->after),
+              w->tile);
   NT_ADD_LINE(job, code, "const nm_region nm_swept = %s;", nt_stencil_text_of_swept(stencil));
   NT_ADD_LINE(job, code, "const nm_region nm_whole = %s;", nt_text_of_union(job, whole, "nm_swept"));
   NT_ADD_LINE(job, code, "const nm_stencil_plan nm_plan(nm_env, nm_pipeline, nm_whole, %s, %s, %s);",
@@ -161,8 +168,8 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
     return plain;
   }
   nt_program_note(program, "a pass over memory runs up to %d step%s, in overlapped tiles of %d x %d points", p->steps,
-                  p->steps == 1 ? "" : "s", w.shape.warps * w.shape.cells[NT_Y], NT_GPU_WARP * w.shape.cells[NT_X]);
-  nt_program_include(program, "stencil/fields.cuh");
+                  p->steps == 1 ? "" : "s", nt_tile_height(&w.shape), nt_tile_width(&w.shape));
+  nt_program_include(program, w.shape.planes ? "stencil/planes.cuh" : "stencil/fields.cuh");
   w.tile = define_tile(&w);
   if (stencil->totals) {
     nt_program_include(program, "stencil/totals.cuh");
@@ -170,8 +177,10 @@ nt_code *nt_stencil_for_cuda(nt_program *program, const nt_stencil *stencil) {
   }
   nt_code *code = plan_passes(&w);
   const nt_plain_cost rival = nt_stencil_plain_cost(stencil);
-  const char *pays = nt_format(job, "nm_plan.is_possible(%s) && nm_plan.beats_plain(nm_swept, %d, %d)",
-                               longest_pitch(stencil), rival.launches, rival.point_bytes);
+  const char *pays = nt_format(job, "nm_plan.is_possible(%s)", longest_pitch(stencil));
+  // `plain` may leave a total to a single thread.
+  if (!stencil->totals)
+    pays = nt_format(job, "%s && nm_plan.beats_plain(nm_swept, %d, %d)", pays, rival.launches, rival.point_bytes);
   nt_code_add(job, code, nt_code_if(job, pays, run_passes(&w), plain));
   return code;
 }

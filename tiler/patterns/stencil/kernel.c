@@ -37,6 +37,12 @@ static nt_code *cell_loops(const nt_tile_writer *w, const nt_sweep *sweep) {
   const char *value = nt_stencil_text_of_value(&(nt_sweep_writer){w->program, stencil, sweep, tap_text}, code);
   if (sweep->field >= 0)
     NT_ADD_LINE(job, code, "nm_result.set_if(nm_inside, nm_y, nm_x, %s);", value);
+  else if (sweep->record)
+    nt_code_add(
+        job, code,
+        nt_code_if(job, "nm_inside",
+                   nt_code_line(job, nt_format(job, "%s = %s;", nt_text_of_table(w->program, sweep->record), value)),
+                   NULL));
   else
     NT_ADD_LINE(job, code, "nm_part = nm_select<%s>(nm_inside, %s, nm_part);", nt_sweep_part_type(sweep), value);
   for (int axis = NT_X; axis >= NT_Y; axis--) {
@@ -58,27 +64,40 @@ static const char *patch_type(const nt_tile_writer *w, int field) {
 static function define_sweep(const nt_tile_writer *w, const nt_sweep *sweep) {
   nt_job *job = w->program->job;
   const nt_stencil *stencil = w->stencil;
-  const char *type = sweep->field < 0 ? nt_sweep_part_type(sweep) : patch_type(w, sweep->field);
+  const char *type = sweep->record      ? "void"
+                     : sweep->field < 0 ? nt_sweep_part_type(sweep)
+                                        : patch_type(w, sweep->field);
   const char *result = sweep->field < 0 ? "nm_part" : "nm_result";
   nt_code *body = nt_code_block(job, false);
   nt_texts parameters = {0}, arguments = {0};
   NT_PUSH(job, parameters,
           nt_format(job, "%s &nm_tile, unsigned nm_cells, [[maybe_unused]] bool nm_interior", w->tile));
   NT_PUSH(job, parameters, "[[maybe_unused]] int nm_step, [[maybe_unused]] int nm_layer");
-  NT_PUSH(job, parameters, nt_format(job, "%s %s", type, result));
+  if (!sweep->record)
+    NT_PUSH(job, parameters, nt_format(job, "%s %s", type, result));
   nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->time, "nm_tile.first_step + nm_step"));
   nt_code_add(job, body, nt_code_constant(job, "const int64_t", stencil->counter[NT_Z], "nm_tile.z + nm_layer"));
   const nt_slices slices = nt_slices_of(job, sweep);
   NT_EACH (const nt_slice, s, slices) {
     const char *name = slice_name(stencil, s->field, s->layer);
+    if (w->shape.planes && nt_slice_is_wide(s)) {
+      const nt_version *loaded = &w->shape.pipeline.versions.at[s->field];
+      NT_PUSH(job, parameters,
+              nt_format(job, "nm_plane_view<%s, %s, %d> %s_wide", w->tile,
+                        stencil->fields.at[s->field].array->type->name,
+                        loaded->before[NT_X] + nt_tile_width(&w->shape) + loaded->after[NT_X], name));
+      continue;
+    }
     NT_PUSH(job, parameters, nt_format(job, "%s %s", patch_type(w, s->field), name));
     NT_ADD_LINE(job, body, "const auto %s_wide = nm_tile.widen<%d, %d, %d, %d, %s>(%s);", name, s->before[NT_Y],
                 s->after[NT_Y], s->before[NT_X], s->after[NT_X], s->corners ? "true" : "false", name);
   }
   nt_code_add(job, body, cell_loops(w, sweep));
-  NT_ADD_LINE(job, body, "return %s;", result);
+  if (!sweep->record)
+    NT_ADD_LINE(job, body, "return %s;", result);
   NT_PUSH(job, arguments, "");
-  nt_program_pass(w->program, body, (nt_statements){0}, NT_READ, &parameters, &arguments);
+  nt_program_pass(w->program, body, (nt_statements){(nt_statement **)&sweep->statement, !!sweep->record}, NT_WRITTEN,
+                  &parameters, &arguments);
   return (function){nt_program_define(w->program, nt_format(job, "static __device__ __forceinline__ %s", type), "sweep",
                                       nt_format(job, "(\n    %s)", nt_join(job, parameters, ",\n    ")), body),
                     nt_join(job, arguments, ", ")};
@@ -120,6 +139,16 @@ static void open_reader(const nt_tile_writer *w, nt_members input, nt_code *body
               layout_of(w, f, "from"), nt_join(job, wholes, ", "), w->shape.pipeline.versions.at[f].lag, skipped);
 }
 
+static void open_planes(const nt_tile_writer *w, int f, nt_code *body) {
+  const nt_field *field = &w->stencil->fields.at[f];
+  const nt_version *loaded = &w->shape.pipeline.versions.at[f];
+  NT_ADD_LINE(w->program->job, body,
+              "const nm_plane_reader<%d, %s, %s, %d, %d, %d, %d, %d> nm_%s_in(nm_tile, %s, %s, %d);", f, w->tile,
+              field->array->type->name, loaded->before[NT_Y], loaded->after[NT_Y], loaded->before[NT_X],
+              loaded->after[NT_X], loaded->wide_depth, field->name, layout_of(w, f, "from"),
+              nt_field_text_of_whole(w->stencil, field), loaded->lag);
+}
+
 static void open_writer(const nt_tile_writer *w, nt_members output, nt_code *body) {
   nt_job *job = w->program->job;
   const nt_field *field = &w->stencil->fields.at[output.at[0]];
@@ -147,7 +176,15 @@ static const char *layer_of(const nt_tile_writer *w, const nt_version *user, int
                          user->lag - layer - w->shape.pipeline.versions.at[source].lag);
 }
 
-// A total takes only the tile's own points.
+static const char *slice_of(const nt_tile_writer *w, const nt_version *user, const nt_slice *slice) {
+  const char *own = layer_of(w, user, slice->field, slice->layer);
+  if (!w->shape.planes || !nt_slice_is_wide(slice))
+    return own;
+  return nt_format(w->program->job, "nm_%s_in.view(nm_iteration, %d, %s)", w->stencil->fields.at[slice->field].name,
+                   user->lag - slice->layer - w->shape.pipeline.versions.at[slice->field].lag, own);
+}
+
+// A total or a record takes only the tile's own points.
 static const char *making_of(const nt_tile_writer *w, const function *functions, int v) {
   nt_job *job = w->program->job;
   const nt_version *version = &w->shape.pipeline.versions.at[v];
@@ -159,15 +196,17 @@ static const char *making_of(const nt_tile_writer *w, const function *functions,
   if (sweep->field < 0)
     cells = nt_format(job, "%s & nm_own.cells(%s, false)", cells, layer);
   nt_texts layers = {0};
-  NT_PUSH(job, layers,
-          sweep->field < 0                        ? version_name(w, v)
-          : nt_sweep_passes_on(w->stencil, sweep) ? layer_of(w, version, version->field, 0)
-                                                  : "{}");
+  NT_PUSH(job, layers, image);
+  if (!sweep->record)
+    NT_PUSH(job, layers,
+            sweep->field < 0                        ? version_name(w, v)
+            : nt_sweep_passes_on(w->stencil, sweep) ? layer_of(w, version, version->field, 0)
+                                                    : "{}");
   const nt_slices slices = nt_slices_of(job, sweep);
   NT_EACH (const nt_slice, slice, slices)
-    NT_PUSH(job, layers, layer_of(w, version, slice->field, slice->layer));
-  return nt_format(job, "%s(nm_tile, %s, nm_inner, %d, %s, %s%s)", functions[version->sweep].name, cells, version->step,
-                   image, nt_join(job, layers, ", "), functions[version->sweep].arguments);
+    NT_PUSH(job, layers, slice_of(w, version, slice));
+  return nt_format(job, "%s(nm_tile, %s, nm_inner, %d, %s%s)", functions[version->sweep].name, cells, version->step,
+                   nt_join(job, layers, ", "), functions[version->sweep].arguments);
 }
 
 static void add_loads(const nt_tile_writer *w, nt_members input, nt_code *body) {
@@ -200,11 +239,18 @@ static void add_iterations(const nt_tile_writer *w, nt_code *body) {
   for (int s = 0; s < w->stencil->sweeps.count; s++)
     functions[s] = define_sweep(w, &w->stencil->sweeps.at[s]);
   NT_ADD_LINE(job, body, "nm_tile.stream<%d>([&](int nm_iteration, auto nm_inner) {", w->shape.group);
+  if (w->shape.planes)
+    NT_ADD_LINE(job, body, "  __syncthreads();");
   NT_EACH (const nt_members, input, p->inputs)
     add_loads(w, *input, body);
-  for (int v = w->stencil->fields.count; v < p->versions.count; v++)
-    NT_ADD_LINE(job, body, p->versions.at[v].field < 0 ? "  %s = %s;" : "  %s.push(%s);", version_name(w, v),
-                making_of(w, functions, v));
+  for (int v = w->stencil->fields.count; v < p->versions.count; v++) {
+    const nt_sweep *sweep = &w->stencil->sweeps.at[p->versions.at[v].sweep];
+    if (sweep->record)
+      NT_ADD_LINE(job, body, "  %s;", making_of(w, functions, v));
+    else
+      NT_ADD_LINE(job, body, sweep->update.op ? "  %s = %s;" : "  %s.push(%s);", version_name(w, v),
+                  making_of(w, functions, v));
+  }
   NT_EACH (const nt_members, output, p->outputs)
     add_store(w, *output, body);
   NT_ADD_LINE(job, body, "});");
@@ -219,18 +265,17 @@ static void declare_areas(const nt_tile_writer *w, nt_code *body) {
     if (nt_sweep_has_edges(sweep))
       NT_ADD_LINE(job, body, "nm_tile.bulk(%s);", nt_sweep_text_of_interior(w->stencil, sweep));
   }
-  if (w->stencil->totals)
-    NT_ADD_LINE(job, body, "const nm_area nm_own = nm_tile.own_area(nm_tile.own);");
+  nt_code_add(job, body, nt_code_constant(job, "const nm_area", "nm_own", "nm_tile.own_area(nm_tile.own)"));
 }
 
 static void declare_versions(const nt_tile_writer *w, nt_code *body) {
   nt_job *job = w->program->job;
   for (int v = 0; v < w->shape.pipeline.versions.count; v++) {
     const nt_version *version = &w->shape.pipeline.versions.at[v];
-    if (version->field < 0)
+    if (version->sweep >= 0 && w->stencil->sweeps.at[version->sweep].update.op)
       NT_ADD_LINE(job, body, "%s %s = %s;", nt_sweep_part_type(&w->stencil->sweeps.at[version->sweep]),
                   version_name(w, v), nt_sweep_text_of_identity(job, &w->stencil->sweeps.at[version->sweep]));
-    else if (exists(w, version))
+    else if (version->field >= 0 && exists(w, version))
       NT_ADD_LINE(job, body, "nm_window<%s, %d> %s;", patch_type(w, version->field), version->depth,
                   version_name(w, v));
   }
@@ -241,7 +286,7 @@ static void post_totals(const nt_tile_writer *w, nt_code *body) {
   for (int v = 0; v < w->shape.pipeline.versions.count; v++) {
     const nt_version *version = &w->shape.pipeline.versions.at[v];
     const nt_sweep *sweep = version->field < 0 ? &w->stencil->sweeps.at[version->sweep] : NULL;
-    if (sweep)
+    if (sweep && sweep->update.op)
       NT_ADD_LINE(job, body, "nm_post_part<%s>(nm_parts, %d, %s);", nt_sweep_text_of_operator(job, sweep),
                   version->step * w->stencil->totals + sweep->total, version_name(w, v));
   }
@@ -257,7 +302,10 @@ const char *nt_stencil_define_pass(const nt_tile_writer *w) {
   NT_ADD_LINE(job, body, "%s nm_tile(nm_pass);", w->tile);
   declare_areas(w, body);
   NT_EACH (const nt_members, input, w->shape.pipeline.inputs)
-    open_reader(w, *input, body);
+    if (nt_tile_shares_planes(&w->shape, input->at[0]))
+      open_planes(w, input->at[0], body);
+    else
+      open_reader(w, *input, body);
   NT_EACH (const nt_members, output, w->shape.pipeline.outputs)
     open_writer(w, *output, body);
   for (int f = 0; f < stencil->fields.count; f++) {
@@ -277,7 +325,7 @@ const char *nt_stencil_define_pass(const nt_tile_writer *w) {
   }
   nt_program_pass(w->program, body, stencil->statements, NT_EXCHANGED, &parameters, &arguments);
   const char *before = nt_format(job, "static __global__ void __launch_bounds__(%d, %d)", NT_GPU_WARP * w->shape.warps,
-                                 NT_RESIDENT_WARPS / w->shape.warps);
+                                 w->shape.resident);
   const char *signature = nt_format(job, "(\n    %s)", nt_join(job, parameters, ", "));
   return nt_format(job, "NM_TRY(nm_launch(nm_env, %s, nm_dim(nm_plan.blocks), nm_dim(%d), %s));",
                    nt_program_define(w->program, before, "pass", signature, body), NT_GPU_WARP * w->shape.warps,

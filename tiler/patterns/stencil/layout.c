@@ -1,6 +1,7 @@
 // How a stencil's statements use their variables: which subscripts run along the grid's axes, and with what periods.
 #include "tiler/analysis/dependences.h"
 #include "tiler/patterns/stencil/lowering.h"
+#include "tiler/read/uses.h"
 
 #include <math.h>
 
@@ -146,6 +147,31 @@ static bool is_set_from_inputs(const nt_lowering *lowering, const nt_variable *v
   return true;
 }
 
+static bool is_record(const nt_lowering *lowering, const nt_storage *storage) {
+  const nt_statements users = nt_statements_using(lowering->job, lowering->unrolling.statements, storage->variable);
+  if (!lowering->stencil->iterated || !storage->written || !storage->variable->dimensions.count)
+    return false;
+  NT_EACH (nt_statement *const, user, users)
+    if (nt_expr_reads((*user)->value, storage->variable))
+      return false;
+  const nt_conflicts conflicts = nt_conflicts_among(lowering->stencil->scop, users);
+  NT_EACH (const nt_conflict *const, conflict, conflicts)
+    if ((*conflict)->access[0]->variable == storage->variable &&
+        ((*conflict)->apart || (*conflict)->access[0] != (*conflict)->access[1]))
+      return false;
+  return true;
+}
+
+bool nt_makes_record(const nt_lowering *lowering, const nt_statement *statement) {
+  const nt_storage *target = nt_storage_of(lowering, statement->write->variable);
+  for (int a = 0; target && target->is_record && a < statement->accesses.count; a++) {
+    const nt_storage *read = nt_storage_of(lowering, statement->accesses.at[a]->variable);
+    if (read->written && (read->kind == NT_GRID || read->kind == NT_POINTWISE))
+      return true;
+  }
+  return false;
+}
+
 static nt_storage_kind kind_of(const nt_lowering *lowering, const nt_storage *storage) {
   const nt_variable *variable = storage->variable;
   const nt_statements users = nt_statements_using(lowering->job, lowering->unrolling.statements, variable);
@@ -162,7 +188,9 @@ static nt_storage_kind kind_of(const nt_lowering *lowering, const nt_storage *st
     if (most > 0 || is_set_from_inputs(lowering, variable, users))
       return NT_UNIFORM;
   }
-  return __builtin_popcount(storage->axes) == lowering->stencil->rank && !variable->oversized ? NT_GRID : NT_OTHER;
+  return __builtin_popcount(storage->axes) == lowering->stencil->rank && !variable->oversized && !storage->is_record
+             ? NT_GRID
+             : NT_OTHER;
 }
 
 // So many iterations of one of a copy's loops must cover one point of each grid. Returns whether a scale had to grow.
@@ -238,8 +266,10 @@ const char *nt_lowering_find_layout(nt_lowering *lowering) {
   }
   if (!stencil->rank)
     return "it has no long loop";
-  NT_EACH (nt_storage, storage, lowering->storage)
+  NT_EACH (nt_storage, storage, lowering->storage) {
+    storage->is_record = is_record(lowering, storage);
     storage->kind = kind_of(lowering, storage);
+  }
   stencil->phases = stencil->iterated ? phases_of(lowering) : 1;
   if (stencil->phases > NT_MAX_PERIOD)
     return nt_format(lowering->job, "its steps do not repeat within %d iterations", NT_MAX_PERIOD);

@@ -17,7 +17,7 @@ const nt_sweep *nt_only_writer(const nt_stencil *stencil, int field) {
 
 const nt_sweep *nt_sweep_of_total(const nt_stencil *stencil, int total) {
   const nt_sweep *sweep = stencil->sweeps.at;
-  while (sweep->field >= 0 || sweep->total != total)
+  while (!sweep->update.op || sweep->total != total)
     sweep++;
   return sweep;
 }

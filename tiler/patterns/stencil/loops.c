@@ -74,7 +74,7 @@ static nt_code *value_code(const nt_loop_writer *w, const nt_sweep *sweep, bool 
 }
 
 static const char *target_of(const nt_loop_writer *w, const nt_sweep *sweep) {
-  return element_at(w, sweep->field, w->stencil->counter);
+  return sweep->record ? nt_text_of_table(w->program, sweep->record) : element_at(w, sweep->field, w->stencil->counter);
 }
 
 void nt_define_closure(nt_loop_writer *w) {
@@ -83,7 +83,7 @@ void nt_define_closure(nt_loop_writer *w) {
   nt_code *all = nt_code_block(job, false);
   NT_EACH (const nt_sweep, sweep, w->stencil->sweeps) {
     nt_code_add(job, all, nt_code_if(job, "true", value_code(w, sweep, false), NULL));
-    if (sweep->field >= 0)
+    if (!sweep->update.op)
       nt_code_add(job, all, nt_code_line(job, target_of(w, sweep)));
   }
   nt_program_pass(program, all, w->stencil->statements, NT_EXCHANGED, &w->declarations, &w->names);
@@ -153,9 +153,9 @@ static const char *call_at(const nt_loop_writer *w, const char *function, const 
 }
 
 static const char *define_value(const nt_loop_writer *w, const nt_sweep *sweep, bool in_interior) {
-  const char *type = sweep->field < 0 ? nt_sweep_part_type(sweep) : nt_sweep_type(w->stencil, sweep)->name;
+  const char *type = sweep->update.op ? nt_sweep_part_type(sweep) : nt_sweep_type(w->stencil, sweep)->name;
   return define_at(w, w->stencil->counter, type, in_interior ? "value" : "edge_value",
-                   sweep->field < 0 ? nt_format(w->stencil->job, ", %s nm_part", type) : "",
+                   sweep->update.op ? nt_format(w->stencil->job, ", %s nm_part", type) : "",
                    value_code(w, sweep, in_interior));
 }
 
@@ -188,9 +188,9 @@ void nt_declare_lanes(nt_job *job, nt_code *code, const char *type) {
 
 static nt_code *point_by_point(const nt_loop_writer *w, const nt_sweep *sweep, const char *value, bool in_vectors) {
   nt_job *job = w->stencil->job;
-  const char *target = sweep->field < 0 ? nt_format(job, "((%s *)nm_at->totals)->total%d", w->totals, sweep->total)
+  const char *target = sweep->update.op ? nt_format(job, "((%s *)nm_at->totals)->total%d", w->totals, sweep->total)
                                         : target_of(w, sweep);
-  const char *call = call_at(w, value, NULL, NULL, sweep->field < 0 ? nt_format(job, ", %s", target) : "");
+  const char *call = call_at(w, value, NULL, NULL, sweep->update.op ? nt_format(job, ", %s", target) : "");
   nt_code along_x = loop_along(w->stencil, NT_X);
   along_x.pragma = in_vectors ? "omp simd" : NULL;
   return for_each_row(w->stencil,
@@ -290,9 +290,10 @@ static nt_code *vector_loops(const nt_loop_writer *w, const nt_sweep *sweep, con
 // A sweep that only copies or fills needs no help, and one that skips elements cannot store whole vectors.
 static nt_code *interior_loops(const nt_loop_writer *w, const nt_sweep *sweep) {
   const char *value = define_value(w, sweep, true);
-  if (sweep->field < 0)
+  if (sweep->update.op)
     return total_loops(w, sweep, value);
-  const bool skips = w->earlier_bytes[sweep->field] < 0 && nt_field_stride(&w->stencil->fields.at[sweep->field]) > 1;
+  const bool skips = sweep->record ||
+                     (w->earlier_bytes[sweep->field] < 0 && nt_field_stride(&w->stencil->fields.at[sweep->field]) > 1);
   const bool copies = !sweep->names.count && (sweep->value->kind == NT_ACCESS || sweep->value->kind == NT_NUMBER);
   return skips || copies || sweep->place->thin ? point_by_point(w, sweep, value, true) : vector_loops(w, sweep, value);
 }

@@ -16,6 +16,7 @@ typedef struct nt_storage {
   const nt_variable *variable;
   nt_storage_kind kind;
   bool written;
+  bool is_record;         // it is never read, and no element is written twice
   unsigned axes;          // one bit for each subscript that a long loop moves
   int scale[NT_MAX_RANK]; // of those: the elements for each point
 } nt_storage;
@@ -44,6 +45,9 @@ typedef NT_LIST(const nt_site *) nt_sites;
 // layout.c: sets the rank, the phases and the storage.
 const char *nt_lowering_find_layout(nt_lowering *lowering);
 const nt_storage *nt_storage_of(const nt_lowering *lowering, const nt_variable *variable);
+
+// Whether it copies values of a changing grid into a record.
+bool nt_makes_record(const nt_lowering *lowering, const nt_statement *statement);
 
 // The access whose element gives a copy's point.
 typedef struct nt_anchor {

@@ -35,7 +35,7 @@ static const char *check_writes(nt_lowering *lowering) {
   NT_EACH (const nt_copy, copy, lowering->unrolling.copies) {
     const nt_statement *statement = copy->statement;
     if (nt_storage_of(lowering, statement->write->variable)->kind == NT_OTHER && long_loops_of(lowering, statement) &&
-        !total_of(lowering, statement).op)
+        !total_of(lowering, statement).op && !nt_makes_record(lowering, statement))
       return blame(lowering, statement,
                    nt_format(lowering->job, "%s writes neither a grid of %d dimensions nor a total", statement->name,
                              lowering->stencil->rank));
@@ -123,6 +123,8 @@ static const char *add_sweep(nt_lowering *lowering, const nt_copy *copy, const n
   if (sweep.update.op) {
     sweep.total = stencil->totals++;
     add_scalar_statement(&reading, (nt_scalar_statement){condition_of(lowering, site), .total = sweep.total});
+  } else if (nt_makes_record(lowering, statement)) {
+    sweep.record = nt_tap_of(nt_read_table(&reading, statement->write));
   } else {
     const nt_expr *written = nt_read_field(&reading, statement->write);
     if (!written || !nt_tap_of(written) || nt_tap_is_off_centre(nt_tap_of(written)))
@@ -142,7 +144,7 @@ static const char *add_copy(nt_lowering *lowering, const nt_copy *copy, int phas
   const nt_storage_kind kind = nt_storage_of(lowering, statement->write->variable)->kind;
   if (kind == NT_UNIFORM)
     return NULL;
-  if (kind == NT_OTHER && !long_loops_of(lowering, statement)) {
+  if (kind == NT_OTHER && !long_loops_of(lowering, statement) && !nt_makes_record(lowering, statement)) {
     const nt_site *site = nt_site_of_scalar(lowering, copy, phase);
     if (!site)
       return NULL;

@@ -89,6 +89,8 @@ static void find_needs(const nt_stencil *stencil, nt_pipeline *p) {
     NT_EACH (const nt_slice, read, reads) {
       nt_version *source = &p->versions.at[user->sources[read->field]];
       nt_raise(&source->depth, user->lag - read->layer - source->lag + 1);
+      if (nt_slice_is_wide(read))
+        nt_raise(&source->wide_depth, user->lag - read->layer - source->lag + 1);
       nt_raise(&p->shared_rows, read->before[NT_Y] + read->after[NT_Y]);
       for (int axis = 0; axis < NT_AXES; axis++) {
         nt_raise(&source->before[axis], user->before[axis] + (axis == NT_Z ? -read->layer : read->before[axis]));

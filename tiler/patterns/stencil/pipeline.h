@@ -14,6 +14,10 @@ typedef struct nt_slice {
   bool corners;                        // some tap is off both of those axes
 } nt_slice;
 
+static inline bool nt_slice_is_wide(const nt_slice *slice) {
+  return slice->before[NT_Y] || slice->after[NT_Y] || slice->before[NT_X] || slice->after[NT_X];
+}
+
 typedef NT_LIST(nt_slice) nt_slices;
 nt_slices nt_slices_of(nt_job *job, const nt_sweep *sweep);
 
@@ -27,6 +31,7 @@ typedef struct nt_version {
   int field;                           // -1 for a total
   int step, sweep;                     // that make it; the sweep is -1 for a version that is loaded
   int *sources;                        // the version of each field that the sweep sees
+  int wide_depth;                      // of those layers in which neighbours are read
   int lag, depth;                      // in layers
   int before[NT_AXES], after[NT_AXES]; // how far around the block's own points it must be right
 } nt_version;
@@ -65,13 +70,27 @@ enum { NT_RESIDENT_WARPS = NT_GPU_REGISTERS / NT_GPU_THREAD_REGISTERS / NT_GPU_W
 // A pipeline and the tile that runs it.
 typedef struct nt_tile_shape {
   nt_pipeline pipeline;
-  int warps, cells[NT_AXES];  // a block's warps lie along Y; a thread has so many cells along Y and X
+  int warps, cells[NT_AXES];  // a thread has so many cells along Y and X
   int ahead;                  // the iterations from a layer's fetch to its use
+  int abreast;                // of the warps, along X; the others lie along Y
+  bool planes;                // halos are in shared memory, and threads have none
+  int resident;               // blocks on a multiprocessor
   int group;                  // the iterations that are unrolled
   double yield;               // the share of a tile that is not halo
   double iteration_cost;      // for a thread, in operations
   double edge_iteration_cost; // the same at a boundary
 } nt_tile_shape;
+
+static inline int nt_tile_height(const nt_tile_shape *shape) {
+  return shape->warps / shape->abreast * shape->cells[NT_Y];
+}
+
+static inline int nt_tile_width(const nt_tile_shape *shape) {
+  return shape->abreast * NT_GPU_WARP * shape->cells[NT_X];
+}
+
+// Whether the field is read through planes in shared memory.
+bool nt_tile_shares_planes(const nt_tile_shape *shape, int field);
 
 // The one that promises the most speed; its pipeline has no steps if the registers cannot hold even one.
 nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil);

@@ -108,6 +108,18 @@ nt_anchor nt_anchor_of_loops(const nt_lowering *lowering, const nt_copy *copy) {
   return (nt_anchor){0};
 }
 
+// A grid's write, a record's first read of a grid, or else what the copy's loops have.
+static nt_anchor anchor_of(const nt_lowering *lowering, const nt_copy *copy) {
+  const nt_statement *statement = copy->statement;
+  const bool records = nt_makes_record(lowering, statement);
+  NT_EACH (nt_access *const, access, statement->accesses) {
+    const nt_storage *storage = nt_storage_of(lowering, (*access)->variable);
+    if (storage->kind == NT_GRID && (records || (*access)->is_write))
+      return (nt_anchor){storage, element_in(lowering->job, copy, *access)};
+  }
+  return nt_anchor_of_loops(lowering, copy);
+}
+
 // Sets the site's counters and instances.
 static void invert(const nt_stencil *stencil, nt_site *site) {
   nt_job *job = stencil->job;
@@ -218,8 +230,7 @@ const char *nt_lowering_find_sites(nt_lowering *lowering, const nt_copy *copy, i
   nt_job *job = lowering->job;
   const nt_access *write = copy->statement->write;
   const nt_storage *storage = nt_storage_of(lowering, write->variable);
-  const nt_anchor anchor = storage->kind == NT_GRID ? (nt_anchor){storage, element_in(job, copy, write)}
-                                                    : nt_anchor_of_loops(lowering, copy);
+  const nt_anchor anchor = anchor_of(lowering, copy);
   if (!anchor.storage || (storage->kind != NT_GRID && !stays_on_grid(lowering, copy, anchor)))
     return nt_format(job, "the loops of %s do not run over a grid", copy->statement->name);
   if (!add_phases(lowering, anchor, 0, nt_keep(job, step_of(lowering, copy->domain, phase)), phase, sites))

@@ -132,17 +132,19 @@ static bool may_have_halo(nt_job *job, nt_statements statements) {
   return false;
 }
 
-// Whether the counter at this level is in no subscript of an array that the loops in it write, except through a
-// remainder.
+// Whether the iterations of the loop at this level rewrite an array that a long loop inside runs over.
 static bool may_count_steps(nt_job *job, nt_statements statements, int level) {
   NT_EACH (nt_statement *const, statement, statements) {
     const nt_access *write = (*statement)->write;
+    const int inner = (*statement)->depth - level - 1;
+    if (!((*statement)->long_loops >> (level + 1)) || write->variable->private_depth > level ||
+        isl_pw_multi_aff_involves_dims(write->index, isl_dim_in, level + 1, inner) != isl_bool_true)
+      continue;
     isl_multi_aff *element = nt_linear_subscripts(job, write);
-    if (write->variable->role == NT_ARRAY && (*statement)->depth > level + 1 && write->variable->extents.count > 1 &&
-        element && isl_multi_aff_involves_dims(element, isl_dim_in, level, 1) == isl_bool_true)
-      return false;
+    if (!element || isl_multi_aff_involves_dims(element, isl_dim_in, level, 1) == isl_bool_false)
+      return true;
   }
-  return nt_deepest_statements(job, statements).at[0]->depth > level + 1;
+  return false;
 }
 
 // The time loop may stand in others, which then run over independent grids.

@@ -53,15 +53,30 @@ static double work_of(const nt_stencil *stencil, const nt_tile_shape *shape) {
 // The share of a tile that is not overlap.
 static double yield_of(const nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  const double height = shape->warps * shape->cells[NT_Y], width = NT_GPU_WARP * shape->cells[NT_X];
+  const double height = nt_tile_height(shape), width = nt_tile_width(shape);
+  if (shape->planes)
+    return 1;
   return fmax(0, 1 - (p->before[NT_Y] + p->after[NT_Y]) / height) *
          fmax(0, 1 - (p->before[NT_X] + p->after[NT_X]) / width);
+}
+
+bool nt_tile_shares_planes(const nt_tile_shape *shape, int field) {
+  return shape->planes && shape->pipeline.versions.at[field].wide_depth;
+}
+
+// The bytes of a field's ring of planes.
+static int ring_bytes(const nt_stencil *stencil, const nt_tile_shape *shape, int field) {
+  const nt_version *loaded = &shape->pipeline.versions.at[field];
+  return (loaded->before[NT_Y] + nt_tile_height(shape) + loaded->after[NT_Y]) *
+         (loaded->before[NT_X] + nt_tile_width(shape) + loaded->after[NT_X]) * (loaded->wide_depth + shape->ahead) *
+         bytes_of(stencil, field);
 }
 
 static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
   const int cells = shape->cells[NT_Y] * shape->cells[NT_X], threads = NT_GPU_WARP * shape->warps;
-  int kept = 0, passing = 0, shared = 2 * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
+  int kept = 0, passing = 0, planes = 0,
+      shared = 2 * !shape->planes * p->shared_rows * shape->cells[NT_X] * (int)sizeof(double);
   NT_EACH (const nt_version, version, p->versions)
     kept += version->field < 0 ? 2 : (version->depth - 1) * words_of(stencil, version->field) * cells;
   // Each input has a ring to be read through. An output with long runs may have a table to be written through.
@@ -73,13 +88,16 @@ static bool fits(const nt_stencil *stencil, const nt_tile_shape *shape) {
     if (cells * members.count > MAX_SLOTS)
       return false;
     passing += words_of(stencil, members.at[0]) * members.count * cells;
-    shared += tables * bytes * cells;
+    if (reads && nt_tile_shares_planes(shape, members.at[0]))
+      planes += ring_bytes(stencil, shape, members.at[0]);
+    else
+      shared += tables * bytes * cells;
   }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
-    for (int i = 0; i < sweep->taps.count; i++)
+    for (int i = 0; i < sweep->taps.count && !shape->planes; i++)
       if (abs(sweep->taps.at[i].offset[NT_Y]) > shape->cells[NT_Y])
         return false;
-  return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && shared * threads <= NT_GPU_SHARED_BYTES;
+  return kept <= MAX_KEPT_WORDS && passing <= MAX_KEPT_WORDS && planes + shared * threads <= NT_GPU_SHARED_BYTES;
 }
 
 // Of a field that is not carried, a pass reads only the boundary, and only the last pass writes it.
@@ -159,11 +177,48 @@ static int iterations_ahead(const nt_stencil *stencil, const struct form *form) 
   return form->rank == 2 ? (bytes <= NT_GPU_BYTES_AHEAD ? 4 : 2) : form->rank == 3;
 }
 
+// Whether all neighbours within a layer are read from arrays that do not change in the pass, and not interleaved.
+static bool is_one_stage(const nt_stencil *stencil, const nt_pipeline *p) {
+  NT_EACH (const nt_version, version, p->versions) {
+    if (!version->wide_depth)
+      continue;
+    const nt_field *field = &stencil->fields.at[version->field];
+    if (version->sweep >= 0 || (field->written && !field->carried) || nt_field_stride(field) > 1)
+      return false;
+  }
+  return true;
+}
+
+// The widest that fits; its pipeline has no steps if there is none. Many small blocks hide the latency best, so it
+// leaves each thread few registers.
+static nt_tile_shape shape_with_planes(const nt_stencil *stencil) {
+  enum { WARPS_ALONG_Y = 4, ROWS = 2, OTHER_WORDS = 40, MOST_WARPS = 32 };
+  nt_tile_shape shape = {{.steps = 1}, .cells = {1, ROWS, 1}, .ahead = 2, .planes = true, .yield = 1};
+  nt_pipeline_build(stencil, &shape.pipeline);
+  if (stencil->iterated || !shape.pipeline.shared_rows || !is_one_stage(stencil, &shape.pipeline))
+    return (nt_tile_shape){0};
+  int words = OTHER_WORDS;
+  NT_EACH (const nt_version, version, shape.pipeline.versions)
+    words += version->field < 0 ? 2 : version->depth * words_of(stencil, version->field) * ROWS;
+  const int warps = NT_GPU_REGISTERS / NT_GPU_WARP / words;
+  for (shape.abreast = 2; shape.abreast; shape.abreast--) {
+    shape.warps = WARPS_ALONG_Y * shape.abreast;
+    shape.resident = ((warps < MOST_WARPS ? warps : MOST_WARPS) + shape.warps / 2) / shape.warps;
+    if (shape.resident && fits(stencil, &shape)) {
+      set_costs(stencil, &shape);
+      return shape;
+    }
+  }
+  return (nt_tile_shape){0};
+}
+
 nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
   static const int warps[] = {[1] = 1, [2] = 1, [3] = NT_RESIDENT_WARPS};
   const double least_yield = 0.4;
   const double least_gain = 1.03; // of a further step, which makes for more code and a longer last pass
-  nt_tile_shape best = {0};
+  nt_tile_shape best = shape_with_planes(stencil);
+  if (best.planes)
+    return best;
   double best_speed = 0;
   for (int steps = 1; steps == 1 || (stencil->iterated && steps * stencil->sweeps.count <= MAX_STAGES); steps++) {
     nt_pipeline pipeline = {.steps = steps};
@@ -171,8 +226,12 @@ nt_tile_shape nt_choose_tile_shape(const nt_stencil *stencil) {
     // Layers that do not depend on each other along Y are so many grids of two dimensions.
     const int rank = stencil->rank == NT_AXES && !pipeline.shared_rows ? 2 : stencil->rank;
     for (const struct form *form = forms; form < forms + sizeof forms / sizeof *forms; form++) {
-      nt_tile_shape shape = {
-          pipeline, warps[form->rank], {1, form->rows, form->columns}, .ahead = iterations_ahead(stencil, form)};
+      nt_tile_shape shape = {pipeline,
+                             warps[form->rank],
+                             {1, form->rows, form->columns},
+                             .ahead = iterations_ahead(stencil, form),
+                             .abreast = 1,
+                             .resident = NT_RESIDENT_WARPS / warps[form->rank]};
       if (form->rank != rank || !fits(stencil, &shape) || yield_of(&shape) < least_yield)
         continue;
       shape.yield = yield_of(&shape);

@@ -76,8 +76,9 @@ typedef struct nt_sweep {
   const nt_statement *statement;
   int phase;
   const nt_place *place;
-  int margin[NT_AXES]; // from the sides of its box to its interior
-  int field;           // -1 if it makes a total
+  int margin[NT_AXES];  // from the sides of its box to its interior
+  int field;            // -1 if it makes a total or a record
+  const nt_tap *record; // an element that nothing else touches, such as a receiver's trace; or NULL
   NT_LIST(nt_name) names;
   nt_expr *value;
   NT_LIST(nt_tap) taps; // of fields and tables, each once
