@@ -93,8 +93,10 @@ static inline void nm_copy_row(char *to, int64_t to_step, const char *from, int6
     nm_copy_elements(to, to_step, from, from_step, count, sizeof(double));
   else if (bytes == sizeof(float))
     nm_copy_elements(to, to_step, from, from_step, count, sizeof(float));
+  else if (bytes == sizeof(short))
+    nm_copy_elements(to, to_step, from, from_step, count, sizeof(short));
   else
-    nm_copy_elements(to, to_step, from, from_step, count, bytes);
+    nm_copy_elements(to, to_step, from, from_step, count, 1);
 }
 
 static inline void nm_stage(const nm_staged_field *field, const nm_buffers *buffers, nm_region box, bool to_array) {

@@ -298,9 +298,26 @@ static nt_code *interior_loops(const nt_loop_writer *w, const nt_sweep *sweep) {
   return skips || copies || sweep->place->thin ? point_by_point(w, sweep, value, true) : vector_loops(w, sweep, value);
 }
 
-nt_sweep_loops nt_define_sweep_loops(const nt_loop_writer *w, const nt_sweep *sweep) {
-  nt_sweep_loops loops = {nt_define_loops(w, "sweep", interior_loops(w, sweep)), "NULL"};
-  if (nt_sweep_has_edges(sweep))
-    loops.edge = nt_define_loops(w, "edge", point_by_point(w, sweep, define_value(w, sweep, false), false));
+// All values come first, so that a compiler sees one group of stores that fills the row.
+static nt_code *joint_loops(const nt_loop_writer *w, const nt_sweep *sweeps, int count, bool in_interior) {
+  nt_job *job = w->stencil->job;
+  nt_code *point = nt_code_block(job, true);
+  for (int s = 0; s < count; s++)
+    NT_ADD_LINE(job, point, "const %s nm_value%d = %s;", nt_sweep_type(w->stencil, &sweeps[s])->name, s,
+                call_at(w, define_value(w, &sweeps[s], in_interior), NULL, NULL, ""));
+  for (int s = 0; s < count; s++)
+    NT_ADD_LINE(job, point, "%s = nm_value%d;", target_of(w, &sweeps[s]), s);
+  nt_code along_x = loop_along(w->stencil, NT_X);
+  along_x.pragma = in_interior ? "omp simd" : NULL;
+  return for_each_row(w->stencil, nt_code_for(job, along_x, point));
+}
+
+nt_sweep_loops nt_define_sweep_loops(const nt_loop_writer *w, const nt_sweep *sweeps, int count, bool has_edges) {
+  nt_sweep_loops loops = {
+      nt_define_loops(w, "sweep", count > 1 ? joint_loops(w, sweeps, count, true) : interior_loops(w, sweeps)), "NULL"};
+  if (has_edges)
+    loops.edge = nt_define_loops(w, "edge",
+                                 count > 1 ? joint_loops(w, sweeps, count, false)
+                                           : point_by_point(w, sweeps, define_value(w, sweeps, false), false));
   return loops;
 }

@@ -25,30 +25,72 @@ static const char *define_fusion(const nt_loop_writer *w, const nt_fusion *fusio
                    nt_field_text_of_pitch(w->stencil, field, NT_Z));
 }
 
-// `slopes` is NULL for a pipeline in overlapped tiles.
-static void declare_sweeps(nt_loop_writer *w, const nt_slope *slopes, nt_code *code) {
+static bool reads(const nt_sweep *sweep, int field) {
+  NT_EACH (const nt_tap, tap, sweep->taps)
+    if (tap->field == field)
+      return true;
+  return false;
+}
+
+// Whether two sweeps write different elements of the same rows, over the same box, and neither reads the other's.
+static bool can_join(const nt_loop_writer *w, const nt_sweep *a, const nt_sweep *b) {
+  return a->field >= 0 && b->field >= 0 && a->field != b->field && w->earlier_bytes[a->field] < 0 &&
+         w->earlier_bytes[b->field] < 0 &&
+         nt_fields_share_rows(&w->stencil->fields.at[a->field], &w->stencil->fields.at[b->field]) &&
+         a->phase == b->phase && strcmp(a->place->region, b->place->region) == 0 && !reads(a, b->field) &&
+         !reads(b, a->field);
+}
+
+// How many sweeps from `first` on run as one. `positions` says how each stands to a block or a tile.
+static int count_joined(const nt_loop_writer *w, int first, nt_texts positions) {
+  const nt_sweep *sweeps = w->stencil->sweeps.at;
+  int end = first + 1;
+  for (; end < w->stencil->sweeps.count && strcmp(positions.at[first], positions.at[end]) == 0; end++)
+    for (int s = first; s < end; s++)
+      if (!can_join(w, &sweeps[s], &sweeps[end]))
+        return end - first;
+  return end - first;
+}
+
+// The first of them, with the widest margins of all.
+static nt_sweep joined_sweep(const nt_stencil *stencil, int first, int count) {
+  nt_sweep joined = stencil->sweeps.at[first];
+  for (int s = first; s < first + count; s++) {
+    const nt_sweep clear = nt_sweep_clear_of_periods(stencil, &stencil->sweeps.at[s]);
+    for (int axis = 0; axis < NT_AXES; axis++)
+      nt_raise(&joined.margin[axis], clear.margin[axis]);
+  }
+  return joined;
+}
+
+// `positions` has each sweep's slope; or its halo, if `slopes` is NULL. Returns those of the table's entries.
+static nt_texts declare_sweeps(nt_loop_writer *w, const nt_slope *slopes, nt_texts positions, nt_code *code) {
   const nt_stencil *stencil = w->stencil;
   nt_job *job = stencil->job;
+  nt_texts kept = {0};
   nt_define_closure(w);
   NT_ADD_LINE(job, code, "const %s nm_variables = {%s};", w->closure, nt_join(job, w->names, ", "));
   NT_ADD_LINE(job, code, "const nm_sweep nm_sweeps[] = {");
-  for (int s = 0, next_fusion = 0; s < stencil->sweeps.count; s++) {
-    const nt_sweep sweep = nt_sweep_clear_of_periods(stencil, &stencil->sweeps.at[s]);
-    const nt_sweep_loops loops = nt_define_sweep_loops(w, &sweep);
+  for (int s = 0, count, next_fusion = 0; s < stencil->sweeps.count; s += count) {
+    count = count_joined(w, s, positions);
+    NT_PUSH(job, kept, positions.at[s]);
+    const nt_sweep sweep = joined_sweep(stencil, s, count);
+    const nt_sweep_loops loops = nt_define_sweep_loops(w, &stencil->sweeps.at[s], count, nt_sweep_has_edges(&sweep));
     const char *entry = nt_format(job, "%s, %s, .phase = %d", loops.interior, sweep.place->region, sweep.phase);
     if (nt_sweep_has_edges(&sweep))
       entry = nt_format(job, "%s, .run_edge = %s, .interior = %s", entry, loops.edge,
                         nt_sweep_text_of_interior(stencil, &sweep));
     if (slopes)
-      entry = nt_format(job, "%s, .slope = %s", entry, slope_text(job, &slopes[s]));
+      entry = nt_format(job, "%s, .slope = %s", entry, positions.at[s]);
     if (slopes && s == next_fusion) {
       const nt_fusion fusion = nt_fusion_from(stencil, slopes, s);
       entry = nt_format(job, "%s, .fusion = %s", entry, define_fusion(w, &fusion));
-      next_fusion += fusion.count;
+      next_fusion += fusion.count + count - 1;
     }
     NT_ADD_LINE(job, code, "  {%s},", entry);
   }
   NT_ADD_LINE(job, code, "};");
+  return kept;
 }
 
 static int point_bytes_of(const nt_stencil *stencil) {
@@ -159,9 +201,12 @@ static nt_code *in_bands(nt_loop_writer *w) {
   const char *buffers = whole_buffers(w), *parts = define_totals(w), *const *period = stencil->period;
   const nt_slope *slopes = nt_stencil_slopes(stencil);
   nt_code *code = nt_code_block(job, false);
-  declare_sweeps(w, slopes, code);
-  NT_ADD_LINE(job, code, "const nm_stencil nm_step = {&nm_variables, nm_sweeps, %d, %d, %s, {%s, %s, %s},",
-              stencil->sweeps.count, point_bytes_of(stencil), slope_text(job, &slopes[stencil->sweeps.count]),
+  nt_texts positions = {0};
+  for (int s = 0; s < stencil->sweeps.count; s++)
+    NT_PUSH(job, positions, slope_text(job, &slopes[s]));
+  const int entries = declare_sweeps(w, slopes, positions, code).count;
+  NT_ADD_LINE(job, code, "const nm_stencil nm_step = {&nm_variables, nm_sweeps, %d, %d, %s, {%s, %s, %s},", entries,
+              point_bytes_of(stencil), slope_text(job, &slopes[stencil->sweeps.count]),
               period[NT_Z] ? period[NT_Z] : "0", period[NT_Y] ? period[NT_Y] : "0", period[NT_X] ? period[NT_X] : "0");
   NT_ADD_LINE(job, code, "    %s, %s, .last_phases = %s%s%s};", stencil->first_step, stencil->end_step,
               stencil->phases > 1 ? stencil->last_phases : "1", buffers, totals_members(job, parts));
@@ -215,11 +260,11 @@ static nt_code *in_tiles(nt_loop_writer *w, const nt_pipeline *pipeline) {
       nt_format(job, "nm_tiling_of(nm_env, %s, (nm_halo)%s, %d, %d)", nt_stencil_text_of_swept(stencil),
                 halo_text(job, pipeline->before, pipeline->after), point_bytes_of(stencil), bytes);
   nt_code *code = nt_code_block(job, false);
-  declare_sweeps(w, NULL, code);
   nt_texts halos = {0};
   NT_EACH (const nt_version, version, pipeline->versions)
     if (version->sweep >= 0)
       NT_PUSH(job, halos, halo_text(job, version->before, version->after));
+  halos = declare_sweeps(w, NULL, halos, code);
   NT_ADD_LINE(job, code, "const nm_halo nm_halos[] = {%s};", nt_join(job, halos, ", "));
   const int staged = declare_staged(w, code);
   const char *buffers =
@@ -227,7 +272,7 @@ static nt_code *in_tiles(nt_loop_writer *w, const nt_pipeline *pipeline) {
             : "NULL";
   NT_ADD_LINE(job, code,
               "const nm_pipeline nm_stages = {&nm_variables, nm_sweeps, nm_halos, %d, %s, %d, .buffers = %s%s};",
-              stencil->sweeps.count, staged ? "nm_staged" : "NULL", staged, buffers, totals_members(job, parts));
+              halos.count, staged ? "nm_staged" : "NULL", staged, buffers, totals_members(job, parts));
   nt_code_add(job, code,
               with_scalar_statements(w, parts, nt_format(job, "nm_run_pipeline(&nm_stages, %s);", tiling), "0", "1"));
   return code;

@@ -49,7 +49,8 @@ typedef struct nt_sweep_loops {
   const char *interior, *edge;
 } nt_sweep_loops;
 
-nt_sweep_loops nt_define_sweep_loops(const nt_loop_writer *w, const nt_sweep *sweep);
+// With a `count` above 1, so many sweeps of the same box run together, point by point.
+nt_sweep_loops nt_define_sweep_loops(const nt_loop_writer *w, const nt_sweep *sweeps, int count, bool has_edges);
 
 // Consecutive sweeps that run in one loop, each as far behind as its slope says.
 typedef struct nt_fusion {

@@ -46,6 +46,18 @@ static bool shares_reads(const nt_stencil *stencil) {
   return false;
 }
 
+// Whether a coarser stage makes an earlier one write its result place by place, or read with a long stride.
+static bool splits_rows(const nt_stencil *stencil) {
+  NT_EACH (const nt_sweep, sweep, stencil->sweeps)
+    NT_EACH (const nt_tap, tap, sweep->taps) {
+      const nt_field *field = tap->field < 0 ? NULL : &stencil->fields.at[tap->field];
+      const int scale = field ? field->subscripts[nt_field_last_axis(field)].scale : 1;
+      if (scale > 2 || (scale > 1 && field->written && !field->local && !field->carried))
+        return true;
+    }
+  return false;
+}
+
 // Where a halo would take up most of a tile, shorter pipelines are faster.
 static const char *check_gain(const nt_stencil *stencil, nt_target target) {
   const double least_yield = 0.55;
@@ -53,7 +65,7 @@ static const char *check_gain(const nt_stencil *stencil, nt_target target) {
   if (!has_stages && (stencil->iterated || !shares_reads(stencil)))
     return "no statement reads the neighbours of what another writes";
   if (target != NT_CUDA)
-    return NULL;
+    return !stencil->iterated && splits_rows(stencil) ? "a CPU's vectors would have to skip elements" : NULL;
   const nt_tile_shape shape = nt_choose_tile_shape(stencil);
   return !shape.pipeline.steps || (shape.pipeline.steps == 1 && has_stages && shape.yield < least_yield)
              ? "a GPU's registers cannot hold a step"

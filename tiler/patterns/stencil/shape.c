@@ -114,7 +114,7 @@ static int bytes_written(const nt_stencil *stencil, int f) {
 // Memory and arithmetic overlap, but not fully.
 static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
   const nt_pipeline *p = &shape->pipeline;
-  int bytes = 0, depth = 1, guards = p->steps * stencil->sweeps.count;
+  int bytes = 0, depth = 1, uniform_guards = 0, guards = p->steps * stencil->sweeps.count;
   for (int f = 0; f < stencil->fields.count; f++)
     bytes += bytes_read(stencil, f) + bytes_written(stencil, f);
   for (int v = 0; v < p->versions.count; v++) {
@@ -125,12 +125,12 @@ static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
   }
   NT_EACH (const nt_sweep, sweep, stencil->sweeps)
     NT_EACH (const nt_tap, tap, sweep->taps)
-      guards += tap->field < 0 ? p->steps : 0;
+      *(tap->uniform ? &uniform_guards : &guards) += tap->field < 0 ? p->steps : 0;
   const double work = p->steps * work_of(stencil, shape);
   shape->iteration_cost =
       hypot(work, NT_GPU_BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
   shape->edge_iteration_cost =
-      shape->iteration_cost + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
+      shape->iteration_cost + uniform_guards + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
   shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
 }
 
@@ -145,6 +145,7 @@ static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {
   }
   if (sweep->taps.count > NT_GPU_HIDDEN_LOADS)
     bytes += (sweep->taps.count - NT_GPU_HIDDEN_LOADS) * element / NT_GPU_CACHE_SPEED;
+  bytes += sweep->names.count * element; // `plain` may keep such scalars in memory
   nt_raise(&bytes, NT_GPU_THREAD_BYTES);
   return stencil->rank == NT_AXES ? bytes * 3 / 2 : bytes; // the caches catch fewer of the neighbours
 }
