@@ -38,6 +38,11 @@ typedef struct nm_cpu_part {
   int numa_node; // by the system's number; memory comes from there
 } nm_cpu_part;
 
+typedef struct nm_peer_path {
+  bool is_open, is_nvlink;
+  uint8_t rank; // as CUDA ranks its speed; 0 is the fastest
+} nm_peer_path;
+
 // Plain data, so that a worker can pass it to the supervisor.
 typedef struct nm_device_info {
   nm_backend_id backend;
@@ -55,16 +60,18 @@ typedef struct nm_device_info {
     nm_cpu_part part;
   } cpu;
   struct {
-    int capability;        // 90 for 9.0
-    int kernel_capability; // what this build's kernels were compiled for; set by `open`
-    int peer;              // a GPU whose memory this one can reach, or -1
+    int capability;                     // 90 for 9.0
+    int kernel_capability;              // what this build's kernels were compiled for; set by `open`
+    int peer;                           // a GPU whose memory this one can reach, or -1
+    nm_peer_path paths[NM_MAX_DEVICES]; // to each GPU
+    int memory_bus_bits, max_memory_mhz;
     int cuda_driver, cuda_runtime;
     char pci[32], driver[96]; // the driver's own version is empty without NVML
     nm_board board;
     int numa_node;           // the nearest, by the system's number, or -1
     int card_pcie_width;     // the card's own, whatever its slot has; 0 where Linux does not say
     bool shares_host_memory; // it has none of its own
-    bool peer_through_iommu; // copies to the peer cross PCIe with translated addresses, which CUDA does not support
+    bool peer_through_iommu; // copies to some peer cross PCIe with translated addresses, which CUDA does not support
     bool is_peer_of_task;    // another task of the launch may copy to it, and so have a context on it
   } gpu;
 } nm_device_info;

@@ -30,6 +30,10 @@ static const struct {
     [NM_LEAST_PCIE_WIDTH] = {"least_pcie_width", LEAST},
     [NM_PCIE_GENERATION] = {"pcie_generation", PEAK},
     [NM_PCIE_REPLAYS] = {"pcie_replays", SUM},
+    [NM_NVLINKS] = {"nvlinks", PEAK},
+    [NM_NVLINKS_DOWN] = {"nvlinks_down", PEAK},
+    [NM_NVLINK_ERRORS] = {"nvlink_errors", SUM},
+    [NM_NVLINK_RECOVERIES] = {"nvlink_recoveries", SUM},
 };
 
 const char *nm_sensor_name(nm_sensor sensor) {

@@ -26,6 +26,10 @@ typedef enum {
   NM_LEAST_PCIE_WIDTH, // while the GPU was busy
   NM_PCIE_GENERATION,
   NM_PCIE_REPLAYS,
+  NM_NVLINKS, // that it has
+  NM_NVLINKS_DOWN,
+  NM_NVLINK_ERRORS,     // packets that were damaged, and sent again
+  NM_NVLINK_RECOVERIES, // times that a link had to be trained again
   NM_SENSOR_COUNT
 } nm_sensor;
 

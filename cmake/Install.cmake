@@ -1,4 +1,4 @@
-# What an installation holds besides the two programs, and the archive made of it.
+# What an installation holds besides the programs, and the archive made of it.
 
 # Whatever was fetched goes along, so that the installation outlives the checkout.
 if(NESTMARK_DEPS AND IS_DIRECTORY ${NESTMARK_DEPS}/usr)
@@ -22,6 +22,7 @@ install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(PROGRAMS slurm/nestmark-screen TYPE BIN)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
+install(FILES slurm/prolog.sh slurm/nestmark.nhc DESTINATION ${CMAKE_INSTALL_DOCDIR}/slurm)
 
 # The package that find_package(nestmark) reads.
 include(CMakePackageConfigHelpers)

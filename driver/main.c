@@ -13,9 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const nm_command *const commands[] = {&nm_list_command,   &nm_run_command,      &nm_report_command,
-                                             &nm_plot_command,   &nm_compare_command,  &nm_topo_command,
-                                             &nm_accept_command, &nm_baseline_command, &nm_check_command};
+static const nm_command *const commands[] = {
+    &nm_list_command, &nm_run_command,    &nm_report_command, &nm_plot_command,     &nm_compare_command,
+    &nm_topo_command, &nm_accept_command, &nm_fabric_command, &nm_baseline_command, &nm_check_command};
 
 static void print_help(void) {
   puts("Usage: nestmark COMMAND [ARGUMENT...]\n\nTimes and validates loop kernels on CPUs and NVIDIA GPUs.\n");

@@ -44,10 +44,37 @@ void nm_reference_mma(int64_t n, int period, int steps, const double (*a)[16][16
       }
 }
 
+void nm_reference_gemm(int64_t m, int64_t n, int64_t k, const int8_t *a, const int8_t *b, float *c) {
+#pragma omp parallel for
+  for (int64_t i = 0; i < m; i++)
+    for (int64_t j = 0; j < n; j++) {
+      int32_t sum = 0;
+      for (int64_t p = 0; p < k; p++)
+        sum += a[i * k + p] * b[j * k + p];
+      c[i * n + j] = (float)sum;
+    }
+}
+
+uint32_t nm_reference_chase(int64_t steps, uint32_t cycle) {
+  return (uint32_t)(steps % cycle);
+}
+
+void nm_reference_allreduce(int64_t rows, int64_t n, const float *in, float *out) {
+#pragma omp parallel for
+  for (int64_t i = 0; i < n; i++) {
+    float sum = 0;
+    for (int64_t row = 0; row < rows; row++)
+      sum += in[row * n + i];
+    for (int64_t row = 0; row < rows; row++)
+      out[row * n + i] = sum;
+  }
+}
+
 uint64_t nm_reference_pattern_checksum(int64_t n, uint64_t key, uint64_t stride) {
-  // A word less its complement is twice the word, plus one; and twice 0 + 1 + ... + (n - 1) is n (n - 1).
+  // 0 + 1 + ... + (n - 1), halved before it can wrap.
   const uint64_t count = n;
-  return 2 * count * key + count * (count - 1) * stride + count;
+  const uint64_t triangle = count % 2 ? (count - 1) / 2 * count : count / 2 * (count - 1);
+  return count * key + triangle * stride;
 }
 
 uint64_t nm_reference_repeated_checksum(int64_t n, int64_t period, const double *values) {

@@ -27,7 +27,13 @@ void nm_reference_fma_f64(int64_t n, int period, int steps, double factor, doubl
 // Tile t is `steps` times the product of a[t % period] and b.
 void nm_reference_mma(int64_t n, int period, int steps, const double (*a)[16][16], const double (*b)[32],
                       double (*out)[16][32]);
-// Both wrap round. The sum of word - ~word over the n words key + i * stride; and the sum of the bits of
+// c = a b', where a is m by k and b is n by k.
+void nm_reference_gemm(int64_t m, int64_t n, int64_t k, const int8_t *a, const int8_t *b, float *c);
+// How far along a cycle that many steps lead.
+uint32_t nm_reference_chase(int64_t steps, uint32_t cycle);
+// Each of the rows of `out` is the sum of the rows of `in`.
+void nm_reference_allreduce(int64_t rows, int64_t n, const float *in, float *out);
+// Both wrap round. The sum of the n words key + i * stride; and the sum of the bits of
 // values[i % period] over i < n.
 uint64_t nm_reference_pattern_checksum(int64_t n, uint64_t key, uint64_t stride);
 uint64_t nm_reference_repeated_checksum(int64_t n, int64_t period, const double *values);

@@ -3,8 +3,9 @@ file(GLOB on_gpu CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cu)
 list(FILTER per_isa EXCLUDE REGEX "^polyhedral/")
 list(FILTER on_gpu EXCLUDE REGEX "^polyhedral/")
 
-# A family's C files are compiled once per instruction set, but for these, which hold no kernel.
-set(once parallel_for/triad_problem.c parallel_for/variants.c reduce/problem.c reduce/variants.c stress/problems.c)
+# A family's C files are compiled once per instruction set, but for these, which hold no vector code.
+set(once ceiling/gemm_problem.c ceiling/latency.c parallel_for/triad_problem.c parallel_for/variants.c reduce/problem.c
+         reduce/variants.c stress/allreduce_problem.c stress/problems.c)
 list(REMOVE_ITEM per_isa ${once})
 
 add_library(nm_suite STATIC benchmark.c inputs.c registry.c ${once})

@@ -3,6 +3,11 @@
 #include <float.h>
 #include <math.h>
 
+const char *nm_variant_obstacle(const nm_variant *variant, const nm_device_info *device) {
+  const char *obstacle = variant->unavailable ? variant->unavailable(device) : NULL;
+  return obstacle || !variant->open_library ? obstacle : variant->open_library();
+}
+
 nm_array nm_input(const char *name, nm_type type, int64_t length, nm_fill *fill, double low, double high) {
   return (nm_array){name, type, NM_IN, 1, {length}, .fill = fill, .low = low, .high = high};
 }

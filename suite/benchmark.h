@@ -43,6 +43,7 @@ typedef struct nm_problem {
   double bytes;       // that one call must read and write
   double flops;       // floating-point operations of one call
   double launches;    // kernels or parallel regions of one call, where those are the subject
+  double loads;       // dependent loads of one call, likewise
   double local_bytes; // at most, of local arrays: on the reference's stack, and in a variant's scratch memory
   double bound_bytes; // at most, of host memory that `bound` takes, with the bounds that it leaves
 } nm_problem;
@@ -91,13 +92,16 @@ struct nm_variant {
   double max_bytes; // it is left out of problems that move more
   // Why it cannot run on this device, or NULL.
   const char *(*unavailable)(const nm_device_info *device);
+  const char *(*open_library)(void);              // that it needs. Returns NULL, or why it could not
   size_t (*scratch_bytes)(const nm_call *call);   // before call->array is set
   int (*prepare)(nm_call *call, nm_error *error); // not timed
+  // Not timed: before a validation, moves a result that the calls leave elsewhere into the outputs.
+  int (*collect)(const nm_call *call, nm_error *error);
   void (*release)(nm_call *call);
   void (*wake)(const nm_call *call); // for a CPU variant with threads of its own; see nm_batch
 };
 
-typedef enum { NM_BYTE_RATE, NM_FLOP_RATE, NM_LAUNCH_RATE } nm_rate;
+typedef enum { NM_BYTE_RATE, NM_FLOP_RATE, NM_LAUNCH_RATE, NM_LOAD_RATE } nm_rate;
 
 // Lists of sizes as --size takes them, separated by spaces. Each profile adds to the one before.
 typedef struct nm_sizes {
@@ -143,6 +147,9 @@ struct nm_benchmark {
 #else
 #define NM_IF_CUDA(variants) NULL
 #endif
+
+// Why a variant cannot run on a device, or NULL once it is ready to.
+const char *nm_variant_obstacle(const nm_variant *variant, const nm_device_info *device);
 
 // For `describe`: an array of one dimension.
 nm_array nm_input(const char *name, nm_type type, int64_t length, nm_fill *fill, double low, double high);

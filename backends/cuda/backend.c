@@ -14,27 +14,32 @@ static void format_uuid(const cudaUUID_t *uuid, char *text) {
                     (unsigned char)uuid->bytes[i]);
 }
 
-static int find_peer(int index, int count, int *peer, nm_error *error) {
-  *peer = -1;
-  for (int step = 1; step < count && *peer < 0; step++) {
-    int reachable = 0;
-    if (NM_CUDA_CALL(cudaDeviceCanAccessPeer(&reachable, index, (index + step) % count)) != 0)
-      return -1;
-    if (reachable)
-      *peer = (index + step) % count;
-  }
+// Of the links between GPUs, only NVLink carries atomic operations.
+static int find_path(int from, int to, nm_peer_path *path, nm_error *error) {
+  int is_open = 0;
+  int has_atomics = 0;
+  int rank = 0;
+  if (NM_CUDA_CALL(cudaDeviceCanAccessPeer(&is_open, from, to)) != 0 ||
+      (is_open &&
+       (NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&has_atomics, cudaDevP2PAttrNativeAtomicSupported, from, to)) != 0 ||
+        NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&rank, cudaDevP2PAttrPerformanceRank, from, to)) != 0)))
+    return -1;
+  *path = (nm_peer_path){is_open, has_atomics, (uint8_t)rank};
   return 0;
 }
 
-// Of the links between GPUs, only NVLink carries atomic operations.
-static int check_peer_path(nm_device_info *info, nm_error *error) {
-  int has_nvlink = 0;
-  if (info->gpu.peer < 0 || !nm_pci_is_translated("", info->gpu.pci))
-    return 0;
-  if (NM_CUDA_CALL(cudaDeviceGetP2PAttribute(&has_nvlink, cudaDevP2PAttrNativeAtomicSupported, info->index,
-                                             info->gpu.peer)) != 0)
-    return -1;
-  info->gpu.peer_through_iommu = !has_nvlink;
+static int find_peers(int count, nm_device_info *info, nm_error *error) {
+  const bool is_translated = nm_pci_is_translated("", info->gpu.pci);
+  info->gpu.peer = -1;
+  for (int step = count - 1; step > 0; step--) {
+    const int peer = (info->index + step) % count;
+    nm_peer_path *path = &info->gpu.paths[peer];
+    if (find_path(info->index, peer, path, error) != 0)
+      return -1;
+    if (path->is_open)
+      info->gpu.peer = peer;
+    info->gpu.peer_through_iommu |= is_translated && path->is_open && !path->is_nvlink;
+  }
   return 0;
 }
 
@@ -49,18 +54,22 @@ static int describe(int index, int count, nm_device_info *info, nm_error *error)
       .cache = {[1] = {properties.l2CacheSize, 1}},
       .memory_bytes = (int64_t)properties.totalGlobalMem,
       .gpu.capability = 10 * properties.major + properties.minor,
+      .gpu.memory_bus_bits = properties.memoryBusWidth,
       .gpu.shares_host_memory = properties.integrated,
   };
   snprintf(info->model, sizeof info->model, "%s", properties.name);
   format_uuid(&properties.uuid, info->id);
   nm_nvml_describe(info);
-  if (NM_CUDA_CALL(cudaDeviceGetPCIBusId(info->gpu.pci, sizeof info->gpu.pci, index)) != 0 ||
+  int memory_khz = 0;
+  if (NM_CUDA_CALL(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index)) != 0 ||
+      NM_CUDA_CALL(cudaDeviceGetPCIBusId(info->gpu.pci, sizeof info->gpu.pci, index)) != 0 ||
       NM_CUDA_CALL(cudaDriverGetVersion(&info->gpu.cuda_driver)) != 0 ||
       NM_CUDA_CALL(cudaRuntimeGetVersion(&info->gpu.cuda_runtime)) != 0)
     return -1;
+  info->gpu.max_memory_mhz = memory_khz / 1000;
   info->gpu.numa_node = nm_pci_numa_node("", info->gpu.pci);
   info->gpu.card_pcie_width = nm_gpu_has_pcie(info) ? nm_pci_link_width("", info->gpu.pci) : 0;
-  return find_peer(index, count, &info->gpu.peer, error) != 0 ? -1 : check_peer_path(info, error);
+  return find_peers(count, info, error);
 }
 
 static int list(int threads, nm_device_info *devices, nm_error *error) {

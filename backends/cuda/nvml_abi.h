@@ -16,6 +16,9 @@ enum { NM_NVML_FEATURE_ENABLED = 1 };
 enum { NM_NVML_CORRECTED = 0, NM_NVML_UNCORRECTED = 1 };
 enum { NM_NVML_VOLATILE_ECC = 0 }; // counted since the driver was loaded
 enum { NM_NVML_RETIRED_SBE = 29, NM_NVML_RETIRED_DBE = 30, NM_NVML_RETIRED_PENDING = 31 };
+enum { NM_NVML_NVLINK_REPLAYS = 161, NM_NVML_NVLINK_RECOVERIES = 162, NM_NVML_NVLINK_CRC_ERRORS = 163 };
+enum { NM_NVML_NVLINK5_RECEIVE_ERRORS = 208, NM_NVML_NVLINK5_RECOVERIES = 215 };
+enum { NM_NVML_UNSIGNED_INT = 1 }; // a field's type
 enum { NM_NVML_XID_EVENT = 0x8, NM_NVML_UNAVAILABLE_EVENT = 0x4000 };
 
 // Why the clocks are below their highest.
@@ -79,6 +82,7 @@ typedef nm_nvml_status nm_nvmlDeviceGetEccMode(nm_nvml_gpu, unsigned *now, unsig
 typedef nm_nvml_status nm_nvmlDeviceGetTotalEccErrors(nm_nvml_gpu, unsigned kind, unsigned since, unsigned long long *);
 typedef nm_nvml_status nm_nvmlDeviceGetRemappedRows(nm_nvml_gpu, unsigned *corrected, unsigned *uncorrected,
                                                     unsigned *is_pending, unsigned *has_failed);
+typedef nm_nvml_status nm_nvmlDeviceGetNvLinkState(nm_nvml_gpu, unsigned link, unsigned *is_active);
 typedef nm_nvml_status nm_nvmlDeviceGetFieldValues(nm_nvml_gpu, int count, nm_nvml_field *);
 typedef nm_nvml_status nm_nvmlDeviceGetComputeRunningProcesses_v3(nm_nvml_gpu, unsigned *count, nm_nvml_process *);
 typedef nm_nvml_status nm_nvmlEventSetCreate(nm_nvml_event_set *);

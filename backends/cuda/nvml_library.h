@@ -20,6 +20,9 @@ enum {
 
 nm_nvml_status nm_nvml_clock_reasons(nm_nvml_gpu gpu, unsigned long long *reasons);
 
+// Sets the count of NVLinks and of those that are down; and the errors of the others, since the driver was loaded.
+void nm_nvml_read_links(nm_nvml_gpu gpu, nm_telemetry *states, nm_telemetry *errors);
+
 // By UUID: NVML numbers the GPUs differently from CUDA.
 static inline nm_nvml_status nm_nvml_look_up(const nm_device_info *info, nm_nvml_gpu *gpu) {
   return NM_NVML_STATUS(nvmlDeviceGetHandleByUUID, info->id, gpu);

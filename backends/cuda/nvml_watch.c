@@ -80,8 +80,8 @@ static void *keep_reading(void *context) {
   return NULL;
 }
 
-// They run from the loading of the driver.
-static nm_telemetry read_counters(nm_watch *watch) {
+// They run from the loading of the driver. The links' states come with them.
+static nm_telemetry read_counters(nm_watch *watch, nm_telemetry *states) {
   nm_telemetry counters = nm_telemetry_unavailable();
   unsigned long long count;
   unsigned replays;
@@ -93,6 +93,7 @@ static nm_telemetry read_counters(nm_watch *watch) {
     counters.value[NM_ECC_UNCORRECTED] = (double)count;
   if (ASK(watch, nvmlDeviceGetPcieReplayCounter, &replays))
     counters.value[NM_PCIE_REPLAYS] = replays;
+  nm_nvml_read_links(watch->gpu, states, &counters);
   return counters;
 }
 
@@ -179,7 +180,7 @@ nm_watch *nm_nvml_watch(const nm_device_info *info) {
     return watch;
   }
   watch->events = listen_for_xids(watch->gpu);
-  watch->counters = read_counters(watch);
+  watch->counters = read_counters(watch, &watch->gathered);
   watch->read_at = nm_now();
   if (pthread_create(&watch->reader, NULL, keep_reading, watch) == 0)
     return watch;
@@ -193,7 +194,9 @@ static nm_telemetry read_all(nm_watch *watch) {
   nm_telemetry found = watch->gathered;
   watch->gathered = nm_telemetry_unavailable();
   pthread_mutex_unlock(&watch->lock);
-  const nm_telemetry counters = read_counters(watch);
+  nm_telemetry states = nm_telemetry_unavailable();
+  const nm_telemetry counters = read_counters(watch, &states);
+  nm_telemetry_extend(&found, &states);
   for (int s = 0; s < NM_SENSOR_COUNT; s++) {
     if (counters.value[s] >= watch->counters.value[s]) // false for a counter that is unavailable, or was reset
       found.value[s] = counters.value[s] - watch->counters.value[s];

@@ -76,7 +76,7 @@ static nm_exit_code collect(session *run, int side, const nm_process *process, n
   nm_fail(error, "%s left no record: %s", of->program[side],
           WIFSIGNALED(process->status) ? strsignal(WTERMSIG(process->status)) : process->last_line);
   const bool could_not_run = WIFEXITED(process->status) && WEXITSTATUS(process->status) == NM_EXIT_INCOMPLETE;
-  return run->turn > 1 || could_not_run || nm_signal_is_waiting() ? NM_EXIT_INCOMPLETE : NM_EXIT_USAGE;
+  return run->turn > 1 || could_not_run || nm_deferred_signal() ? NM_EXIT_INCOMPLETE : NM_EXIT_USAGE;
 }
 
 static nm_process process_of(const session *run, int side, const turn *next, double budget, nm_pool *pool) {
@@ -94,7 +94,7 @@ static nm_process process_of(const session *run, int side, const turn *next, dou
 }
 
 static void finish(nm_process *process) {
-  if (nm_signal_is_waiting())
+  if (nm_deferred_signal())
     kill(process->id, SIGTERM);
   nm_process_wait(process);
 }
@@ -132,7 +132,7 @@ static nm_exit_code take_turn(session *run, turn next, nm_error *error) {
   nm_exit_code code = NM_EXIT_PASSED;
   if (run_both((nm_process *[]){&sides[first], &sides[!first]}, next.is_together, error) != 0)
     code = run->turn == 1 ? NM_EXIT_USAGE : NM_EXIT_INCOMPLETE;
-  const bool was_stopped = run->turn > 1 && nm_signal_is_waiting(); // the earlier turns still give a verdict
+  const bool was_stopped = run->turn > 1 && nm_deferred_signal(); // the earlier turns still give a verdict
   for (int side = 0; side < NM_SIDES; side++) {
     if (code == NM_EXIT_PASSED && !was_stopped)
       code = collect(run, side, &sides[side], error);
@@ -189,7 +189,7 @@ static int find_open_rows(const session *run, nm_groups *turns) {
 }
 
 static bool has_time(const session *run) {
-  return run->deadline - nm_now() > least_seconds && !nm_signal_is_waiting();
+  return run->deadline - nm_now() > least_seconds && !nm_deferred_signal();
 }
 
 static void show_progress(session *run, int open_rows) {

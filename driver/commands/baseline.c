@@ -38,7 +38,7 @@ static nm_exit_code draft(const nm_record_set *set, const nm_criteria *criteria,
   nm_fleet_judge(set, criteria, &all);
   const nm_record_set pilot = choose_pilot(&all, set->count, &code);
   nm_fleet_judge(&pilot, criteria, &sound);
-  if (nm_draft_limits(stdout, &sound, margin, error) != 0 && code == NM_EXIT_PASSED)
+  if (nm_draft_limits(stdout, &sound, &all, margin, error) != 0 && code == NM_EXIT_PASSED)
     code = NM_EXIT_INCOMPLETE;
   nm_fleet_free(&sound);
   nm_fleet_free(&all);
@@ -61,8 +61,7 @@ const nm_command nm_baseline_command = {
     .name = "baseline",
     .operands = "PATH...",
     .summary = "Draft a limits file from the records of pilot nodes, to standard output.",
-    .options = {[NM_OPTION_GPUS] = NM_GPUS_OPTION,
-                [NM_OPTION_WAIVE] = NM_WAIVE_OPTION,
-                [MARGIN] = {"margin", "PERCENT", "how far below the median each floor lies; 5% by default"}},
+    .options = {NM_EXPECTATION_OPTIONS, [MARGIN] = {"margin", "PERCENT",
+                                                    "how far below the median each floor lies; 5% by default"}},
     .run = run,
 };

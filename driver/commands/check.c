@@ -6,17 +6,21 @@
 
 #include <unistd.h>
 
-enum { EXPECT = NM_JUDGING_OPTIONS, SOAK, FORMAT, LIST_FAILED, PRINT_SOAK };
-enum { TEXT, CSV, JUNIT, HTML, FAILED_HOSTS, REQUIRED_SOAK };
+enum { EXPECT = NM_JUDGING_OPTIONS, SOAK, FABRIC, SYSTEM, REFERENCE, FORMAT, LIST_FAILED, PRINT_SOAK };
+enum { TEXT, CSV, JUNIT, HTML, PROMETHEUS, FAILED_HOSTS, REQUIRED_SOAK };
 
 // Returns the format, or -1.
 static int parse(const nm_arguments *arguments, nm_limits *limits, nm_criteria *criteria, nm_error *error) {
-  static const char *const formats[] = {[TEXT] = "text", [CSV] = "csv", [JUNIT] = "junit", [HTML] = "html"};
+  static const char *const formats[] = {
+      [TEXT] = "text", [CSV] = "csv", [JUNIT] = "junit", [HTML] = "html", [PROMETHEUS] = "prometheus"};
   static nm_registry registry;
   const bool lists_failed = arguments->option[LIST_FAILED].count, prints_soak = arguments->option[PRINT_SOAK].count;
   const char *soak = nm_argument(arguments, SOAK, NULL);
   if (lists_failed + prints_soak + (arguments->option[FORMAT].count > 0) > 1)
     return nm_fail(error, "--list-failed, --print-soak and --format each choose the output, so give only one");
+  criteria->needs_network = arguments->option[FABRIC].count;
+  criteria->system = nm_argument(arguments, SYSTEM, NULL);
+  criteria->reference = nm_argument(arguments, REFERENCE, NULL);
   if (soak && nm_duration_parse("--soak", soak, &criteria->soak_seconds, error) != 0)
     return -1;
   for (int i = 0; i < arguments->operands.count; i++)
@@ -42,6 +46,8 @@ static nm_exit_code judge(const nm_record_set *set, const nm_criteria *criteria,
     puts(fleet.soak_seconds > 0 ? nm_show_duration(&fleet.pool, fleet.soak_seconds) : "");
   else if (format == CSV)
     nm_write_fleet_csv(stdout, &fleet);
+  else if (format == PROMETHEUS)
+    nm_write_prometheus(stdout, &fleet);
   else if (format == JUNIT)
     nm_write_junit(stdout, &fleet);
   else
@@ -72,16 +78,19 @@ static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
 const nm_command nm_check_command = {
     .name = "check",
     .operands = "PATH...",
-    .summary = "Judge nodes by their records: against limits, each other and the list of expected hosts.",
+    .summary =
+        "Judge nodes and their network by their records: against limits, each other and the list of expected hosts.",
     .options =
         {
             [NM_OPTION_LIMITS] = NM_LIMITS_OPTION,
-            [NM_OPTION_GPUS] = NM_GPUS_OPTION,
-            [NM_OPTION_WAIVE] = NM_WAIVE_OPTION,
+            NM_EXPECTATION_OPTIONS,
             [EXPECT] = {"expect", "HOSTS",
                         "the nodes that must have a record, such as 'gpu[001-200]'; may be repeated"},
             [SOAK] = {"soak", "TIME", "the soak that each node must have run (default: the longest that any ran)"},
-            [FORMAT] = {"format", "text|csv|junit|html", "(default: text)"},
+            [FABRIC] = {"fabric", NULL, "require the network test of every node (default: only if any has had it)"},
+            [SYSTEM] = {"system", "NAME", "the system's name, for the sign-off"},
+            [REFERENCE] = {"reference", "TEXT", "the contract or order, for the sign-off"},
+            [FORMAT] = {"format", "text|csv|junit|html|prometheus", "(default: text)"},
             [LIST_FAILED] = {"list-failed", NULL,
                              "print only the nodes that are neither PASS nor WARN, as a host list"},
             [PRINT_SOAK] = {"print-soak", NULL, "print only the soak that is required, if any is"},

@@ -49,4 +49,4 @@ nm_exit_code nm_finish_output(nm_exit_code code, nm_error *error);
 
 extern const nm_command nm_list_command, nm_run_command, nm_topo_command;
 extern const nm_command nm_report_command, nm_plot_command, nm_compare_command;
-extern const nm_command nm_accept_command, nm_baseline_command, nm_check_command;
+extern const nm_command nm_accept_command, nm_fabric_command, nm_baseline_command, nm_check_command;

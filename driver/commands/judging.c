@@ -1,8 +1,10 @@
 #include "driver/commands/judging.h"
 
+#include "backends/host.h"
 #include "backends/openmp/isa.h"
+#include "driver/fleet/quantity.h"
 #include "driver/fleet/waivers.h"
-#include "driver/planning/sizes.h"
+#include "driver/planning/request.h"
 
 int nm_load_all_benchmarks(nm_registry *registry, nm_error *error) {
   const int isa = nm_isa_choose(error);
@@ -13,11 +15,26 @@ int nm_load_all_benchmarks(nm_registry *registry, nm_error *error) {
   return isa;
 }
 
+// The count stays as it is where the option is absent.
+static int parse_count(const char *name, const char *given, int least, int most, int *count, nm_error *error) {
+  int64_t parsed = *count;
+  const int status = given ? nm_integer_parse(name, given, least, most, &parsed, error) : 0;
+  *count = (int)parsed;
+  return status;
+}
+
 int nm_parse_expectations(const nm_arguments *arguments, nm_criteria *criteria, nm_error *error) {
-  const char *given = nm_argument(arguments, NM_OPTION_GPUS, NULL);
-  int64_t count = -1;
-  int status = given ? nm_integer_parse("--gpus-per-node", given, 0, NM_MAX_DEVICES, &count, error) : 0;
-  criteria->gpus_per_node = (int)count;
+  const char *memory = nm_argument(arguments, NM_OPTION_MEMORY, NULL);
+  criteria->gpus_per_node = -1;
+  if (parse_count("--gpus-per-node", nm_argument(arguments, NM_OPTION_GPUS, NULL), 0, NM_MAX_DEVICES,
+                  &criteria->gpus_per_node, error) != 0 ||
+      parse_count("--expect-cores", nm_argument(arguments, NM_OPTION_CORES, NULL), 1, NM_MAX_THREADS, &criteria->cores,
+                  error) != 0 ||
+      parse_count("--expect-ports", nm_argument(arguments, NM_OPTION_PORTS, NULL), 0, NM_MAX_PORTS, &criteria->ports,
+                  error) != 0 ||
+      (memory && nm_memory_size_parse("--expect-memory", memory, &criteria->memory_bytes, error) != 0))
+    return -1;
+  int status = 0;
   criteria->waived = arguments->option[NM_OPTION_WAIVE].item;
   criteria->waived_count = arguments->option[NM_OPTION_WAIVE].count;
   for (int w = 0; w < criteria->waived_count && status == 0; w++)

@@ -73,3 +73,16 @@ void nm_write_junit(FILE *out, const nm_fleet *fleet) {
     write_case(out, FLEET, &fleet->findings);
   nm_html_text(out, "  <system-out>", fleet->verdict.summary, "</system-out>\n</testsuite>\n");
 }
+
+void nm_write_one_line(FILE *out, const nm_fleet *fleet) {
+  const nm_findings *own = &nm_latest(fleet->nodes)->findings;
+  const nm_findings *worst = fleet->findings.grade > own->grade ? &fleet->findings : own;
+  const int others = own->count + fleet->findings.count - 1;
+  fprintf(out, "%s: ", fleet->verdict.word);
+  if (worst->grade == NM_GRADE_PASS)
+    fprintf(out, "%s\n", fleet->verdict.summary);
+  else if (others)
+    fprintf(out, "%s (and %d more)\n", worst->finding->text, others);
+  else
+    fprintf(out, "%s\n", worst->finding->text);
+}

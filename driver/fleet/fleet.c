@@ -1,6 +1,7 @@
 #include "driver/fleet/hostlist.h"
 #include "driver/fleet/judging.h"
 #include "driver/fleet/kept_limits.h"
+#include "driver/fleet/network/network.h"
 #include "driver/fleet/waivers.h"
 
 const char *const nm_grade_names[NM_GRADE_COUNT] = {"PASS",    "WARN", "INCOMPLETE", "MISSING",
@@ -30,11 +31,6 @@ const char *nm_component_fact(const nm_component *component, const char *name) {
   return nm_record_lookup(component->record, "%s.%s", component->path, name);
 }
 
-const char *nm_show_figure(nm_pool *pool, double rate) {
-  const int decimals = rate > 0 ? (int)fmin(12, fmax(0, 3 - floor(log10(rate)))) : 0;
-  return isnan(rate) ? "" : nm_pool_format(pool, "%.*f", decimals, rate);
-}
-
 const char *nm_show_reading(nm_pool *pool, double value) {
   return isnan(value) ? "n/a" : nm_pool_format(pool, "%.0f", value);
 }
@@ -51,20 +47,53 @@ const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least,
 }
 
 static const char *what_judged_speed(nm_fleet *fleet) {
+  nm_pool *pool = &fleet->pool;
   const nm_limits *limits = fleet->criteria->limits;
-  if (limits)
-    return nm_pool_format(&fleet->pool, "Of %ld figures, %ld were judged against %s and %ld against their like.",
-                          fleet->figure_count, fleet->limited_count, limits->path, fleet->compared_count);
-  if (fleet->limited_count)
-    return nm_pool_format(
-        &fleet->pool,
-        "Of %ld figures, %ld were judged against the limits that they ran under and %ld against their like.",
-        fleet->figure_count, fleet->limited_count, fleet->compared_count);
+  const char *peaks =
+      fleet->peak_count ? nm_pool_format(pool, ", %ld against the GPU's own peak,", fleet->peak_count) : "";
+  if (limits || fleet->limited_count)
+    return nm_pool_format(pool, "Of %ld figures, %ld were judged against %s%s and %ld against their like.",
+                          fleet->figure_count, fleet->limited_count,
+                          limits ? limits->path : "the limits that they ran under", peaks, fleet->compared_count);
+  if (fleet->peak_count)
+    return nm_pool_format(pool,
+                          "Of %ld figures, %ld were judged against the GPU's own peak and %ld against their like.",
+                          fleet->figure_count, fleet->peak_count, fleet->compared_count);
   if (!fleet->compared_count)
     return "Speed was not judged: there is no limits file, and too few like devices to compare.";
-  return nm_pool_format(&fleet->pool,
-                        "Speed was not judged against limits; %ld of %ld figures were compared with their like.",
+  return nm_pool_format(pool, "Speed was not judged against limits; %ld of %ld figures were compared with their like.",
                         fleet->compared_count, fleet->figure_count);
+}
+
+// Two ports cannot be told apart.
+static const char *what_judged_network(const nm_fleet *fleet) {
+  const nm_limits *limits = fleet->criteria->limits;
+  if (!fleet->network_test_count)
+    return fleet->criteria->is_own_record ? "" : "The network was not tested.";
+  const nm_launch *latest = fleet->network_tests[fleet->network_test_count - 1].launch;
+  if (!latest->is_whole)
+    return "The network test did not finish.";
+  if (nm_launch_is_on_one_host(latest))
+    return "The network test ran within one host.";
+  if (limits && limits->network_count)
+    return "The network was judged against limits, and its ports against each other.";
+  return latest->size / latest->rails < NM_FEWEST_TO_COMPARE
+             ? "The network's speed was not judged: it has no limits, and too few hosts to compare."
+             : "The network's ports were judged against each other.";
+}
+
+static const char *what_was_judged(nm_fleet *fleet) {
+  int screened = 0;
+  int quick = 0;
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
+    screened += nm_latest(node)->record_count > 0;
+    quick += nm_latest(node)->record_count && nm_is_quick_check(nm_latest(node)->records[0]);
+  }
+  const char *nodes =
+      screened || !fleet->network_test_count ? what_judged_speed(fleet) : "The nodes were not screened.";
+  if (quick && quick == screened)
+    nodes = nm_text_join(&fleet->pool, "A quick check, not an acceptance.", " ", nodes);
+  return nm_text_join(&fleet->pool, nodes, " ", what_judged_network(fleet));
 }
 
 static void sum_up(nm_fleet *fleet) {
@@ -83,7 +112,7 @@ static void sum_up(nm_fleet *fleet) {
                                             : nm_pool_format(&fleet->pool, "%d nodes (%s)", fleet->node_count,
                                                              *counts ? counts : "none read");
   fleet->verdict = (nm_verdict){nm_grade_exit_code(worst), nm_grade_names[worst],
-                                .summary = nm_pool_format(&fleet->pool, "%s. %s", whom, what_judged_speed(fleet))};
+                                .summary = nm_pool_format(&fleet->pool, "%s. %s", whom, what_was_judged(fleet))};
 }
 
 void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, nm_fleet *fleet) {
@@ -93,7 +122,7 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
     nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->refusals[i]);
   for (int i = 0; i < records->unread_count; i++)
     nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->unread[i]);
-  nm_gather(fleet, records);
+  nm_gather(fleet);
   nm_choose_limits(fleet);
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++)
@@ -103,7 +132,9 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
   nm_judge_speed(fleet);
   nm_review_limit_changes(fleet);
   nm_judge_differences(fleet);
+  nm_judge_port_differences(fleet);
   nm_judge_history(fleet);
+  nm_judge_network(fleet);
   nm_review_waivers(fleet);
   sum_up(fleet);
 }

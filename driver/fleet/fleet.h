@@ -4,6 +4,7 @@
 #include "driver/fleet/limits.h"
 #include "driver/records/read.h"
 #include "driver/reports/formats/document.h"
+#include "driver/reports/numbers.h"
 #include "driver/support/groups.h"
 
 // In rising order: a node has the grade of its worst finding. A finding of NM_GRADE_PASS is a note.
@@ -54,6 +55,7 @@ typedef struct nm_figure {
   double rate;                       // NaN unless the row passed, undisturbed
   nm_like *like;                     // NULL if no latest attempt has one
   double floor;                      // 0: no limit gives one
+  double peak;                       // the device's own, on paper; NaN if it was not judged against one
   bool has_limit;
 } nm_figure;
 
@@ -82,17 +84,21 @@ typedef struct nm_attempt {
 
 typedef struct nm_node {
   const char *host;
-  nm_attempt *attempts; // oldest first; a missing node has one without records
+  nm_attempt *attempts; // oldest first; a node that was not screened has one without records
   int attempt_count;
 } nm_node;
 
 typedef struct nm_criteria {
-  const nm_limits *limits; // NULL: none
-  nm_pool expected;        // host names
-  int gpus_per_node;       // -1: not given
-  double soak_seconds;     // that each node must have run; 0: the longest that any attempt ran
+  const nm_limits *limits;        // NULL: none
+  nm_pool expected;               // host names
+  int gpus_per_node;              // -1: not given
+  int cores, ports;               // that each node must have; 0: not given
+  double memory_bytes;            // likewise
+  const char *system, *reference; // for the sign-off; NULL: not given
+  double soak_seconds;            // that each node must have run; 0: the longest that any attempt ran
   const char *const *waived;
   int waived_count;
+  bool needs_network; // every node must have been through the network test
   bool is_own_record; // a run judges itself: other tasks of its node may still be at work
   bool is_pilot;      // limits are to be drafted from it, so neither earlier limits nor a soak is required of it
 } nm_criteria;
@@ -105,9 +111,11 @@ typedef struct nm_fleet {
   nm_node *nodes;       // by host
   nm_like *likes;
   int node_count, like_count;
-  long figure_count, limited_count, compared_count; // in the latest attempts
-  nm_findings findings;                             // those that belong to no node
-  nm_verdict verdict;                               // without findings
+  long figure_count, limited_count, compared_count, peak_count; // in the latest attempts
+  struct nm_network_test *network_tests;                        // oldest first
+  int network_test_count;
+  nm_findings findings; // those that belong to no node
+  nm_verdict verdict;   // without findings
   nm_pool pool;
 } nm_fleet;
 
@@ -131,9 +139,6 @@ double nm_share_of_load(const nm_component *component, nm_sensor seconds);
 
 // The hosts whose grades lie in a range, as a host list.
 const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most);
-
-// Four digits or more, without an exponent; "" for NaN.
-const char *nm_show_figure(nm_pool *pool, double rate);
 
 // As --soak takes it: "4h", "90s".
 const char *nm_show_duration(nm_pool *pool, double seconds);

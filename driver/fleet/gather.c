@@ -1,6 +1,7 @@
 // From records to nodes.
 #include "driver/fleet/hostlist.h"
 #include "driver/fleet/judging.h"
+#include "driver/records/launches.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -16,7 +17,7 @@ nm_estimate nm_row_rate(const nm_record_row *row) {
   return (nm_estimate){work / row->time.median, work / row->time.high, work / row->time.low};
 }
 
-static double start_of(const nm_record *record) {
+double nm_record_start(const nm_record *record) {
   struct tm parts = {0};
   return strptime(record->started, "%Y-%m-%dT%H:%M:%SZ", &parts) ? (double)timegm(&parts) : NAN;
 }
@@ -75,12 +76,12 @@ static void add_row(nm_component *component, const nm_record_row *row) {
   NM_EACH (nm_figure, known, component->figures, row->window ? component->figure_count : 0)
     if (known->first_window && nm_text_equal(known->row->benchmark, row->benchmark)) {
       if (row->status == NM_STATUS_PASS)
-        *known = (nm_figure){row, known->first_window, .rate = nm_row_rate(row).median};
+        *known = (nm_figure){row, known->first_window, .rate = nm_row_rate(row).median, .peak = NAN};
       return;
     }
   component->figures = nm_grow(component->figures, component->figure_count, sizeof *component->figures);
   component->figures[component->figure_count++] =
-      (nm_figure){row, row->window ? row : NULL, .rate = nm_row_rate(row).median};
+      (nm_figure){row, row->window ? row : NULL, .rate = nm_row_rate(row).median, .peak = NAN};
 }
 
 static int by_name(const void *left, const void *right) {
@@ -111,7 +112,7 @@ static bool joins_launch(const nm_attempt *attempt, const nm_record *record) {
   const nm_record *first = attempt->records[0];
   if (!(nm_fact_number(nm_record_lookup(record, "task.count")) > attempt->record_count) ||
       !share_fact(first, record, "task.count") || !share_fact(first, record, "job_id") ||
-      !(start_of(record) - start_of(first) <= LAUNCH_SECONDS))
+      !(nm_record_start(record) - nm_record_start(first) <= LAUNCH_SECONDS))
     return false;
   for (int r = 0; r < attempt->record_count; r++)
     if (share_fact(attempt->records[r], record, "task.rank"))
@@ -144,7 +145,7 @@ static nm_node *add_node(nm_fleet *fleet, const char *host) {
 
 // Times are cut to whole seconds, so one more is allowed.
 static bool overlaps(const nm_attempt *attempt, const nm_record *record) {
-  return start_of(record) + 1 < start_of(attempt->records[0]) + attempt->records[0]->seconds;
+  return nm_record_start(record) + 1 < nm_record_start(attempt->records[0]) + attempt->records[0]->seconds;
 }
 
 static void place_record(nm_fleet *fleet, int first_node, const nm_record *record) {
@@ -208,15 +209,34 @@ static void meet_expectations(nm_fleet *fleet, const nm_groups *hosts) {
 static int by_host(const void *left, const void *right) {
   const nm_node *a = left, *b = right;
   const int order = nm_host_order(a->host, b->host);
-  return order || a == b ? order : by_start(a->attempts->records, b->attempts->records);
+  return order || !a->attempts->records || !b->attempts->records ? order
+                                                                 : by_start(a->attempts->records, b->attempts->records);
 }
 
-void nm_gather(nm_fleet *fleet, const nm_record_set *records) {
+// Hosts that only the network test knows. That is enough for its verdict alone, but not where nodes are judged too.
+static void add_unscreened(nm_fleet *fleet, nm_groups *hosts) {
+  const nm_criteria *criteria = fleet->criteria;
+  const bool judges_nodes = fleet->node_count || criteria->gpus_per_node >= 0 || criteria->soak_seconds > 0 ||
+                            criteria->cores || criteria->ports || criteria->memory_bytes > 0;
+  NM_EACH (const nm_record, record, fleet->records->records, fleet->records->count) {
+    const char *name = nm_short_host(&fleet->pool, record->host);
+    if (nm_groups_find(hosts, "%s", name))
+      continue;
+    nm_groups_add(hosts, record, "%s", name);
+    nm_attempt *attempt = add_attempt(add_node(fleet, record->host));
+    if (judges_nodes)
+      nm_find(fleet, &attempt->findings, NM_GRADE_INCOMPLETE, NULL, "it has no record of `nestmark accept`");
+  }
+}
+
+void nm_gather(nm_fleet *fleet) {
   nm_groups hosts = {0};
-  NM_EACH (const nm_record, record, records->records, records->count)
-    nm_groups_add(&hosts, record, "%s", nm_short_host(&fleet->pool, record->host));
+  NM_EACH (const nm_record, record, fleet->records->records, fleet->records->count)
+    if (!nm_is_fabric(record))
+      nm_groups_add(&hosts, record, "%s", nm_short_host(&fleet->pool, record->host));
   for (int h = 0; h < hosts.count; h++)
     add_host(fleet, &hosts.group[h]);
+  add_unscreened(fleet, &hosts);
   meet_expectations(fleet, &hosts);
   nm_groups_free(&hosts);
   if (fleet->node_count)

@@ -1,8 +1,11 @@
 // Whether an attempt's rows and records show all its work done, and done right.
 #include "driver/fleet/judging.h"
 
+#include <string.h>
+
 bool nm_crosses_iommu(const nm_component *component, const nm_record_row *row) {
-  return nm_text_equal(row->benchmark, "ceiling.p2p") &&
+  return (nm_text_equal(row->benchmark, "ceiling.p2p") || nm_text_equal(row->benchmark, "ceiling.allreduce")) &&
+         strncmp(row->path, "nvlink", strlen("nvlink")) != 0 &&
          nm_text_equal(nm_component_fact(component, "peer_through_iommu"), "true");
 }
 
@@ -29,7 +32,8 @@ static void find_rows(nm_fleet *fleet, nm_findings *findings, nm_grade grade, co
                       like_rows rows, const char *cause) {
   nm_pool *pool = &fleet->pool;
   if (rows.count)
-    nm_find(fleet, findings, grade, component, "%s%s: %s%s", rows.first->benchmark,
+    nm_find(fleet, findings, grade, component, "%s%s%s: %s%s", rows.first->benchmark,
+            *rows.first->peer ? nm_pool_format(pool, " to GPU %s", rows.first->peer) : "",
             rows.first->window ? nm_pool_format(pool, " in window %d", rows.first->window) : "",
             nm_text_join(pool, rows.first->reason, "; ", cause),
             rows.count > 1 ? nm_pool_format(pool, " (the first of %d such rows)", rows.count) : "");
@@ -37,7 +41,7 @@ static void find_rows(nm_fleet *fleet, nm_findings *findings, nm_grade grade, co
 
 // Returns whether any failed, with no setting to blame.
 static bool judge_rows(nm_fleet *fleet, nm_findings *findings, const nm_component *component) {
-  like_rows graded[NM_GRADE_COUNT] = {0}, unsupported = {0}, disturbed = {0};
+  like_rows graded[NM_GRADE_COUNT] = {0}, unsupported = {0}, disturbed = {0}, left_out = {0};
   int passed = 0, failed = 0;
   const nm_record *record = component->record;
   NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
@@ -45,6 +49,9 @@ static bool judge_rows(nm_fleet *fleet, nm_findings *findings, const nm_componen
       continue;
     const nm_grade grade = grade_row(row);
     passed += row->status == NM_STATUS_PASS;
+    if (row->status == NM_STATUS_SKIPPED && grade == NM_GRADE_PASS && nm_is_acceptance(record) &&
+        !*nm_record_lookup(record, "inject"))
+      add_like_row(&left_out, row);
     if (nm_row_is_disturbed(row))
       add_like_row(&disturbed, row);
     add_like_row(row->status > NM_STATUS_PASS && nm_crosses_iommu(component, row) ? &unsupported : &graded[grade], row);
@@ -58,6 +65,7 @@ static bool judge_rows(nm_fleet *fleet, nm_findings *findings, const nm_componen
   find_rows(fleet, findings, NM_GRADE_INCOMPLETE, component, disturbed,
             component->is_gpu ? "disturbed by another process on the GPU, or on the core that feeds it"
                               : "disturbed: another process, a CPU quota or the hypervisor took processor time");
+  find_rows(fleet, findings, NM_GRADE_WARN, component, left_out, "so it was not tested");
   if (!passed && findings->grade < NM_GRADE_INCOMPLETE)
     nm_find(fleet, findings, NM_GRADE_INCOMPLETE, component, "nothing was validated on it");
   return failed;
@@ -85,9 +93,10 @@ void nm_judge_health(nm_fleet *fleet, nm_attempt *attempt) {
   NM_EACH (const nm_component, part, attempt->components, attempt->component_count) {
     const bool work_failed = judge_rows(fleet, findings, part);
     if (part->is_gpu)
-      nm_judge_sensors(fleet, findings, part, work_failed);
+      nm_judge_sensors(fleet, attempt, part, work_failed);
   }
   nm_judge_coverage(fleet, attempt);
+  nm_judge_host(fleet, attempt);
   for (int r = 0; r < attempt->record_count; r++)
     judge_record(fleet, findings, attempt->records[r]);
 }

@@ -70,7 +70,19 @@ static void recall_attempts(nm_fleet *fleet, const nm_node *node) {
             "GPUs are missing: %d tested, %d in an earlier attempt", nm_count_gpus(latest), most_gpus);
 }
 
+// Where any node has had the whole test, a quick check does not stand in for it.
+static void refuse_quick_checks(nm_fleet *fleet) {
+  bool has_acceptance = false;
+  NM_EACH (const nm_record, record, fleet->records->records, fleet->records->count)
+    has_acceptance |= nm_is_acceptance(record) && !nm_is_quick_check(record);
+  NM_EACH (const nm_node, node, fleet->nodes, has_acceptance ? fleet->node_count : 0)
+    if (nm_latest(node)->record_count && nm_is_quick_check(nm_latest(node)->records[0]))
+      nm_find(fleet, &nm_latest(node)->findings, NM_GRADE_INCOMPLETE, NULL,
+              "its latest attempt is a quick check, which is no acceptance: retest, or move the record away");
+}
+
 void nm_judge_history(nm_fleet *fleet) {
+  refuse_quick_checks(fleet);
   nm_groups offences = {0};
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (const nm_attempt *attempt = node->attempts; attempt <= nm_latest(node); attempt++)

@@ -122,3 +122,12 @@ const char *nm_hostlist_compress(nm_pool *pool, const char *const *hosts, int co
     fclose(out);
   return text;
 }
+
+static int in_host_order(const void *left, const void *right) {
+  return nm_host_order(*(const char *const *)left, *(const char *const *)right);
+}
+
+const char *nm_hostlist_of_any(nm_pool *pool, const char **hosts, int count) {
+  qsort(hosts, count, sizeof *hosts, in_host_order);
+  return nm_hostlist_compress(pool, hosts, count);
+}

@@ -4,6 +4,7 @@
 #include "driver/fleet/sheet.h"
 #include "driver/planning/sizes.h"
 #include "driver/records/writer.h"
+#include "driver/reports/network/planes.h"
 #include "driver/support/groups.h"
 #include "driver/support/names.h"
 #include "driver/support/text.h"
@@ -18,6 +19,12 @@ enum { MOST_LIMITS = 5000, MOST_TITLE_LINES = 100 };
 enum { DEVICE, BENCHMARK, VARIANT, SIZE, UNIT, MIN, MAX, COLUMN_COUNT };
 
 static const char *const column_names[COLUMN_COUNT] = {"device", "benchmark", "variant", "size", "unit", "min", "max"};
+
+// What a limit needs to know of the network test's benchmarks.
+static const nm_benchmark network_benchmarks[] = {{"net.latency", .extents = {"bytes"}},
+                                                  {"net.bandwidth", .extents = {"bytes"}},
+                                                  {"net.allreduce", .extents = {"bytes"}},
+                                                  {"net.alltoall", .extents = {"bytes"}}};
 
 typedef struct reading {
   nm_limits *limits;
@@ -96,10 +103,12 @@ static const char *choice(const reading *from, int column) {
 
 static const nm_benchmark *find_benchmark(const reading *from, nm_error *error) {
   nm_guess guess = {.typed = cell(from, BENCHMARK)};
-  for (int b = 0; b < from->registry->count; b++) {
-    if (strcasecmp(guess.typed, from->registry->benchmark[b]->name) == 0)
-      return from->registry->benchmark[b];
-    nm_guess_consider(&guess, from->registry->benchmark[b]->name);
+  const int count = from->registry->count;
+  for (int b = 0; b < count + NM_LENGTH(network_benchmarks); b++) {
+    const nm_benchmark *benchmark = b < count ? from->registry->benchmark[b] : &network_benchmarks[b - count];
+    if (strcasecmp(guess.typed, benchmark->name) == 0)
+      return benchmark;
+    nm_guess_consider(&guess, benchmark->name);
   }
   if (*guess.typed)
     nm_guess_fail(&guess, "unknown benchmark", error);
@@ -125,17 +134,27 @@ static int read_size(const reading *from, const nm_benchmark *benchmark, nm_limi
   return 0;
 }
 
-static int read_bounds(const reading *from, const nm_benchmark *benchmark, nm_limit *limit, nm_error *error) {
+static int read_unit(const reading *from, const nm_benchmark *benchmark, double *factor, nm_error *error) {
   nm_unit kind;
-  double factor;
-  if (nm_unit_parse(cell(from, UNIT), &kind, &factor, error) != 0)
+  if (nm_is_latency(benchmark->name))
+    return nm_time_unit_parse(cell(from, UNIT), factor, error);
+  if (nm_unit_parse(cell(from, UNIT), &kind, factor, error) != 0)
     return -1;
   if (kind != nm_unit_of_rate(benchmark->rate))
     return nm_fail(error, "%s is measured in %s, which '%s' does not convert to", benchmark->name,
                    nm_unit_names[nm_unit_of_rate(benchmark->rate)], cell(from, UNIT));
+  return 0;
+}
+
+static int read_bounds(const reading *from, const nm_benchmark *benchmark, nm_limit *limit, nm_error *error) {
+  double factor = 1;
+  if (read_unit(from, benchmark, &factor, error) != 0)
+    return -1;
   // Where commas separate, a spreadsheet's points are decimal.
   const bool point_is_decimal = from->separator == ',';
   const char *min = cell(from, MIN), *max = cell(from, MAX);
+  if (nm_is_latency(benchmark->name) && !*max)
+    return nm_fail(error, "the row has no max, which is what limits a latency");
   if (!*min && !*max)
     return nm_fail(error, "the row has no min");
   if ((*min && nm_number_parse(min, point_is_decimal, &limit->min, error) != 0) ||
@@ -188,6 +207,18 @@ static int read_limit(reading *from, nm_error *error) {
   return add_limit(from, &limit, error);
 }
 
+// They are judged apart from the nodes'.
+static void set_network_limits_aside(nm_limits *limits) {
+  const int count = limits->count;
+  limits->network = nm_pool_allocate(&limits->pool, count, sizeof *limits->network);
+  limits->count = 0;
+  NM_EACH (const nm_limit, limit, limits->limit, count)
+    if (nm_pattern_matches("net", limit->benchmark, NULL))
+      limits->network[limits->network_count++] = *limit;
+    else
+      limits->limit[limits->count++] = *limit;
+}
+
 // Files that were joined repeat their header, perhaps in another order.
 static int read_rows(reading *from, nm_error *error) {
   int status = find_header(from, error);
@@ -206,7 +237,10 @@ int nm_limits_read(const char *path, const nm_registry *registry, nm_limits *lim
   reading from = {limits, .registry = registry};
   if (nm_sheet_open(&limits->pool, path, &from.sheet, &limits->sha256, error) != 0)
     return nm_fail(error, "the limits file %s: %s", limits->path, error->text);
-  return read_rows(&from, error) == 0 ? 0 : nm_fail(error, "%s:%d: %s", limits->path, from.row.line, error->text);
+  if (read_rows(&from, error) != 0)
+    return nm_fail(error, "%s:%d: %s", limits->path, from.row.line, error->text);
+  set_network_limits_aside(limits);
+  return 0;
 }
 
 void nm_limits_free(nm_limits *limits) {

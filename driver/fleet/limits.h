@@ -9,14 +9,14 @@ typedef struct nm_limit {
   const char *device;         // a glob on the model
   const char *benchmark;      // as records spell it
   const char *variant, *size; // empty: any
-  double min, max;            // in the records' unit; 0 and infinity where absent
+  double min, max;            // in the records' unit, or microseconds for a latency; 0 and infinity where absent
 } nm_limit;
 
 typedef struct nm_limits {
   const char *path;
-  nm_checksum sha256; // of the file
-  nm_limit *limit;
-  int count;
+  nm_checksum sha256;        // of the file
+  nm_limit *limit, *network; // of nodes, and of the network test
+  int count, network_count;
   nm_pool pool;
 } nm_limits;
 

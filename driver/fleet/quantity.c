@@ -4,6 +4,7 @@
 #include "driver/fleet/sheet.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,18 +58,45 @@ int nm_unit_parse(const char *text, nm_unit *kind, double *factor, nm_error *err
   static const struct {
     const char *name;
     nm_unit kind;
-  } bases[] = {{"B/s", NM_UNIT_BYTES},   {"B/sec", NM_UNIT_BYTES},   {"FLOP/s", NM_UNIT_FLOPS},
-               {"FLOPS", NM_UNIT_FLOPS}, {"FLOPS/s", NM_UNIT_FLOPS}, {"launch/s", NM_UNIT_LAUNCHES}};
+    bool is_bits;
+  } bases[] = {{"B/s", NM_UNIT_BYTES, false},     {"B/sec", NM_UNIT_BYTES, false},
+               {"FLOP/s", NM_UNIT_FLOPS, false},  {"FLOPS", NM_UNIT_FLOPS, false},
+               {"FLOPS/s", NM_UNIT_FLOPS, false}, {"launch/s", NM_UNIT_LAUNCHES, false},
+               {"load/s", NM_UNIT_LOADS, false},  {"bit/s", NM_UNIT_BYTES, true}};
   if (isupper((unsigned char)*text) && strstr(text, "b/s"))
-    return nm_fail(error, "'%s' may mean bits: write B for bytes", text);
+    return nm_fail(error, "'%s' may mean bits: write B for bytes, or bit", text);
   for (int p = 0; p < NM_LENGTH(prefixes); p++)
     for (int b = 0; b < NM_LENGTH(bases); b++) {
       const size_t length = strlen(prefixes[p].name);
       if (strncasecmp(text, prefixes[p].name, length) == 0 && strcasecmp(text + length, bases[b].name) == 0) {
         *kind = bases[b].kind;
-        *factor = prefixes[p].size / nm_unit_sizes[*kind];
+        *factor = prefixes[p].size / nm_unit_sizes[*kind] / (bases[b].is_bits ? 8 : 1);
         return 0;
       }
     }
   return nm_fail(error, "unknown unit '%s': use one such as MB/s, GB/s, TB/s, GFLOP/s or TFLOP/s", text);
+}
+
+int nm_time_unit_parse(const char *text, double *factor, nm_error *error) {
+  static const struct {
+    const char *name;
+    double microseconds;
+  } units[] = {{"ns", 1e-3}, {"us", 1}, {"usec", 1}, {"\u00b5s", 1}, {"\u03bcs", 1}, {"ms", 1e3}, {"s", 1e6}};
+  for (int u = 0; u < NM_LENGTH(units); u++)
+    if (strcasecmp(text, units[u].name) == 0) {
+      *factor = units[u].microseconds;
+      return 0;
+    }
+  return nm_fail(error, "a latency is measured in ns, us or ms, which '%s' does not convert to", text);
+}
+
+int nm_memory_size_parse(const char *what, const char *text, double *bytes, nm_error *error) {
+  static const char prefixes[] = "MGT";
+  char *unit;
+  const double number = strtod(text, &unit);
+  unit += strspn(unit, " ");
+  if (!(number > 0 && number < 1e9) || fnmatch("[MGT]?(B|iB)", unit, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+    return nm_fail(error, "bad %s '%s': give a size such as 512G or 1.5T", what, text);
+  *bytes = ldexp(number, 20 + 10 * (int)(strchr(prefixes, toupper((unsigned char)*unit)) - prefixes));
+  return 0;
 }

@@ -4,19 +4,35 @@
 
 #include <math.h>
 #include <nestmark/indices.h>
+#include <string.h>
 
 // Of a GPU's free memory; and of all its memory, so that the test does not shrink round another process.
 static const double FREE_SHARE = 0.93, LEAST_SHARE = 0.85;
 
+// The four products of a load then take under 3% of a GPU's memory, of the 7% that the pattern leaves.
+enum { MEMORY_BYTES_PER_PRODUCT_ELEMENT = 1200 };
+
+// Of a NUMA node's pattern in a quick check, for each core.
+static const double QUICK_PATTERN_BYTES = 0x1p24;
+
 typedef struct test_list {
-  const char *benchmarks[6];
+  const char *benchmarks[10];
   nm_role role; // of the one variant that runs
+  bool is_load;
 } test_list;
 
-static const test_list ceilings = {
-    {"ceiling.triad", "ceiling.fma.f32", "ceiling.fma.f64", "ceiling.mma.f64", "ceiling.mma.bf16"}, NM_TUNED};
-static const test_list links = {{"ceiling.h2d", "ceiling.d2h", "ceiling.p2p"}, NM_PEER};
-static const test_list loads = {{"stress.memory", "stress.fma", "stress.mma"}, NM_TUNED};
+static const test_list ceilings = {{"ceiling.triad", "ceiling.fma.f32", "ceiling.fma.f64", "ceiling.mma.f64",
+                                    "ceiling.mma.bf16", "ceiling.gemm.bf16", "ceiling.gemm.fp16", "ceiling.gemm.fp8",
+                                    "ceiling.gemm.tf32"},
+                                   .role = NM_TUNED};
+static const test_list links = {{"ceiling.h2d", "ceiling.d2h", "ceiling.p2p"}, .role = NM_PEER};
+static const test_list all_links = {{"ceiling.allreduce"}, .role = NM_PEER};
+static const test_list loads = {{"stress.memory", "stress.fma", "stress.mma", "stress.gemm.bf16", "stress.gemm.fp16",
+                                 "stress.gemm.fp8", "stress.gemm.tf32"},
+                                NM_TUNED,
+                                true};
+static const test_list quick_ceilings = {{"ceiling.triad", "ceiling.fma.f32"}, .role = NM_TUNED};
+static const test_list quick_loads = {{"stress.memory", "stress.fma", "stress.mma"}, NM_TUNED, true};
 
 typedef struct planner {
   nm_plan *plan;
@@ -45,15 +61,34 @@ static double pattern_bytes(const planner *from, const nm_device_info *device) {
   int sharers = 0;
   NM_EACH (const nm_device_info, gpu, hardware->gpu, hardware->gpu_count)
     sharers += gpu->gpu.shares_host_memory;
+  const double most = from->plan->request->is_quick_check ? QUICK_PATTERN_BYTES * device->units : INFINITY;
   if (device->backend == NM_OPENMP)
-    return from->memory_share * unused / (sharers ? 2 : 1);
+    return fmin(most, from->memory_share * unused / (sharers ? 2 : 1));
   if (device->gpu.shares_host_memory)
-    return from->memory_share * unused / (2 * fmax(1, sharers));
+    return fmin(most, from->memory_share * unused / (2 * fmax(1, sharers)));
   return fmax(FREE_SHARE * unused, LEAST_SHARE * (double)device->memory_bytes);
 }
 
-static int64_t pattern_words(const planner *from, const nm_device_info *device) {
-  return nm_max(1, (int64_t)(pattern_bytes(from, device) / sizeof(uint64_t)));
+static int64_t load_size(const planner *from, const nm_case *usual, const nm_device_info *device) {
+  if (!usual->benchmark->sizes.quick)
+    return nm_max(1, (int64_t)(pattern_bytes(from, device) / sizeof(uint64_t)));
+  if (strstr(usual->benchmark->name, ".gemm."))
+    return nm_min(usual->extent[0], device->memory_bytes / MEMORY_BYTES_PER_PRODUCT_ELEMENT);
+  return usual->extent[0] * device->units;
+}
+
+// A load has a row for each window, and a copy between GPUs one for each peer.
+static void add_rows(nm_plan *plan, const test_list *list, const char *name, nm_row row) {
+  if (list->is_load) {
+    for (row.window = 1; row.window <= plan->request->windows; row.window++)
+      nm_plan_add_row(plan, row);
+  } else if (strcmp(name, "ceiling.p2p") == 0) {
+    for (row.path = row.device->gpu.paths; nm_row_peer(&row) < NM_MAX_DEVICES; row.path++)
+      if (row.path->is_open)
+        nm_plan_add_row(plan, row);
+  } else {
+    nm_plan_add_row(plan, row);
+  }
 }
 
 static void add_case(const planner *from, const char *name, const test_list *list, const nm_device_info *device) {
@@ -63,12 +98,15 @@ static void add_case(const planner *from, const char *name, const test_list *lis
   if (!variant)
     return;
   nm_case next = nm_plan_usual_case(plan, benchmark, nm_device_cache_bytes(device));
-  if (list == &loads)
-    next.extent[0] = benchmark->sizes.quick ? next.extent[0] * device->units : pattern_words(from, device);
+  if (list->is_load)
+    next.extent[0] = load_size(from, &next, device);
+  if (list == &all_links)
+    next.extent[1] = plan->hardware->gpu_count;
   next.first_row = plan->row_count;
-  for (int window = 0; window < (list == &loads ? plan->request->windows : 1); window++)
-    nm_plan_add_row(plan, (nm_row){.device = device, .variant = variant, .window = list == &loads ? window + 1 : 0});
+  add_rows(plan, list, name, (nm_row){.device = device, .variant = variant});
   next.end_row = plan->row_count;
+  if (next.first_row == next.end_row)
+    return;
   plan->cases = nm_grow(plan->cases, plan->case_count, sizeof *plan->cases);
   plan->cases[plan->case_count++] = next;
 }
@@ -111,7 +149,7 @@ static int count_feeders(const nm_plan *plan, const nm_device_info *part) {
 static void add_load(const planner *from, const nm_device_info *device, nm_device_info host) {
   nm_plan *plan = from->plan;
   const int shift = plan->shift_count;
-  add_shift(from, &loads, device, host);
+  add_shift(from, plan->request->is_quick_check ? &quick_loads : &loads, device, host);
   if (shift < plan->shift_count)
     plan->shifts[shift].feeders = device->backend == NM_CUDA ? 1 : count_feeders(plan, device);
 }
@@ -122,28 +160,41 @@ static void add_cpu_ceilings(planner *from, int parts) {
     add_shift(from, &ceilings, part, *part);
 }
 
+// One GPU at a time, since neighbours may share a PCIe switch. The sum needs GPUs 0 to N - 1, with no other task on
+// them.
+static void add_links(planner *from) {
+  const nm_plan *plan = from->plan;
+  const nm_hardware *hardware = plan->hardware;
+  const int gpus = hardware->gpu_count;
+  for (int g = 0; g < gpus; g++) {
+    from->stage++;
+    add_shift(from, &links, &hardware->gpu[g], host_of(plan, g, false));
+  }
+  from->stage++;
+  if (gpus > 1 && plan->request->task.count < 2 && hardware->gpu[gpus - 1].index == gpus - 1)
+    add_shift(from, &all_links, &hardware->gpu[0], hardware->part[0]);
+}
+
 void nm_screening_plan(const nm_request *request, const nm_hardware *hardware, const nm_registry *registry,
                        double memory_share, nm_plan *plan) {
   *plan = (nm_plan){request, hardware, .registry = registry};
   planner from = {plan, memory_share, 0};
+  const bool is_quick = request->is_quick_check;
   const int parts = request->backends[NM_OPENMP] ? hardware->part_count : 0;
   for (int g = 0; g < hardware->gpu_count; g++)
-    add_shift(&from, &ceilings, &hardware->gpu[g], host_of(plan, g, false));
-  // One GPU at a time, since neighbours may share a PCIe switch.
-  for (int g = 0; g < hardware->gpu_count; g++) {
-    from.stage++;
-    add_shift(&from, &links, &hardware->gpu[g], host_of(plan, g, false));
-  }
+    add_shift(&from, is_quick ? &quick_ceilings : &ceilings, &hardware->gpu[g], host_of(plan, g, false));
+  if (!is_quick)
+    add_links(&from);
   // Other tasks do not wait for this one, and keep cores busy until their load is over.
   const bool is_alone = request->task.count < 2;
-  if (is_alone)
+  if (is_alone && !is_quick)
     add_cpu_ceilings(&from, parts);
   from.stage++;
   for (int g = 0; g < hardware->gpu_count; g++)
     add_load(&from, &hardware->gpu[g], host_of(plan, g, true));
   for (int p = 0; p < parts; p++)
     add_load(&from, &hardware->part[p], hardware->part[p]);
-  if (!is_alone)
+  if (!is_alone && !is_quick)
     add_cpu_ceilings(&from, parts);
   // Only now have the cases stopped moving.
   NM_EACH (const nm_case, of, plan->cases, plan->case_count)

@@ -1,22 +1,13 @@
+#include "driver/fleet/network/network.h"
 #include "driver/fleet/outputs.h"
-#include "driver/reports/numbers.h"
+#include "driver/reports/network/tables.h"
 #include "driver/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_HISTOGRAMS = 100 };
-
-static void add_columns(nm_table *table, const char *const *titles, int count, int first_number) {
-  for (int c = 0; c < count; c++)
-    nm_table_add_column(table, titles[c], c < first_number ? NM_COLUMN_WORDS : NM_COLUMN_NUMBER);
-}
-
-static void add_cells(nm_table *table, const char *const *cells) {
-  nm_table_row *row = nm_table_add_row(table);
-  for (int c = 0; c < table->column_count; c++)
-    row->cell[c] = cells[c];
-}
 
 static const char *show_finding(nm_pool *pool, const nm_finding *finding) {
   return nm_pool_format(pool, "%s: %s", nm_finding_label(finding), finding->text);
@@ -71,16 +62,17 @@ static void write_likes(const nm_document *document, const nm_fleet *fleet) {
                                        "slowest", "median",  "fastest", "min"};
   nm_table table = {.caption = "Figures of the latest attempts"};
   nm_pool *pool = &table.pool;
-  add_columns(&table, titles, NM_LENGTH(titles), 4);
+  nm_add_columns(&table, titles, NM_LENGTH(titles), 4);
   const char *section = "";
   NM_EACH (const nm_like, like, fleet->likes, fleet->like_count) {
     const nm_record_row *test = like->test;
-    add_cells(&table,
-              (const char *[]){test->benchmark, nm_text_join(pool, test->variant, " ", test->params),
-                               test->window ? "" : nm_show_size(pool, test->size), nm_unit_names[test->unit],
-                               nm_pool_format(pool, "%d", like->count), nm_show_figure(pool, like->rates[0]),
-                               nm_show_figure(pool, like->median), nm_show_figure(pool, like->rates[like->count - 1]),
-                               show_floor(pool, like->floor)});
+    nm_add_cells(&table,
+                 (const char *[]){test->benchmark,
+                                  nm_text_join(pool, test->variant, " ", *test->path ? test->path : test->params),
+                                  test->window ? "" : nm_show_size(pool, test->size), nm_unit_names[test->unit],
+                                  nm_pool_format(pool, "%d", like->count), nm_show_figure(pool, like->rates[0]),
+                                  nm_show_figure(pool, like->median),
+                                  nm_show_figure(pool, like->rates[like->count - 1]), show_floor(pool, like->floor)});
     if (!nm_text_equal(section, name_like(pool, like)))
       section = table.rows[table.row_count - 1].section = name_like(pool, like);
   }
@@ -123,119 +115,83 @@ static const char *describe_component(nm_pool *pool, const nm_component *part) {
   return row && row->threads ? nm_text_join(pool, text, ", ", nm_text_count(pool, row->threads, "thread")) : text;
 }
 
-// The pattern goes over its memory four times a call.
+// The pattern's size is in words of 8 bytes.
 static const char *show_extent(nm_pool *pool, const nm_record_row *row) {
   if (!row->window)
     return nm_show_size(pool, row->size);
-  return row->unit == NM_UNIT_BYTES ? nm_show_bytes(pool, row->work[NM_UNIT_BYTES] / 4) : "";
+  const char *words = strchr(row->size, '=');
+  return row->unit == NM_UNIT_BYTES && words ? nm_show_bytes(pool, 8 * strtod(words + 1, NULL)) : "";
+}
+
+static const char *name_test(nm_pool *pool, const nm_record_row *row) {
+  return *row->peer ? nm_pool_format(pool, "%s to GPU %s", row->benchmark, row->peer) : row->benchmark;
+}
+
+static const char *show_share_of_peak(nm_pool *pool, const nm_figure *figure) {
+  const double share = figure->rate / figure->peak;
+  return isnan(share) ? "" : nm_pool_format(pool, "%.0f%%", 100 * share);
 }
 
 static void write_figures(const nm_document *document, const nm_attempt *attempt) {
-  static const char *const titles[] = {"test", "size", "status", "unit", "rate", "min", "since the first window"};
+  static const char *const titles[] = {"test", "size",    "status", "unit",
+                                       "rate", "of peak", "min",    "since the first window"};
   nm_table table = {.caption = "Figures"};
   nm_pool *pool = &table.pool;
-  add_columns(&table, titles, NM_LENGTH(titles), 4);
+  nm_add_columns(&table, titles, NM_LENGTH(titles), 4);
   NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
     NM_EACH (const nm_figure, figure, part->figures, part->figure_count) {
       const nm_record_row *row = figure->row, *first = figure->first_window;
       const double change = first && first != row ? first->time.median / row->time.median : NAN;
-      add_cells(&table, (const char *[]){row->benchmark, show_extent(pool, row),
-                                         nm_row_is_disturbed(row) ? "disturbed" : nm_status_names[row->status],
-                                         nm_unit_names[row->unit], nm_show_figure(pool, figure->rate),
-                                         show_floor(pool, figure->floor), nm_show_change(pool, change)});
+      nm_add_cells(&table, (const char *[]){name_test(pool, row), show_extent(pool, row),
+                                            nm_row_is_disturbed(row) ? "disturbed" : nm_status_names[row->status],
+                                            nm_unit_names[row->unit], nm_show_figure(pool, figure->rate),
+                                            show_share_of_peak(pool, figure), show_floor(pool, figure->floor),
+                                            nm_show_change(pool, change)});
       if (figure == part->figures)
         table.rows[table.row_count - 1].section = describe_component(pool, part);
     }
   nm_document_add_table(document, &table);
 }
 
-static const char *show_fact(const nm_component *part, const char *name) {
-  const char *value = nm_component_fact(part, name);
-  return *value ? value : "n/a";
+static void write_network(const nm_document *document, const nm_fleet *fleet, bool has_ports) {
+  NM_EACH (const nm_network_test, test, fleet->network_tests, fleet->network_test_count)
+    NM_EACH (const nm_plane, plane, test->planes, test->stands ? test->plane_count : 0) {
+      nm_write_network_sizes(document, plane, true);
+      if (has_ports)
+        nm_write_network_ports(document, plane);
+    }
 }
 
-static void add_gpu(nm_table *table, const nm_node *node, const nm_component *gpu) {
-  nm_pool *pool = &table->pool;
-  add_cells(table,
-            (const char *[]){node->host, show_fact(gpu, "index"), show_fact(gpu, "serial"), show_fact(gpu, "pci"),
-                             show_fact(gpu, "driver"), show_fact(gpu, "vbios"), show_fact(gpu, "ecc"),
-                             nm_show_bytes(pool, strtod(nm_component_fact(gpu, "memory_bytes"), NULL)),
-                             show_fact(gpu, "power_limit_w")});
+// What was not given is left to be filled in by hand.
+static void write_contract(const nm_document *document, const nm_criteria *criteria) {
+  static const char blank[] = "________________________";
+  nm_pool pool = {0};
+  document->format->paragraph(
+      document->out,
+      nm_pool_format(&pool, "System: %s", nm_text_printable(&pool, criteria->system ? criteria->system : blank)));
+  document->format->paragraph(
+      document->out, nm_pool_format(&pool, "Reference: %s",
+                                    nm_text_printable(&pool, criteria->reference ? criteria->reference : blank)));
+  nm_pool_free(&pool);
 }
 
-static void add_readings(nm_table *table, const nm_node *node, const nm_component *gpu) {
-  nm_pool *pool = &table->pool;
-  const double *load = gpu->under_load.value, *all = gpu->overall.value;
-  const double readings[] = {load[NM_SM_MHZ],
-                             load[NM_MEMORY_MHZ],
-                             load[NM_TEMPERATURE_C],
-                             load[NM_POWER_W],
-                             load[NM_ENERGY_J] / 1e3,
-                             100 * nm_share_of_load(gpu, NM_POWER_CAP_S),
-                             100 * (nm_share_of_load(gpu, NM_THERMAL_S) + nm_share_of_load(gpu, NM_SLOWDOWN_S)),
-                             gpu->pcie_generation,
-                             gpu->pcie_width,
-                             all[NM_PCIE_REPLAYS],
-                             all[NM_ECC_CORRECTED] + all[NM_ECC_UNCORRECTED],
-                             all[NM_REMAPPED_ROWS],
-                             all[NM_XID_EVENTS]};
-  const char *cells[2 + NM_LENGTH(readings)] = {node->host, show_fact(gpu, "index")};
-  for (int r = 0; r < NM_LENGTH(readings); r++)
-    cells[2 + r] = nm_show_reading(pool, readings[r]);
-  add_cells(table, cells);
-}
-
-static void add_node(nm_table *table, const nm_node *node) {
-  const nm_attempt *attempt = nm_latest(node);
-  const nm_record *record = attempt->records[0];
-  nm_pool *pool = &table->pool;
-  add_cells(table, (const char *[]){node->host, nm_grade_names[attempt->findings.grade], record->started,
-                                    nm_record_lookup(record, "commit"), nm_record_lookup(record, "cpu.model"),
-                                    nm_record_lookup(record, "cpu.cores_installed"),
-                                    nm_show_bytes(pool, strtod(nm_record_lookup(record, "cpu.memory_bytes"), NULL)),
-                                    nm_pool_format(pool, "%d", nm_count_gpus(attempt)),
-                                    nm_record_lookup(record, "acceptance.load_s")});
-}
-
-static void write_inventory(const nm_document *document, const nm_fleet *fleet) {
-  static const char *const node_titles[] = {"host",  "verdict", "tested", "build", "CPU",
-                                            "cores", "memory",  "GPUs",   "load s"};
-  static const char *const gpu_titles[] = {"host",  "GPU", "serial", "PCI",    "driver",
-                                           "VBIOS", "ECC", "memory", "limit W"};
-  static const char *const reading_titles[] = {"host",  "GPU",     "SM MHz",   "memory MHz", "°C",
-                                               "W",     "kJ",      "% capped", "% slowed",   "PCIe",
-                                               "lanes", "replays", "ECC",      "remapped",   "Xid"};
-  nm_table nodes = {.caption = "Nodes"}, gpus = {.caption = "GPUs"};
-  nm_table readings = {
-      "Telemetry under load",
-      .note = "The SM clock is a mean; temperature and power are peaks; the link is at its least. n/a: unavailable."};
-  add_columns(&nodes, node_titles, NM_LENGTH(node_titles), 5);
-  add_columns(&gpus, gpu_titles, NM_LENGTH(gpu_titles), 7);
-  add_columns(&readings, reading_titles, NM_LENGTH(reading_titles), 2);
-  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
-    const nm_attempt *attempt = nm_latest(node);
-    if (attempt->record_count)
-      add_node(&nodes, node);
-    for (int c = 0; c < attempt->component_count; c++)
-      if (attempt->components[c].is_gpu) {
-        add_gpu(&gpus, node, &attempt->components[c]);
-        add_readings(&readings, node, &attempt->components[c]);
-      }
-  }
-  nm_document_add_table(document, &nodes);
-  nm_document_add_table(document, &gpus);
-  nm_document_add_table(document, &readings);
+static void write_signatures(const nm_document *document) {
+  document->format->paragraph(
+      document->out, "For the supplier: ________________________ on ______________ Signature ________________________");
+  document->format->paragraph(
+      document->out, "For the customer: ________________________ on ______________ Signature ________________________");
 }
 
 static void write_page(const nm_document *document, const nm_fleet *fleet) {
   const nm_document_format *format = document->format;
   FILE *out = document->out;
   format->begin(out, "Hardware acceptance");
+  write_contract(document, fleet->criteria);
   write_verdict(document, fleet->verdict, &fleet->findings);
   write_hosts(document, fleet);
-  format->paragraph(out, "Each figure comes from work whose results were validated. The network was not tested.");
+  format->paragraph(out, "Each figure comes from work whose results were validated.");
   nm_write_terms(document, fleet);
-  format->paragraph(out, "Accepted by ________________________ on ______________ Signature ________________________");
+  write_signatures(document);
   format->heading(out, 1, "Findings");
   write_findings(document, fleet);
   format->heading(out, 1, "Distributions");
@@ -244,8 +200,12 @@ static void write_page(const nm_document *document, const nm_fleet *fleet) {
   for (int l = 0; l < fleet->like_count && l < MOST_HISTOGRAMS; l++)
     write_histogram(out, &fleet->likes[l]);
   fputs("</div>\n", out);
+  nm_write_device_figures(document, fleet);
+  if (fleet->network_test_count)
+    format->heading(out, 1, "Network");
+  write_network(document, fleet, true);
   format->heading(out, 1, "Inventory");
-  write_inventory(document, fleet);
+  nm_write_inventory(document, fleet);
   nm_write_checksums(document, fleet);
   fputs(format->ending, out);
 }
@@ -257,12 +217,13 @@ void nm_write_sign_off(const nm_document *document, const nm_fleet *fleet) {
     return;
   }
   if (fleet->node_count == 1) {
-    write_inventory(document, fleet);
+    nm_write_inventory(document, fleet);
     write_figures(document, nm_latest(fleet->nodes));
     nm_write_checksums(document, fleet);
   } else {
     write_likes(document, fleet);
   }
+  write_network(document, fleet, false);
   nm_write_terms(document, fleet);
   write_findings(document, fleet);
   if (fleet->node_count > 1)

@@ -1,14 +1,11 @@
-// Figures against limits, against their like, and against the start of their own soak.
+// Figures against limits, against their device's own peak, against their like, and against the start of their own soak.
 #include "driver/fleet/judging.h"
+#include "driver/fleet/waivers.h"
+#include "driver/records/peaks.h"
 
 #include <string.h>
 
-// A figure is an outlier by its gap to the median and by its robust score together: the gap alone would blame a wide
-// fleet, and the score alone a tight one. The score's threshold is Iglewicz and Hoaglin's.
-static const double GAP_TO_WARN = 0.05, GAP_TO_FAIL = 0.10, OUTLYING_SCORE = 3.5;
-static const double DEVIATION_PER_MEDIAN_DISTANCE = 1.4826; // of a normal distribution
-static const double FAR_ABOVE_MEDIAN = 1.25, FAR_ABOVE_FLOOR = 50;
-enum { FEWEST_TO_COMPARE = 3 };
+static const double FAR_ABOVE_FLOOR = 50;
 
 typedef struct subject {
   nm_fleet *fleet;
@@ -55,7 +52,9 @@ static const char *explain_gpu(nm_pool *pool, const nm_component *gpu) {
 static const char *likely_cause(const subject *of) {
   const nm_record_row *row = of->figure->row;
   if (of->component->is_gpu && nm_text_equal(row->benchmark, "ceiling.p2p"))
-    return "the link to its peer";
+    return nm_pool_format(&of->fleet->pool, "the link to %s%s", *row->peer ? "GPU " : "its peer", row->peer);
+  if (nm_text_equal(row->benchmark, "ceiling.allreduce"))
+    return "a link between any two of the node's GPUs";
   if (of->component->is_gpu)
     return (is_host_link(row) ? explain_link : explain_gpu)(&of->fleet->pool, of->component);
   if (row->flags & NM_FLAG_THROTTLED)
@@ -98,20 +97,39 @@ static void find_slow(const subject *of, nm_grade grade, bool against_limit, con
 
 static void judge_against_like(const subject *of) {
   const nm_like *like = of->figure->like;
-  const double shortfall = like->median - of->figure->rate, gap = shortfall / like->median;
-  const bool stands_out = like->count >= FEWEST_TO_COMPARE && shortfall >= OUTLYING_SCORE * like->deviation;
-  // Where half the devices are slow none stands out, but a wide gap is still worth a look.
-  if (gap >= (stands_out ? GAP_TO_WARN : GAP_TO_FAIL))
-    find_slow(of, stands_out && gap >= GAP_TO_FAIL ? NM_GRADE_SLOW : NM_GRADE_WARN, false,
-              nm_pool_format(&of->fleet->pool, "the median of %d like it", like->count), like->median);
+  const nm_grade grade = nm_like_grade(like, of->figure->rate);
+  if (grade != NM_GRADE_PASS)
+    find_slow(of, grade, false, nm_pool_format(&of->fleet->pool, "the median of %d like it", like->count),
+              like->median);
+}
+
+// Links that several tasks measure at once may share a switch.
+static void judge_against_peak(const subject *of) {
+  const nm_component *gpu = of->component;
+  nm_figure *figure = of->figure;
+  nm_pool *pool = &of->fleet->pool;
+  if (!gpu->is_gpu || !nm_is_acceptance(gpu->record) ||
+      (is_host_link(figure->row) && *nm_record_lookup(gpu->record, "task.count")))
+    return;
+  const nm_peak peak = nm_row_peak(gpu->record, gpu->path, figure->row);
+  figure->peak = peak.rate;
+  if (!(figure->rate < peak.least_share * peak.rate))
+    return;
+  const char *setting = excuse(of, true);
+  nm_find_waivable(
+      of->fleet, &of->attempt->findings, setting ? NM_GRADE_INCOMPLETE : NM_GRADE_SLOW, gpu, NM_WAIVE_BELOW_PEAK,
+      nm_pool_format(pool, "%s is %s %s, %.0f%% of its own peak of %s, where %.0f%% is required. Likely cause: %s",
+                     figure->row->benchmark, nm_show_figure(pool, figure->rate), nm_unit_names[figure->row->unit],
+                     100 * figure->rate / peak.rate, nm_show_figure(pool, peak.rate), 100 * peak.least_share,
+                     setting ? setting : likely_cause(of)));
 }
 
 // Only a loss that both windows' intervals leave no doubt of counts.
 static void judge_against_start(const subject *of) {
   const nm_estimate first = nm_row_rate(of->figure->first_window), last = nm_row_rate(of->figure->row);
   const double loss = 1 - last.high / first.low;
-  if (loss >= GAP_TO_WARN || (isnan(loss) && 1 - last.median / first.median >= GAP_TO_FAIL))
-    find_slow(of, loss >= GAP_TO_FAIL ? NM_GRADE_SLOW : NM_GRADE_WARN, false, "the first window of its soak",
+  if (loss >= NM_GAP_TO_WARN || (isnan(loss) && 1 - last.median / first.median >= NM_GAP_TO_FAIL))
+    find_slow(of, loss >= NM_GAP_TO_FAIL ? NM_GRADE_SLOW : NM_GRADE_WARN, false, "the first window of its soak",
               first.median);
 }
 
@@ -133,10 +151,11 @@ static void apply_limit(const subject *of, const nm_limit *limit) {
             nm_show_figure(pool, limit->max));
 }
 
-// Such a task is incomplete for that alone.
+// Such a task is incomplete for that alone. A quick check is meant to leave tests out.
 static bool is_partial(const nm_fleet *fleet, const nm_attempt *attempt) {
-  return fleet->criteria->is_own_record && *nm_record_lookup(attempt->records[0], "task.count") &&
-         nm_count_gpus(attempt);
+  return nm_is_quick_check(attempt->records[0]) ||
+         (fleet->criteria->is_own_record && *nm_record_lookup(attempt->records[0], "task.count") &&
+          nm_count_gpus(attempt));
 }
 
 // Returns whether the limit matched a row.
@@ -169,7 +188,7 @@ static void judge_against_limits(nm_fleet *fleet, nm_attempt *attempt, limit_use
   if (!matched && !is_partial(fleet, attempt) && attempt->findings.grade < NM_GRADE_INCOMPLETE)
     nm_find(fleet, &attempt->findings, NM_GRADE_INCOMPLETE, NULL, "no limit in %s names its hardware", limits->path);
   NM_EACH (const nm_component, part, attempt->components, matched ? attempt->component_count : 0) {
-    bool has_limit = !part->is_gpu;
+    bool has_limit = !part->is_gpu || nm_is_quick_check(part->record);
     for (int f = 0; f < part->figure_count; f++)
       has_limit |= part->figures[f].has_limit;
     if (!has_limit)
@@ -191,10 +210,13 @@ static void review_limits(nm_fleet *fleet, const limit_use *uses) {
   }
 }
 
-// The pattern's size follows the free memory, and does not change its rate. A soak runs hotter than a short load.
+// The pattern's size follows the free memory, and does not change its rate. A soak runs hotter than a short load, and a
+// quick check cooler. Copies over PCIe differ with the places of both GPUs.
 static char *like_key(const nm_component *component, const nm_record_row *row, const char *build) {
-  return nm_format("%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\t%d", component->model, row->backend, row->benchmark, row->variant,
-                   row->window ? "" : row->size, row->params, row->threads, build, row->window > 1);
+  const bool is_over_pcie = nm_text_equal(row->path, "pcie");
+  return nm_format("%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\t%d\t%s\t%s\t%s", component->model, row->backend, row->benchmark,
+                   row->variant, row->window ? "" : row->size, row->params, row->threads, build, row->window > 1,
+                   row->path, is_over_pcie ? nm_component_fact(component, "index") : "", is_over_pcie ? row->peer : "");
 }
 
 static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *like) {
@@ -208,20 +230,14 @@ static void describe_like(nm_fleet *fleet, const nm_group *figures, nm_like *lik
       like->is_fair = like->is_fair || !excuse(of, true);
     }
   }
-  nm_sort_rising(like->rates, like->count);
-  like->median = nm_estimate_median(like->rates, like->count).median;
-  double *distances = nm_allocate(like->count, sizeof *distances);
-  for (int f = 0; f < like->count; f++)
-    distances[f] = fabs(like->rates[f] - like->median);
-  like->deviation = DEVIATION_PER_MEDIAN_DISTANCE * nm_estimate_median(distances, like->count).median;
-  free(distances);
+  nm_like_summarise(like);
 }
 
 // The figures of an earlier attempt are judged by a like, but are no part of it: their subjects have no attempt.
 static void sort_figures(nm_fleet *fleet, nm_attempt *attempt, bool is_latest, nm_groups *groups, nm_pool *pool) {
   NM_EACH (const nm_component, part, attempt->components, attempt->component_count) {
-    const char *build =
-        nm_pool_format(pool, "%s %s", nm_record_lookup(part->record, "commit"), nm_component_fact(part, "isa"));
+    const char *build = nm_pool_format(pool, "%s %s %d", nm_record_lookup(part->record, "commit"),
+                                       nm_component_fact(part, "isa"), nm_is_quick_check(part->record));
     subject *subjects = nm_pool_allocate(pool, part->figure_count, sizeof *subjects);
     for (int f = 0; f < part->figure_count; f++) {
       if (!(part->figures[f].rate > 0))
@@ -248,11 +264,10 @@ static void find_likes(nm_fleet *fleet) {
   for (int g = 0; g < groups.count; g++) {
     nm_like *like = &fleet->likes[g];
     describe_like(fleet, &groups.group[g], like);
-    const double best = like->rates[like->count - 1];
-    if (best > FAR_ABOVE_MEDIAN * like->median && best > like->median + OUTLYING_SCORE * like->deviation)
+    if (nm_like_lead(like) > 0)
       nm_find(fleet, &fleet->findings, NM_GRADE_WARN, NULL,
               "the best %s of %s is %.1f times the median: most may be slow", like->test->benchmark, like->test->device,
-              best / like->median);
+              nm_like_lead(like));
   }
   nm_groups_free(&groups);
   nm_pool_free(&scratch);
@@ -262,6 +277,7 @@ static void judge_figure(const subject *of, bool is_latest) {
   const nm_figure *figure = of->figure;
   if (figure->first_window && figure->first_window != figure->row)
     judge_against_start(of);
+  judge_against_peak(of);
   if (!figure->like)
     return;
   if (!(figure->rate < figure->floor)) // or it has been named already
@@ -270,8 +286,9 @@ static void judge_figure(const subject *of, bool is_latest) {
     return;
   figure->like->floor = fmax(figure->like->floor, figure->floor);
   of->fleet->figure_count++;
+  of->fleet->peak_count += !isnan(figure->peak);
   of->fleet->limited_count += figure->has_limit;
-  of->fleet->compared_count += figure->like->count >= FEWEST_TO_COMPARE;
+  of->fleet->compared_count += figure->like->count >= NM_FEWEST_TO_COMPARE;
 }
 
 void nm_judge_speed(nm_fleet *fleet) {

@@ -24,6 +24,20 @@ static nm_checksum checksum_of_all(const nm_record_set *set) {
   return nm_sha256_finish(hash);
 }
 
+static const char *list_expectations(nm_pool *pool, const nm_criteria *criteria) {
+  const char *const items[] = {
+      criteria->gpus_per_node > 0 ? nm_text_count(pool, criteria->gpus_per_node, "GPU") : "",
+      criteria->cores ? nm_text_count(pool, criteria->cores, "core") : "",
+      criteria->memory_bytes > 0 ? nm_pool_format(pool, "%s of memory", nm_show_bytes(pool, criteria->memory_bytes))
+                                 : "",
+      criteria->ports ? nm_text_count(pool, criteria->ports, "active port") : "",
+  };
+  const char *list = "";
+  for (int i = 0; i < NM_LENGTH(items); i++)
+    list = nm_text_join(pool, list, ", ", items[i]);
+  return *list ? nm_pool_format(pool, "Expected of each node: %s", list) : "";
+}
+
 void nm_write_terms(const nm_document *document, const nm_fleet *fleet) {
   const nm_criteria *criteria = fleet->criteria;
   nm_pool pool = {0};
@@ -40,6 +54,7 @@ void nm_write_terms(const nm_document *document, const nm_fleet *fleet) {
           : "",
       fleet->soak_seconds > 0 ? nm_pool_format(&pool, "Required soak: %s", nm_show_duration(&pool, fleet->soak_seconds))
                               : "",
+      list_expectations(&pool, criteria),
       *waivers ? nm_pool_format(&pool, "Waived: %s", waivers) : "",
   };
   for (int t = 0; t < NM_LENGTH(terms); t++)

@@ -14,6 +14,10 @@ typedef enum {
   NM_WAIVE_PCIE_SLOT,
   NM_WAIVE_PCIE_WIDTH,
   NM_WAIVE_GPU_LOST,
+  NM_WAIVE_BELOW_PEAK,
+  NM_WAIVE_NVLINK_DOWN,
+  NM_WAIVE_PORTS,
+  NM_WAIVE_THIN_CUT,
   NM_WAIVABLE_COUNT
 } nm_waivable;
 
@@ -24,7 +28,12 @@ int nm_waiver_check(const char *waiver, nm_error *error);
 void nm_find_waivable(nm_fleet *fleet, nm_findings *findings, nm_grade grade, const nm_component *gpu, nm_waivable kind,
                       const char *text);
 
-// Whether an earlier wrong result of a device is forgiven. `identity` is its UUID, or HOST:cpu.
+// The same about a host, or where that is NULL about the network.
+void nm_find_host_waivable(nm_fleet *fleet, nm_findings *findings, nm_grade grade, const char *host, nm_waivable kind,
+                           const char *text);
+
+// Whether an earlier wrong result of a device is forgiven. `identity` is its UUID, HOST:cpu, or with no
+// component HOST:net.
 bool nm_wrong_result_is_waived(nm_fleet *fleet, const char *identity, const nm_component *component);
 
 // Points out those that have matched nothing, once all else is judged.

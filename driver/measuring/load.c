@@ -55,6 +55,12 @@ static void set_up(const loading *run, burden *load) {
   const nm_case *of = load->of;
   nm_outcome failure = {0};
   nm_worker_begin_step(run->worker, of->first_row, of->end_row);
+  const char *missing = nm_variant_obstacle(plan->rows[of->first_row].variant, &run->device.info);
+  if (missing) {
+    nm_fail(&failure.reason, "%s", missing);
+    settle_rows(run, of->first_row, of->end_row, NM_STATUS_SKIPPED, &failure);
+    return;
+  }
   if (nm_workload_create(&load->workload, of, 0, plan->request->seed, &run->host, &failure.reason) != 0 ||
       check_room(run, load, &failure.reason) != 0 ||
       nm_placement_create(&load->placement, &load->workload, &run->device, &failure.reason) != 0) {

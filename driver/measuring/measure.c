@@ -248,8 +248,7 @@ static const nm_device *open_device(worker_state *run, const nm_device_info *inf
 static int measure_on_device(worker_state *run, span rows, nm_workload *workloads, int set_count) {
   const nm_row *planned = run->assignment->plan->rows;
   for (int row = rows.first; row < rows.end; row++) {
-    const nm_variant *variant = planned[row].variant;
-    const char *reason = variant->unavailable ? variant->unavailable(planned[row].device) : NULL;
+    const char *reason = nm_variant_obstacle(planned[row].variant, planned[row].device);
     if (reason)
       send_all(run, (span){row, row + 1}, NM_STATUS_SKIPPED, reason);
   }
@@ -259,6 +258,8 @@ static int measure_on_device(worker_state *run, span rows, nm_workload *workload
     nm_placement placement = {0};
     nm_error error;
     const nm_device *device = open_device(run, planned[rows.first].device, &error);
+    if (planned[rows.first].path)
+      run->gpu.info.gpu.peer = nm_row_peer(&planned[rows.first]);
     if (!device || nm_placement_create(&placement, &workloads[set], device, &error) != 0)
       status = fail_all(run, rows, &error);
     else
@@ -305,7 +306,8 @@ static int measure_workloads(worker_state *run, const nm_case *of, nm_workload *
   if (first_variant > all.first && !send_reference(run, all, workloads))
     return 0;
   for (span rows = {first_variant, first_variant}; rows.first < all.end; rows.first = rows.end) {
-    while (rows.end < all.end && plan->rows[rows.end].device == plan->rows[rows.first].device)
+    while (rows.end < all.end && plan->rows[rows.end].device == plan->rows[rows.first].device &&
+           plan->rows[rows.end].path == plan->rows[rows.first].path)
       rows.end++;
     if (measure_on_device(run, rows, workloads, set_count) != 0)
       return -1;

@@ -29,6 +29,8 @@ void nm_progress_start(nm_progress *progress, const nm_plan *plan, double deadli
                             .load_start = nm_now(),
                             .cost = nm_allocate(plan->row_count, sizeof(double)),
                             .on_terminal = isatty(STDERR_FILENO)};
+  if (plan->request->is_quick_check) // its output is one line
+    progress->shown_at = INFINITY;
   for (int row = 0; row < plan->row_count; row++)
     progress->cost_total += progress->cost[row] = rough_seconds(plan, &plan->rows[row]);
 }

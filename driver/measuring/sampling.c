@@ -18,8 +18,11 @@ nm_sampling nm_sampling_rules(const nm_request *request, nm_backend_id backend, 
       [NM_FULL] = {1e-3, 0.2, 10, .patience = 0.4},
   };
   // An acceptance has few rows, and a node must not fail for a moment's disturbance.
-  static const nm_sampling for_acceptance = {5e-3, 1, 3, .patience = 5};
+  static const nm_sampling for_acceptance = {5e-3, 0.25, 3, .patience = 5};
+  static const nm_sampling for_quick_check = {1e-3, 0.03, 0.1, .patience = 0.3};
   nm_sampling rules = request->windows ? for_acceptance : by_profile[request->profile];
+  if (request->is_quick_check)
+    rules = for_quick_check;
   if (backend == NM_CUDA) // its events add some microseconds to a sample
     rules.sample_seconds *= 2;
   if (request->is_turn) // both runs must keep in step

@@ -5,7 +5,6 @@
 #include "driver/support/memory.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,34 +19,6 @@ typedef struct supervision {
   bool variant_passed;
   int hangs[NM_MAX_DEVICES];
 } supervision;
-
-static volatile sig_atomic_t stop_signal;
-
-static void note_signal(int number) {
-  stop_signal = number;
-}
-
-// A signal that was being ignored, as under nohup, stays so.
-static void catch_signals(void (*handler)(int)) {
-  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-  for (int i = 0; i < NM_LENGTH(numbers); i++)
-    if (signal(numbers[i], handler) == SIG_IGN)
-      signal(numbers[i], SIG_IGN);
-}
-
-void nm_defer_signals(void) {
-  stop_signal = 0;
-  catch_signals(note_signal);
-}
-
-int nm_resume_signals(void) {
-  catch_signals(SIG_DFL);
-  return stop_signal;
-}
-
-bool nm_signal_is_waiting(void) {
-  return stop_signal;
-}
 
 static int record(supervision *run, const nm_outcome *outcome, nm_error *error) {
   run->assignment.recorded[outcome->row] = true;
@@ -69,7 +40,7 @@ static int record_rest(supervision *run, int first, int end, const nm_device_inf
 }
 
 static bool must_stop(const supervision *run) {
-  return stop_signal || nm_now() > run->assignment.deadline;
+  return nm_deferred_signal() || nm_now() > run->assignment.deadline;
 }
 
 static int blame(supervision *run, int first, int end, bool hung, const nm_error *cause, nm_error *error) {
@@ -166,8 +137,8 @@ static int run_stage(supervision *run, const nm_shift *shifts, int count, nm_err
 
 static int record_unreached(supervision *run, nm_error *error) {
   nm_outcome outcome = {.status = NM_STATUS_SKIPPED, .unreached = true};
-  if (stop_signal)
-    nm_fail(&outcome.reason, "the run was stopped by a signal (%s)", strsignal(stop_signal));
+  if (nm_deferred_signal())
+    nm_fail(&outcome.reason, "the run was stopped by a signal (%s)", strsignal(nm_deferred_signal()));
   else
     nm_fail(&outcome.reason, "the budget of %g s was spent", run->assignment.plan->request->budget);
   return record_rest(run, 0, run->assignment.plan->row_count, NULL, outcome, error);
@@ -204,7 +175,7 @@ int nm_supervise(const nm_plan *plan, nm_writer *writer, nm_exit_code *verdict, 
     status = nm_writer_finish(writer, nm_now() - start, *verdict, error);
   if (nm_resume_signals() && status == 0 && run.unreached)
     nm_fail(error, "stopped by a signal (%s); the record keeps the %d of %d rows that were finished",
-            strsignal(stop_signal), plan->row_count - run.unreached, plan->row_count);
+            strsignal(nm_deferred_signal()), plan->row_count - run.unreached, plan->row_count);
   free(run.assignment.recorded);
   return status;
 }

@@ -3,13 +3,9 @@
 
 #include "driver/records/writer.h"
 #include "driver/support/exit_codes.h"
+#include "driver/support/signals.h"
 
 // Writes every planned row and the end line, and gives the run's verdict. It fails only if the record cannot be
 // written. SIGINT, SIGTERM and SIGHUP end the run early, with the remaining rows marked as unreached and a note in
 // `error`.
 int nm_supervise(const nm_plan *plan, nm_writer *writer, nm_exit_code *verdict, nm_error *error);
-
-// Between these, Ctrl-C, SIGTERM and SIGHUP are only noted. The second returns the last that came, or 0.
-void nm_defer_signals(void);
-int nm_resume_signals(void);
-bool nm_signal_is_waiting(void);

@@ -86,6 +86,7 @@ int nm_trial_validate(nm_trial *trial, const nm_injection *injection) {
       nm_placement_reset(placement, column_major, error) != 0 ||
       nm_injection_before(injection, placement, column_major, error) != 0 ||
       (injection->fault != NM_FAULT_SKIP && run_batch(trial) != 0) ||
+      (trial->call.variant->collect && trial->call.variant->collect(&trial->call, error) != 0) ||
       nm_injection_after(injection, placement, column_major, error) != 0)
     return -1;
   int verdict = nm_placement_check(placement, column_major, error);

@@ -65,7 +65,8 @@ static nm_worker_event explain_end(nm_worker *worker, nm_error *cause) {
     nm_fail(cause, "the worker hung while ending");
     return NM_WORKER_HUNG;
   }
-  if (WIFSIGNALED(status))
+  worker->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (worker->signal)
     nm_fail(cause, "the worker was ended by a signal (%s)%s", strsignal(WTERMSIG(status)),
             WTERMSIG(status) == SIGKILL ? ", as happens when memory runs out" : "");
   else

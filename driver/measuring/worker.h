@@ -23,6 +23,7 @@ typedef struct nm_worker {
   double timeout, step_seen_at;
   unsigned serial_seen;
   int sharers; // how many workers are waited for in turn: the wait is divided among them
+  int signal;  // that ended it, or 0
 } nm_worker;
 
 typedef enum {

@@ -23,7 +23,12 @@ typedef struct nm_row {
   const nm_variant *variant; // NULL: the reference
   nm_shape shape;            // a point of a sweep
   int window;                // of a load, from 1; 0 for an ordinary measurement
+  const nm_peer_path *path;  // one of the device's, for a copy to a chosen peer; otherwise NULL
 } nm_row;
+
+static inline int nm_row_peer(const nm_row *row) {
+  return (int)(row->path - row->device->gpu.paths);
+}
 
 // The cases of one worker. Stages follow each other, and the shifts of a stage run at once.
 typedef struct nm_shift {

@@ -31,4 +31,5 @@ typedef struct nm_request {
   // For acceptance, which ends with a load of this length, recorded in this many parts. Otherwise 0.
   double load_seconds;
   int windows;
+  bool is_quick_check;
 } nm_request;

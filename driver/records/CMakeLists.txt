@@ -21,5 +21,8 @@ add_custom_target(build_info_source BYPRODUCTS ${source} VERBATIM
 add_library(nm_build_info STATIC ${source})
 add_dependencies(nm_build_info build_info_source)
 
-add_library(nm_record_reader STATIC lookalike.c read.c read_json.c read_line.c record.c)
+add_library(nm_record_reader STATIC launches.c lookalike.c peaks.c read.c read_json.c read_line.c record.c)
 target_link_libraries(nm_record_reader PUBLIC nm_support nm_telemetry PRIVATE deps::jansson OpenMP::OpenMP_C)
+
+add_library(nm_record_file STATIC common_lines.c file.c)
+target_link_libraries(nm_record_file PUBLIC nm_support deps::jansson PRIVATE nm_build_info)

@@ -78,6 +78,8 @@ static int take_object(nm_record *record, line_reader *lines, json_t *line, nm_e
   lines->ended = nm_text_equal(type, "end");
   if (lines->ended)
     return nm_read_end_line(record, line, error);
+  if (nm_text_equal(type, "launch"))
+    return nm_read_launch_line(record, line, error);
   lines->stopped = record->row_count == MOST_ROWS;
   if (lines->stopped)
     return nm_fail(error, "the record has over %d rows; the rest is not read", MOST_ROWS);

@@ -191,7 +191,7 @@ static const char *read_library(nm_pool *pool, json_t *line) {
 }
 
 int nm_read_row_line(nm_record *record, json_t *line, nm_error *error) {
-  static const char *const work_names[NM_UNIT_COUNT] = {"bytes", "flops", "launches"};
+  static const char *const work_names[NM_UNIT_COUNT] = {"bytes", "flops", "launches", "loads"};
   reader from = {record, line, error, false};
   nm_record_row row = {0};
   row.benchmark = word(&from, "benchmark", REQUIRED);
@@ -203,6 +203,8 @@ int nm_read_row_line(nm_record *record, json_t *line, nm_error *error) {
   row.size = word(&from, "size", REQUIRED);
   row.params = word(&from, "params", OPTIONAL);
   row.baseline = word(&from, "baseline", OPTIONAL);
+  row.peer = word(&from, "peer", OPTIONAL);
+  row.path = word(&from, "path", OPTIONAL);
   row.timing = word(&from, "timing", OPTIONAL);
   const char *reason = json_string_value(json_object_get(line, "reason"));
   row.reason = reason ? nm_text_printable(&record->pool, reason) : "";
@@ -220,6 +222,7 @@ int nm_read_row_line(nm_record *record, json_t *line, nm_error *error) {
   row.companion = read_companion(&from);
   read_launch(&from, &row.launch);
   row.window = count(&from, "window");
+  row.round = count(&from, "round");
   row.telemetry = read_telemetry(&from);
   if (from.failed)
     return -1;
@@ -277,6 +280,18 @@ static int add_facts(nm_record *record, const char *name, json_t *value, nm_pool
   return 0;
 }
 
+// Those of a line after the first are kept under its type: "end.health.ecc_corrected".
+static int add_line_facts(nm_record *record, const char *name, json_t *value, nm_error *error) {
+  nm_pool scratch = {0};
+  const int status = value ? add_facts(record, name, value, &scratch, error) : 0;
+  nm_pool_free(&scratch);
+  return status;
+}
+
+int nm_read_launch_line(nm_record *record, json_t *line, nm_error *error) {
+  return add_line_facts(record, "launch", line, error);
+}
+
 int nm_read_run_line(nm_record *record, json_t *line, nm_error *error) {
   const char *type = json_string_value(json_object_get(line, "type"));
   const json_int_t format = json_integer_value(json_object_get(line, "format"));
@@ -294,10 +309,7 @@ int nm_read_run_line(nm_record *record, json_t *line, nm_error *error) {
   count(&from, "planned_rows");
   if (from.failed)
     return -1;
-  nm_pool scratch = {0};
-  const int status = add_facts(record, "", line, &scratch, error);
-  nm_pool_free(&scratch);
-  return status;
+  return add_line_facts(record, "", line, error);
 }
 
 int nm_read_end_line(nm_record *record, json_t *line, nm_error *error) {
@@ -306,7 +318,8 @@ int nm_read_end_line(nm_record *record, json_t *line, nm_error *error) {
   const long planned = strtol(nm_record_lookup(record, "planned_rows"), NULL, 10);
   record->exit_code = count(&from, "exit_code");
   record->seconds = amount(&from, "seconds", 0);
-  if (from.failed)
+  if (from.failed || add_line_facts(record, "end.health", json_object_get(line, "health"), error) != 0 ||
+      add_line_facts(record, "end.stop", json_object_get(line, "stop"), error) != 0)
     return -1;
   if (written != record->row_count)
     return nm_fail(error, "the run wrote %d rows, but the file has %d", written, record->row_count);

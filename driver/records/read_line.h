@@ -13,4 +13,5 @@ int nm_read_run_line(nm_record *record, json_t *line, nm_error *error);
 int nm_read_row_line(nm_record *record, json_t *line, nm_error *error);
 
 // Fails if the record does not hold all the rows that it should.
+int nm_read_launch_line(nm_record *record, json_t *line, nm_error *error);
 int nm_read_end_line(nm_record *record, json_t *line, nm_error *error);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 const char *const nm_status_names[NM_STATUS_COUNT] = {"skipped", "pass", "inconclusive", "error", "wrong"};
-const char *const nm_unit_names[NM_UNIT_COUNT] = {"GB/s", "GFLOP/s", "Mlaunch/s"};
-const double nm_unit_sizes[NM_UNIT_COUNT] = {1e9, 1e9, 1e6};
+const char *const nm_unit_names[NM_UNIT_COUNT] = {"GB/s", "GFLOP/s", "Mlaunch/s", "Mload/s"};
+const double nm_unit_sizes[NM_UNIT_COUNT] = {1e9, 1e9, 1e6, 1e6};
 const char *const nm_flag_names[NM_FLAG_COUNT] = {"cached",    "throttled", "serial",   "oversubscribed",
                                                   "unreached", "timed-out", "disturbed"};
 

@@ -21,7 +21,7 @@ typedef enum {
   NM_STATUS_WRONG,
   NM_STATUS_COUNT
 } nm_status;
-typedef enum { NM_UNIT_BYTES, NM_UNIT_FLOPS, NM_UNIT_LAUNCHES, NM_UNIT_COUNT } nm_unit;
+typedef enum { NM_UNIT_BYTES, NM_UNIT_FLOPS, NM_UNIT_LAUNCHES, NM_UNIT_LOADS, NM_UNIT_COUNT } nm_unit;
 enum {
   NM_FLAG_CACHED = 1,
   NM_FLAG_THROTTLED = 2,
@@ -59,12 +59,14 @@ typedef struct nm_record_launch {
 
 typedef struct nm_record_row {
   const char *benchmark, *variant, *role, *backend, *device, *device_id, *size, *params, *reason, *baseline, *timing;
-  const char *library; // a peer's, with its version and any kernel that it chose
+  const char *library;     // a peer's, with its version and any kernel that it chose
+  const char *peer, *path; // the other end of a link, and the kind of that link
   nm_status status;
   nm_unit unit;
   unsigned flags;
   int threads;
   int window; // of a load, from 1; otherwise 0
+  int round;  // of a network test, from 1; otherwise 0
   double work[NM_UNIT_COUNT];
   double footprint_bytes;
   double transfer_s; // NaN where absent

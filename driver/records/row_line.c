@@ -125,9 +125,16 @@ static json_t *telemetry_json(const nm_telemetry *telemetry) {
   return readings;
 }
 
+static void add_path(json_t *line, const nm_row *row) {
+  nm_json_set(line, "peer", json_sprintf("%d", nm_row_peer(row)));
+  nm_json_set(line, "path", row->path->is_nvlink ? json_sprintf("nvlink-%d", row->path->rank) : json_string("pcie"));
+}
+
 nm_unit nm_unit_of_rate(nm_rate rate) {
-  static const nm_unit units[] = {
-      [NM_BYTE_RATE] = NM_UNIT_BYTES, [NM_FLOP_RATE] = NM_UNIT_FLOPS, [NM_LAUNCH_RATE] = NM_UNIT_LAUNCHES};
+  static const nm_unit units[] = {[NM_BYTE_RATE] = NM_UNIT_BYTES,
+                                  [NM_FLOP_RATE] = NM_UNIT_FLOPS,
+                                  [NM_LAUNCH_RATE] = NM_UNIT_LAUNCHES,
+                                  [NM_LOAD_RATE] = NM_UNIT_LOADS};
   return units[rate];
 }
 
@@ -147,12 +154,15 @@ json_t *nm_row_line(const nm_plan *plan, const nm_outcome *outcome, bool anonymi
   nm_json_set(line, "size", size_json(row->of));
   nm_json_set(line, "params", params_json(row->shape));
   nm_json_set(line, "window", row->window ? json_integer(row->window) : NULL);
+  if (row->path)
+    add_path(line, row);
   nm_json_set(line, "status", json_string(nm_status_names[outcome->status]));
   nm_json_set(line, "reason", outcome->status == NM_STATUS_PASS ? NULL : nm_json_text(outcome->reason.text));
   nm_json_set(line, "unit", json_string(nm_unit_names[nm_unit_of_rate(benchmark->rate)]));
   nm_json_set(line, "bytes", count_json(problem.bytes));
   nm_json_set(line, "flops", count_json(problem.flops));
   nm_json_set(line, "launches", count_json(problem.launches));
+  nm_json_set(line, "loads", problem.loads > 0 ? count_json(problem.loads) : NULL);
   nm_json_set(line, "footprint_bytes", count_json(nm_problem_footprint(&problem)));
   nm_json_set(line, "baseline", json_string(benchmark->baseline));
   nm_json_set(line, "ceilings", ceilings_json(plan, row));

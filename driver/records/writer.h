@@ -3,6 +3,7 @@
 
 #include "driver/measuring/outcome.h"
 #include "driver/planning/plan.h"
+#include "driver/records/file.h"
 
 // What a record says about its run, beyond the plan.
 typedef struct nm_provenance {
@@ -16,8 +17,8 @@ typedef struct nm_provenance {
 typedef struct nm_writer {
   const nm_plan *plan;
   bool anonymize;
-  char *path;
-  int file, rows;
+  nm_record_file file;
+  const char *path; // the file's
 } nm_writer;
 
 nm_unit nm_unit_of_rate(nm_rate rate);

@@ -13,7 +13,7 @@ foreach(file ${CMAKE_CURRENT_SOURCE_DIR}/formats/page.css ${scripts})
 endforeach()
 file(CONFIGURE OUTPUT embedded.c CONTENT "${arrays}")
 
-add_library(nm_results STATIC estimates.c numbers.c provenance.c results.c selection.c)
+add_library(nm_results STATIC network/planes.c estimates.c numbers.c provenance.c results.c selection.c)
 target_link_libraries(nm_results PUBLIC nm_record_reader PRIVATE OpenMP::OpenMP_C)
 
 # published/published.h declares the table. One's own runs go to results/runs, and are not published.
@@ -30,8 +30,9 @@ add_library(nm_reports STATIC
   answers.c compose.c machines.c summary.c verdict.c published/published.c
   compare/junit.c compare/match.c compare/noise.c compare/pairs.c compare/write.c
   formats/csv.c formats/document.c formats/html.c formats/latex.c formats/markdown.c formats/table.c formats/text.c
+  network/plots.c network/section.c network/tables.c
   plots/bars.c plots/gnuplot.c plots/plots.c plots/roofline.c plots/shapes.c plots/sketch.c plots/sweep.c
-  tables/benchmark.c tables/cells.c tables/columns.c tables/csv.c tables/digest.c tables/excerpt.c tables/portability.c
+  tables/benchmark.c tables/cells.c tables/columns.c tables/csv.c tables/digest.c tables/excerpt.c tables/latency.c tables/portability.c
   ${CMAKE_CURRENT_BINARY_DIR}/embedded.c ${CMAKE_CURRENT_BINARY_DIR}/published_ceilings.c)
 target_link_libraries(nm_reports PUBLIC nm_results PRIVATE OpenMP::OpenMP_C)
 

@@ -2,6 +2,7 @@
 
 #include "driver/reports/answers.h"
 #include "driver/reports/machines.h"
+#include "driver/reports/network/section.h"
 #include "driver/reports/provenance.h"
 #include "driver/support/text.h"
 
@@ -39,6 +40,8 @@ static void add_family_means(const nm_document *document, const nm_contents *con
 }
 
 static void add_fastest(const nm_document *document, const nm_contents *contents, const nm_machine *machine) {
+  if (contents->detail >= NM_DETAIL_DIGEST)
+    add_table(document, nm_latency_table(machine));
   for (int i = 0; i < machine->platform_count && contents->detail >= NM_DETAIL_DIGEST; i++)
     add_table(document, nm_fastest_table(machine, &machine->platforms[i]));
 }
@@ -87,10 +90,14 @@ static void add_method(FILE *out, const nm_machine *machine, const void *format)
 
 static void add_methods(const nm_document *document, const nm_contents *contents) {
   const bool is_brief = contents->detail < NM_DETAIL_DIGEST;
+  if (!contents->report->machine_count)
+    return;
   if (!is_brief)
     document->format->heading(document->out, 1, "Methods");
   nm_write_machines(document->out, contents->report, add_method, document->format);
-  document->format->paragraph(document->out, is_brief ? "Figures are medians of validated runs, and ± is their 95% interval." : nm_method_description);
+  document->format->paragraph(document->out, is_brief
+                                                 ? "Figures are medians of validated runs, and ± is their 95% interval."
+                                                 : nm_method_description);
 }
 
 static void add_side_by_side(const nm_document *document, const nm_contents *contents) {
@@ -131,18 +138,20 @@ void nm_compose_page(const nm_document *document, const nm_contents *contents) {
   const nm_report *report = contents->report;
   const bool is_one_machine = report->machine_count == 1;
   nm_pool pool = {0};
-  document->format->begin(document->out, is_one_machine
+  document->format->begin(document->out, !report->machine_count ? "nestmark on a network"
+                                         : is_one_machine
                                              ? nm_pool_format(&pool, "nestmark on %s", report->machines->label)
                                              : nm_pool_format(&pool, "nestmark on %d machines", report->machine_count));
   document->format->verdict(document->out, contents->verdict);
   if (contents->no_plots)
     document->format->paragraph(
         document->out, nm_text_printable(&pool, nm_pool_format(&pool, "There are no plots: %s.", contents->no_plots)));
-  if (!is_one_machine) {
+  if (report->machine_count > 1) {
     add_side_by_side(document, contents);
     add_figures(document, contents->plots, NULL, NULL);
   }
   nm_write_machines(document->out, report, add_to_page, &(page){document->format, contents});
+  nm_compose_network(document, report, contents->plots, contents->detail < NM_DETAIL_FULL);
   add_methods(document, contents);
   fputs(document->format->ending, document->out);
   nm_pool_free(&pool);
@@ -168,6 +177,7 @@ void nm_compose_screen(FILE *out, const nm_contents *contents, bool with_methods
   nm_write_machines(out, report, add_to_screen, contents);
   if (report->machine_count > 1)
     add_side_by_side(document, contents);
+  nm_compose_network(document, report, NULL, contents->detail < NM_DETAIL_FULL);
   if (with_methods)
     add_methods(document, contents);
   document->format->verdict(out, contents->verdict);

@@ -116,3 +116,8 @@ const char *nm_show_named_size(nm_pool *pool, const char *size) {
   }
   return nm_text_join(pool, text, "", size);
 }
+
+const char *nm_show_figure(nm_pool *pool, double rate) {
+  const int decimals = rate > 0 ? (int)fmin(12, fmax(0, 3 - floor(log10(rate)))) : 0;
+  return isnan(rate) ? "" : nm_pool_format(pool, "%.*f", decimals, rate);
+}

@@ -31,3 +31,6 @@ const char *nm_show_named_size(nm_pool *pool, const char *size);
 
 // For a sentence, which has no room for the interval: "4.7×", "1.13×", and "1.004×" rather than "1.00×".
 const char *nm_show_distinct_ratio(nm_pool *pool, double ratio);
+
+// Four digits or more, without an exponent; "" for NaN.
+const char *nm_show_figure(nm_pool *pool, double rate);

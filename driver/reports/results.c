@@ -1,5 +1,6 @@
 #include "driver/reports/results.h"
 
+#include "driver/reports/network/planes.h"
 #include "driver/reports/provenance.h"
 #include "driver/support/groups.h"
 #include "driver/support/text.h"
@@ -355,7 +356,8 @@ void nm_report_build(nm_report *report, const nm_record_set *set, nm_selection s
   nm_groups runs = {0};
   for (int i = 0; i < set->count; i++) {
     nm_pool scratch = {0};
-    nm_groups_add(&runs, &set->records[i], "%s", nm_machine_key(&scratch, &set->records[i]));
+    if (!nm_is_fabric(&set->records[i]))
+      nm_groups_add(&runs, &set->records[i], "%s", nm_machine_key(&scratch, &set->records[i]));
     nm_pool_free(&scratch);
   }
   report->machine_count = runs.count;
@@ -365,6 +367,7 @@ void nm_report_build(nm_report *report, const nm_record_set *set, nm_selection s
     build_machine(&report->machines[i], &runs.group[i], &selection);
   nm_groups_free(&runs);
   label_machines(report);
+  nm_report_add_network(report);
 }
 
 void nm_report_free(nm_report *report) {

@@ -74,7 +74,8 @@ typedef struct nm_report {
   const nm_record_set *set;
   nm_selection selection;
   nm_machine *machines;
-  int machine_count;
+  struct nm_plane *planes; // of the network test, whose records are of no machine
+  int machine_count, plane_count;
   nm_pool pool;
 } nm_report;
 

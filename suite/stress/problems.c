@@ -3,6 +3,7 @@
 #include "suite/stress/stress.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void set_arrays(nm_problem *problem, nm_array input) {
@@ -31,16 +32,29 @@ size_t nm_pattern_bytes(const nm_call *call) {
   return call->problem->extent[0] * sizeof(uint64_t);
 }
 
+int nm_pattern_prepare(nm_call *call, nm_error *error) {
+  call->state = calloc(1, sizeof(uint64_t));
+  return call->state ? 0 : nm_fail(error, "out of memory");
+}
+
+void nm_pattern_release(nm_call *call) {
+  free(call->state);
+}
+
+uint64_t nm_pattern_count_call(const nm_call *call) {
+  return (*(uint64_t *)call->state)++;
+}
+
 static int describe_memory(const nm_benchmark *benchmark, nm_problem *problem, nm_error *error) {
   (void)benchmark, (void)error;
   set_arrays(problem, nm_input("key", NM_I64, 1, nm_fill_bits, 0, 0));
-  problem->bytes = 4.0 * sizeof(uint64_t) * (double)problem->extent[0];
+  problem->bytes = 2.0 * PATTERN_CHECKS * sizeof(uint64_t) * (double)problem->extent[0];
   return 0;
 }
 
 static void reference_memory(const nm_call *call) {
   const uint64_t *key = call->array[STRESS_INPUT];
-  expect_checksum(call, nm_reference_pattern_checksum(call->problem->extent[0], *key, PATTERN_STRIDE));
+  expect_checksum(call, PATTERN_CHECKS * nm_reference_pattern_checksum(call->problem->extent[0], *key, PATTERN_STRIDE));
 }
 
 static void copy_elements(void *to, const void *table, int64_t begin, int64_t end) {
@@ -99,7 +113,8 @@ static void reference_mma(const nm_call *call) {
 // A size here is for each core or multiprocessor. That of stress.memory follows the free memory instead.
 const nm_benchmark nm_stress_benchmarks[STRESS_COUNT] = {
     [STRESS_MEMORY] = {.name = "stress.memory",
-                       .summary = "an address-dependent pattern and its complement, over n words of 8 bytes",
+                       .summary =
+                           "moving inversions of address, walking-bit and solid patterns, over n words of 8 bytes",
                        .extents = {"n"},
                        .describe = describe_memory,
                        .reference = reference_memory,

@@ -36,11 +36,15 @@ static int clear_tally(const nm_call *call, nm_error *error) {
 }
 
 template <nm_pattern_pass PASS>
-static __global__ void pattern_kernel(nm_tally *tally, const uint64_t *key_at, uint64_t *words, int64_t n) {
+static __global__ void pattern_kernel(nm_tally *tally, const uint64_t *key_at, uint64_t call, uint64_t *words,
+                                      int64_t n) {
+  constexpr int64_t PIECE = WORDS_AT_ONCE * BLOCK;
   const uint64_t key = *key_at;
+  const nm_pattern pattern = nm_pattern_of_call(key, call);
+  const int64_t pieces = nm_ceil_div(n, PIECE);
   uint64_t checksum = 0;
-  for (int64_t first = (int64_t)blockIdx.x * WORDS_AT_ONCE * BLOCK + threadIdx.x; first < n;
-       first += WORDS_AT_ONCE * nm_thread_count()) {
+  for (int64_t piece = blockIdx.x; piece < pieces; piece += gridDim.x) {
+    const int64_t first = (PASS == PATTERN_DOWN ? pieces - 1 - piece : piece) * PIECE + threadIdx.x;
     uint64_t got[WORDS_AT_ONCE] = {};
 #pragma unroll
     for (int k = 0; k < WORDS_AT_ONCE; k++)
@@ -49,15 +53,13 @@ static __global__ void pattern_kernel(nm_tally *tally, const uint64_t *key_at, u
 #pragma unroll
     for (int k = 0; k < WORDS_AT_ONCE; k++) {
       const int64_t i = first + k * BLOCK;
-      const uint64_t pattern = key + i * PATTERN_STRIDE;
+      const uint64_t expected = nm_pattern_word(pattern, PASS, i);
       if (i >= n)
         continue;
-      if (PASS == PATTERN_INVERT)
-        checksum += check(tally, i, got[k], pattern);
-      if (PASS == PATTERN_READ)
-        checksum -= check(tally, i, got[k], ~pattern);
-      else
-        words[i] = PASS == PATTERN_INVERT ? ~pattern : pattern;
+      if (PASS != PATTERN_WRITE)
+        checksum += nm_pattern_receipt(key, i, check(tally, i, got[k], expected), expected);
+      if (PASS != PATTERN_READ)
+        words[i] = nm_pattern_next_word(pattern, PASS, i);
     }
   }
   add_checksum(tally, checksum);
@@ -65,11 +67,13 @@ static __global__ void pattern_kernel(nm_tally *tally, const uint64_t *key_at, u
 
 static int run_memory(const nm_call *call, nm_error *error) {
   static constexpr decltype(&pattern_kernel<PATTERN_WRITE>) passes[] = {
-      pattern_kernel<PATTERN_WRITE>, pattern_kernel<PATTERN_INVERT>, pattern_kernel<PATTERN_READ>};
+      pattern_kernel<PATTERN_WRITE>, pattern_kernel<PATTERN_UP>, pattern_kernel<PATTERN_DOWN>,
+      pattern_kernel<PATTERN_READ>};
+  const uint64_t number = nm_pattern_count_call(call);
   int status = clear_tally(call, error);
   for (int pass = 0; pass < NM_LENGTH(passes) && status == 0; pass++)
     status = nm_launch(call->device, passes[pass], 64 * call->device->info.units, BLOCK, NM_IN_TURN, error,
-                       (nm_tally *)call->array[STRESS_TALLY], (const uint64_t *)call->array[STRESS_INPUT],
+                       (nm_tally *)call->array[STRESS_TALLY], (const uint64_t *)call->array[STRESS_INPUT], number,
                        (uint64_t *)call->scratch, call->problem->extent[0]);
   return status;
 }
@@ -126,8 +130,13 @@ static int run_mma(const nm_call *call, nm_error *error) {
   return launch_on_table(call, mma_kernel, call->problem->extent[0] * WARP, error);
 }
 
-const nm_variant nm_stress_memory_cuda[] = {
-    {.name = "checked", .role = NM_TUNED, .run = run_memory, .scratch_bytes = nm_pattern_bytes}, {}};
+const nm_variant nm_stress_memory_cuda[] = {{.name = "checked",
+                                             .role = NM_TUNED,
+                                             .run = run_memory,
+                                             .scratch_bytes = nm_pattern_bytes,
+                                             .prepare = nm_pattern_prepare,
+                                             .release = nm_pattern_release},
+                                            {}};
 const nm_variant nm_stress_fma_cuda[] = {{.name = "checked", .role = NM_TUNED, .run = run_fma}, {}};
 const nm_variant nm_stress_mma_cuda[] = {
     {.name = "checked", .role = NM_TUNED, .run = run_mma, .unavailable = nm_lacks_sm_80}, {}};

@@ -139,7 +139,7 @@ static const char *supervise(const nm_registry *registry, nm_exit_code expected)
   assert_int_equal(nm_writer_open(&writer, ".", &plan, &(nm_provenance){.isa = "generic"}, &error), 0);
   assert_int_equal(nm_supervise(&plan, &writer, &verdict, &error), 0);
   assert_int_equal(verdict, expected);
-  assert_int_equal(writer.rows, plan.row_count);
+  assert_int_equal(writer.file.rows, plan.row_count);
   snprintf(path, sizeof path, "%s", writer.path);
   nm_writer_close(&writer);
   nm_plan_free(&plan);

@@ -9,7 +9,8 @@ set_tests_properties(fleet_stress_cuda PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_COD
 add_executable(nestmark_stand_in stand_in.c)
 target_link_libraries(nestmark_stand_in PRIVATE nm_commands)
 target_link_options(nestmark_stand_in PRIVATE
-                    LINKER:--wrap=nm_backend_get,--wrap=nm_registry_add_stress,--wrap=nm_pci_gpu_count,--wrap=nm_now)
+                    LINKER:--wrap=nm_backend_get,--wrap=nm_registry_add_stress,--wrap=nm_pci_gpu_count,--wrap=nm_now
+                    LINKER:--wrap=nm_host_read_health,--wrap=nm_host_read_identity)
 
 add_library(nvml_stand_in SHARED nvml_stand_in.c)
 target_compile_options(nvml_stand_in PRIVATE -Wno-unused-parameter)
@@ -22,7 +23,7 @@ if(NVML_INCLUDE_DIR)
   target_include_directories(test_fleet_nvml_abi SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
 endif()
 
-foreach(name accept blameless evidence launch mishaps old_records screen telemetry)
+foreach(name accept blameless evidence launch mishaps node old_records screen telemetry)
   add_test(NAME fleet_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:nestmark_stand_in>)
   set_tests_properties(fleet_${name} PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE})
 endforeach()
@@ -31,3 +32,20 @@ set_tests_properties(fleet_accept PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME fleet_settings_cuda COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/settings.sh $<TARGET_FILE:nestmark> cuda)
 set_tests_properties(fleet_settings_cuda PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE} RUN_SERIAL ON)
+
+if(NESTMARK_HAVE_CUDA)
+  nm_add_test(fleet_library_abi SOURCES library_abi.c)
+  target_include_directories(test_fleet_library_abi SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
+nm_add_test(fleet_network SOURCES network.c network_model.c LIBRARIES nm_fleet nm_fabric)
+add_executable(simulate_network simulate_network.c network_model.c)
+target_link_libraries(simulate_network PRIVATE nm_fabric)
+
+if(TARGET nestmark-fabric)
+  add_executable(faulty_fabric faulty_mpi.c)
+  target_link_libraries(faulty_fabric PRIVATE nm_fabric_program)
+  set(with_mpi mpi ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:faulty_fabric>)
+endif()
+add_test(NAME fleet_fabric COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fabric.sh $<TARGET_FILE:nestmark> ${with_mpi})
+set_tests_properties(fleet_fabric PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE})

@@ -33,7 +33,7 @@ expect_lines '"benchmark":"stress.mma"' '"window":2' '"validated_calls":1'
 
 STAND_IN_ALIAS=0 accept_expecting 1
 says 'WRONG: GPU 0 .*stress.memory in window 1: index [0-9]+ is 0x.*bits 0x[0-9a-f]+ differ, on SM'
-expect_no_lines '"stress.memory"' '"backend":"cuda"' '"status":"pass"'
+expect_no_lines '"stress.memory"' '"backend":"cuda"' '"window":1' '"status":"pass"'
 if [[ -n $(record_lines stress.fma) ]]; then # the CPU has fused multiply-adds
   STAND_IN_NAN=0 accept_expecting 1
   says 'stress.fma in window 1: index 7 is 0x7ff8'

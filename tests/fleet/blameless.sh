@@ -56,12 +56,15 @@ says 'INCOMPLETE: GPU 0 .*Xid 31 is a program.s fault, and not the test.s'
 STAND_IN_PROGRAM_XID=0 STAND_IN_FAULT=0 accept_expecting 1
 says 'HARDWARE: GPU 0 .*Xid 31'
 
-STAND_IN_BAD_PEER=0 accept_expecting 1
-says 'WRONG: GPU 0 .*ceiling.p2p'
-STAND_IN_BAD_PEER=0 STAND_IN_IOMMU=0 accept_expecting 3
-says 'INCOMPLETE: GPU 0 .*ceiling.p2p: .*while the IOMMU translates'
-STAND_IN_IOMMU=0 accept_expecting 0
-STAND_IN_IOMMU=0 STAND_IN_SLOW=0 accept_expecting 1 --limits "$limits"
+STAND_IN_GPUS=2 STAND_IN_BAD_PEER=0 accept_expecting 1
+says 'WRONG: GPU 0 .*ceiling.p2p to GPU 1'
+STAND_IN_GPUS=2 STAND_IN_BAD_PEER=0 STAND_IN_IOMMU=0 accept_expecting 3
+says 'INCOMPLETE: GPU 0 .*ceiling.p2p to GPU 1: .*while the IOMMU translates'
+STAND_IN_GPUS=2 STAND_IN_IOMMU=0 accept_expecting 0
+expect_exit 0 "$nestmark" baseline "$scratch/runs"
+cp "$scratch/out" "$scratch/pair.csv"
+STAND_IN_GPUS=2 STAND_IN_IOMMU=0 STAND_IN_SLOW=0 accept_expecting 1 --limits "$scratch/pair.csv"
+check_expecting 1 --format csv
 says 'INCOMPLETE: GPU 0 .*ceiling.p2p is .*Likely cause: the IOMMU'
 
 STAND_IN_FULL=0 STAND_IN_C2C=0 accept_expecting 3

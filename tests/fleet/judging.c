@@ -165,7 +165,7 @@ static void a_draft_fits_its_pilot_and_blames_no_launch(void **state) {
   send_sound(3);
   judged("runs");
   FILE *out = capture();
-  assert_int_equal(nm_draft_limits(out, &fleet, 0.05, &(nm_error){""}), 0);
+  assert_int_equal(nm_draft_limits(out, &fleet, &fleet, 0.05, &(nm_error){""}), 0);
   const char *draft = captured(out);
   assert_has(draft, "G1 \\[new],ceiling.triad,v,n=8,GB/s,950.0,");
   use_limits(draft);

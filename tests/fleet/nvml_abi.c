@@ -42,6 +42,14 @@ static void constants_agree(void **state) {
   assert_int_equal(NM_NVML_RETIRED_SBE, NVML_FI_DEV_RETIRED_SBE);
   assert_int_equal(NM_NVML_RETIRED_DBE, NVML_FI_DEV_RETIRED_DBE);
   assert_int_equal(NM_NVML_RETIRED_PENDING, NVML_FI_DEV_RETIRED_PENDING);
+  assert_int_equal(NM_NVML_UNSIGNED_INT, NVML_VALUE_TYPE_UNSIGNED_INT);
+  assert_int_equal(NM_NVML_NVLINK_REPLAYS, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY);
+  assert_int_equal(NM_NVML_NVLINK_RECOVERIES, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY);
+  assert_int_equal(NM_NVML_NVLINK_CRC_ERRORS, NVML_FI_DEV_NVLINK_ERROR_DL_CRC);
+#ifdef NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS
+  assert_int_equal(NM_NVML_NVLINK5_RECEIVE_ERRORS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
+  assert_int_equal(NM_NVML_NVLINK5_RECOVERIES, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
+#endif
   assert_int_equal(NM_NVML_XID_EVENT, nvmlEventTypeXidCriticalError);
 #ifdef nvmlEventTypeGpuUnavailableError
   assert_int_equal(NM_NVML_UNAVAILABLE_EVENT, nvmlEventTypeGpuUnavailableError);
@@ -59,6 +67,8 @@ static void layouts_agree(void **state) {
   assert_member(nm_nvml_event, type, nvmlEventData_t, eventType);
   assert_member(nm_nvml_event, xid, nvmlEventData_t, eventData);
   assert_member(nm_nvml_field, id, nvmlFieldValue_t, fieldId);
+  assert_member(nm_nvml_field, scope, nvmlFieldValue_t, scopeId);
+  assert_member(nm_nvml_field, value.widest, nvmlFieldValue_t, value.ullVal);
   assert_member(nm_nvml_field, status, nvmlFieldValue_t, nvmlReturn);
   assert_member(nm_nvml_field, value.count, nvmlFieldValue_t, value.uiVal);
   assert_member(nm_nvml_process, pid, nvmlProcessInfo_v2_t, pid);
@@ -89,6 +99,7 @@ static void functions_agree(void **state) {
   assert_function(nvmlDeviceGetEccMode);
   assert_function(nvmlDeviceGetTotalEccErrors);
   assert_function(nvmlDeviceGetRemappedRows);
+  assert_function(nvmlDeviceGetNvLinkState);
   assert_function(nvmlEventSetCreate);
   assert_function(nvmlDeviceRegisterEvents);
   assert_function(nvmlEventSetFree);

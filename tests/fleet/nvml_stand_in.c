@@ -9,6 +9,7 @@
 //   STAND_IN_PROCESSES                   how many compute on each GPU. Their ids are another namespace's, unless
 //   STAND_IN_OTHER_PID                   gives the second one's (0: the caller's parent)
 //   STAND_IN_C2C, STAND_IN_TURING        it has NVLink to its host; it retires pages, and one waits for that
+//   STAND_IN_NVLINKS                     how many each GPU has; STAND_IN_NVLINK_DOWN, STAND_IN_NVLINK_ERRORS
 //   STAND_IN_FORBIDDEN, STAND_IN_MUTE    its queries fail, or one never returns
 //   STAND_IN_NO_NVML                     the library does not start; at 2, it hangs instead
 #include "tests/fleet/stand_in.h"
@@ -19,7 +20,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
+enum { INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
 
 // In reverse, so that nothing agrees with CUDA's order by chance.
 static struct nvmlDevice_st { int place; } gpus[] = {{7}, {6}, {5}, {4}, {3}, {2}, {1}, {0}};
@@ -147,11 +148,20 @@ DEFINE(nvmlDeviceGetRemappedRows)
   return has(device, "STAND_IN_TURING") ? NOT_SUPPORTED : verdict(device);
 }
 
+DEFINE(nvmlDeviceGetNvLinkState)(nm_nvml_gpu device, unsigned link, unsigned *isActive) {
+  *isActive = link > 0 || !has(device, "STAND_IN_NVLINK_DOWN");
+  return (int)link < setting("STAND_IN_NVLINKS", 0) ? verdict(device) : INVALID_ARGUMENT;
+}
+
 // The call succeeds even where its fields do not.
 DEFINE(nvmlDeviceGetFieldValues)(nm_nvml_gpu device, int valuesCount, nm_nvml_field *values) {
   for (nm_nvml_field *field = values; field < values + valuesCount; field++) {
     field->status = has(device, "STAND_IN_TURING") ? NM_NVML_SUCCESS : NOT_SUPPORTED;
     field->value.count = field->id == NM_NVML_RETIRED_SBE ? 4 : 1;
+    if (field->id != NM_NVML_NVLINK_CRC_ERRORS)
+      continue;
+    field->status = NM_NVML_SUCCESS;
+    field->value.widest = count(has(device, "STAND_IN_NVLINK_ERRORS"));
   }
   return NM_NVML_SUCCESS;
 }

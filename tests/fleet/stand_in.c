@@ -11,11 +11,15 @@
 //   STAND_IN_BUSY                  this many in three of the CPU's samples are disturbed, and take twice as long.
 //   Unless all
 //                                  are, only the first of a load is
+//   STAND_IN_SLOW_PEER             STAND_IN_SLOW is slow only in its copies to this GPU
+//   STAND_IN_NO_LIBRARY            the matrix products lack their library
+//   STAND_IN_ROOT                  has the host's /sys and /proc; STAND_IN_LATER_ROOT: when they are read again
 //   STAND_IN_NUMA                  the NUMA node that the GPUs are near
 //   STAND_IN_BOUND                 cores that the launch left out count
 #include "tests/fleet/stand_in.h"
 
 #include "backends/cuda/internal.h"
+#include "backends/host.h"
 #include "suite/registry.h"
 #include "suite/stress/stress.h"
 
@@ -32,6 +36,25 @@ __typeof__(nm_backend_get) __real_nm_backend_get, __wrap_nm_backend_get;
 __typeof__(nm_registry_add_stress) __real_nm_registry_add_stress, __wrap_nm_registry_add_stress;
 int __wrap_nm_pci_gpu_count(const char *root);
 __typeof__(nm_now) __real_nm_now, __wrap_nm_now;
+
+__typeof__(nm_host_read_health) __real_nm_host_read_health, __wrap_nm_host_read_health;
+__typeof__(nm_host_read_identity) __real_nm_host_read_identity, __wrap_nm_host_read_identity;
+
+// This machine's own ports and memory have no say in a test.
+static const char *root_from(const char *variable) {
+  return getenv(variable) ? getenv(variable) : "/nonexistent";
+}
+
+void __wrap_nm_host_read_health(const char *root, nm_host_health *health) {
+  (void)root;
+  static int readings;
+  __real_nm_host_read_health(root_from(readings++ ? "STAND_IN_LATER_ROOT" : "STAND_IN_ROOT"), health);
+}
+
+void __wrap_nm_host_read_identity(const char *root, nm_host_identity *identity) {
+  (void)root;
+  __real_nm_host_read_identity(root_from("STAND_IN_ROOT"), identity);
+}
 
 // Each disturbed sample moves the clock on, so that no test waits out the harness's patience.
 static double seconds_skipped;
@@ -71,6 +94,9 @@ static int list_gpus(int threads, nm_device_info *gpus, nm_error *error) {
     nm_nvml_describe(&gpus[count]);
     count++;
   }
+  for (int from = 0; from < count; from++)
+    for (int to = 0; to < count; to++)
+      gpus[from].gpu.paths[to] = (nm_peer_path){from != to, .is_nvlink = getenv("STAND_IN_NVLINKS")};
   return count ? count : nm_fail(error, "the driver does not answer");
 }
 
@@ -120,7 +146,9 @@ static int run(const nm_device *device, nm_batch *batch, double *seconds, nm_err
   const nm_call *call = batch->context;
   const bool is_burn = strcmp(call->benchmark->name, "stress.fma") == 0;
   const char *host = getenv("SLURMD_NODENAME"), *slow_host = getenv("STAND_IN_SLOW_HOST");
-  const bool is_slow = has(&device->info, "STAND_IN_SLOW") || (host && slow_host && strcmp(host, slow_host) == 0);
+  const int slow_peer = setting("STAND_IN_SLOW_PEER", -1);
+  const bool is_on_slow_path = slow_peer < 0 || (strcmp(call->benchmark->name, "ceiling.p2p") == 0 && device->info.gpu.peer == slow_peer);
+  const bool is_slow = (has(&device->info, "STAND_IN_SLOW") && is_on_slow_path) || (host && slow_host && strcmp(host, slow_host) == 0);
   while (has(&device->info, "STAND_IN_HANG"))
     pause();
   if (is_lost_to_fault(device, call))
@@ -168,7 +196,12 @@ static int run_reference(const nm_call *call, nm_error *error) {
   return 0;
 }
 
+static const char *open_library(void) {
+  return getenv("STAND_IN_NO_LIBRARY") ? "no such library" : NULL;
+}
+
 void __wrap_nm_registry_add_stress(int isa, nm_registry *registry) {
+  static const nm_variant by_library[] = {{"stand-in", NM_TUNED, run_reference, .open_library = open_library}, {0}};
   static const nm_variant by_reference[] = {
       {"stand-in", NM_TUNED, .run = run_reference}, {"stand-in", NM_PEER, .run = run_reference}, {0}};
   static nm_benchmark changed[NM_MAX_BENCHMARKS];
@@ -178,7 +211,7 @@ void __wrap_nm_registry_add_stress(int isa, nm_registry *registry) {
     *benchmark = *registry->benchmark[b];
     const nm_variant *on_cpu = benchmark->variants[NM_OPENMP];
     const bool is_load = benchmark->explain && on_cpu->name;
-    benchmark->variants[NM_CUDA] = is_load ? on_cpu : by_reference;
+    benchmark->variants[NM_CUDA] = is_load ? on_cpu : strstr(benchmark->name, ".gemm.") ? by_library : by_reference;
     benchmark->sizes = (nm_sizes){.quick = benchmark->sizes.quick ? "16" : NULL};
     registry->benchmark[b] = benchmark;
   }

@@ -1,5 +1,6 @@
 #include "driver/reports/plots/sketch.h"
 
+#include "driver/reports/network/section.h"
 #include "driver/support/files.h"
 #include "driver/support/text.h"
 
@@ -28,6 +29,7 @@ int nm_plots_write(nm_plots *plots, nm_error *error) {
   if (nm_folder_create(plots->folder, error) != 0)
     return -1;
   nm_plot_shares(plots);
+  nm_plot_network(plots);
   NM_EACH (const nm_machine, machine, report->machines, report->machine_count) {
     for (int i = 0; i < machine->platform_count; i++)
       nm_plot_roofline(plots, machine, &machine->platforms[i]);

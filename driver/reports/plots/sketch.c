@@ -140,6 +140,8 @@ const char *nm_sketch_fit(nm_sketch *sketch, const char *text, double scale) {
 static const char *subtitle(nm_sketch *sketch, const nm_platform *platform) {
   nm_pool *pool = &sketch->pool;
   const nm_report *report = sketch->plots->report;
+  if (sketch->subtitle)
+    return sketch->plots->omits_titles ? "" : sketch->subtitle;
   const nm_machine *machine = sketch->plot.machine ? sketch->plot.machine : report->machines;
   if (sketch->plots->omits_titles) { // a warning is no title
     const char *marks = "";

@@ -19,7 +19,8 @@ typedef struct nm_sketch {
   const char *legend[NM_MOST_LEGEND_ENTRIES];
   double legend_style[NM_MOST_LEGEND_ENTRIES];
   int legend_count;
-  nm_run_range runs; // of the results that it shows
+  const char *subtitle; // of a plot that is about no machine
+  nm_run_range runs;    // of the results that it shows
   nm_pool pool;
 } nm_sketch;
 

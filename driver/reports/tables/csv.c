@@ -1,8 +1,11 @@
 #include "driver/reports/tables/tables.h"
 
+#include "driver/records/launches.h"
 #include "driver/reports/formats/csv.h"
 #include "driver/reports/machines.h"
 #include "driver/support/text.h"
+
+#include <stdlib.h>
 
 static const char *variant_of(const nm_result *result) {
   return result ? result->row->variant : "";
@@ -81,8 +84,30 @@ static void write_machine(FILE *out, const nm_machine *machine, const void *sele
       write_line(out, false, machine, &machine->results[i]);
 }
 
+// Each row of the network test is a line, with its ranks and round as parameters.
+static void write_rank(FILE *out, const nm_record *record, const nm_selection *selection) {
+  const nm_machine host = {record->host, nm_record_lookup(record, "inject"), record->defect, .records = &record};
+  NM_EACH (const nm_record_row, row, record->rows, record->row_count) {
+    if (!nm_selection_includes(selection, record, row))
+      continue;
+    nm_record_row named = *row;
+    char *params =
+        nm_format("rank=%s,peer=%s,round=%d", nm_record_lookup(record, "launch.rank"), row->peer, row->round);
+    named.params = params;
+    nm_result result = nm_result_pool((const nm_record_row *[]){&named}, 1);
+    result.rate = nm_result_rate(&result, row->unit);
+    result.speedup = result.gain = result.over_peer = result.of_ceiling = nm_estimate_exact(NAN);
+    write_line(out, false, &host, &result);
+    free(params);
+  }
+}
+
 void nm_write_csv(FILE *out, const nm_report *report) {
   const nm_record_row nothing = {0};
-  write_line(out, true, report->machines, &(nm_result){.row = &nothing});
+  const nm_machine nowhere = {.fault = "", .records = (const nm_record *[]){report->set->records}};
+  write_line(out, true, &nowhere, &(nm_result){.row = &nothing});
   nm_write_machines(out, report, write_machine, &report->selection);
+  NM_EACH (const nm_record, record, report->set->records, report->set->count)
+    if (nm_is_fabric(record))
+      write_rank(out, record, &report->selection);
 }

@@ -1,4 +1,5 @@
 // The few figures that matter.
+#include "driver/records/peaks.h"
 #include "driver/reports/tables/columns.h"
 
 #include "backends/backend.h"
@@ -215,7 +216,7 @@ nm_table nm_family_table(const nm_report *report, const nm_machine *machine, boo
   return table;
 }
 
-enum { RATE, DOUBT, RUNS, PUBLISHED, CELLS_PER_PLATFORM };
+enum { RATE, DOUBT, OF_PEAK, RUNS, PUBLISHED, CELLS_PER_PLATFORM };
 
 static void fill_ceiling(nm_pool *pool, nm_table_row *row, const nm_machine *machine, const nm_topic *topic,
                          int place) {
@@ -231,11 +232,17 @@ static void fill_ceiling(nm_pool *pool, nm_table_row *row, const nm_machine *mac
     cell[DOUBT] = show_statuses(pool, counts);
   if (!best)
     return;
-  cell[RATE] = nm_show_rate(pool, best);
-  cell[DOUBT] = nm_text_join(pool, nm_show_interval(pool, best->rate), " ", cell[DOUBT]);
+  const bool is_latency = best->row->unit == NM_UNIT_LOADS;
+  const double share = best->rate.median / nm_row_peak(platform->record, platform->facts, best->row).rate;
+  cell[RATE] = is_latency ? nm_show_latency(pool, best->rate) : nm_show_rate(pool, best);
+  cell[OF_PEAK] = isnan(share) ? "" : nm_pool_format(pool, "%.0f%%", 100 * share);
+  cell[DOUBT] = nm_text_join(pool, nm_show_interval(pool, is_latency ? best->time : best->rate), " ", cell[DOUBT]);
+  if (is_latency && best->flags & NM_FLAG_DISTURBED)
+    cell[DOUBT] = nm_text_join(pool, "disturbed", " ", cell[DOUBT]);
   cell[RUNS] = nm_show_runs(pool, machine, best);
   if (nm_platform_is_first_of_kind(machine, platform))
-    cell[PUBLISHED] = nm_show_number(pool, nm_published_rate(machine, best), "");
+    cell[PUBLISHED] = is_latency ? nm_show_latency(pool, nm_published_rate(machine, best))
+                                 : nm_show_number(pool, nm_published_rate(machine, best), "");
 }
 
 nm_table nm_ceiling_table(const nm_machine *machine) {
@@ -247,6 +254,7 @@ nm_table nm_ceiling_table(const nm_machine *machine) {
   NM_EACH (const nm_platform, platform, machine->platforms, machine->platform_count) {
     const nm_column columns[CELLS_PER_PLATFORM] = {{platform->label, NM_COLUMN_NUMBER},
                                                    {"", NM_COLUMN_ANNEX},
+                                                   {"of peak", NM_COLUMN_NUMBER},
                                                    {"runs", NM_COLUMN_NUMBER},
                                                    {"published", NM_COLUMN_NUMBER}};
     nm_table_add_columns(&table, columns, CELLS_PER_PLATFORM);

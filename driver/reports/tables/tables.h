@@ -22,6 +22,10 @@ nm_table nm_family_table(const nm_report *report, const nm_machine *machine, boo
 // A line per ceiling, a column per platform, with the published figure of its model where there is one.
 nm_table nm_ceiling_table(const nm_machine *machine);
 
+// ceiling.latency at each size, in nanoseconds; and one of its rates in those.
+nm_table nm_latency_table(const nm_machine *machine);
+const char *nm_show_latency(nm_pool *pool, nm_estimate rate);
+
 // Columns of a result's table, in the order of showing. Start with {0}.
 enum { NM_MOST_CHOSEN_COLUMNS = 15 };
 typedef struct nm_column_choice {

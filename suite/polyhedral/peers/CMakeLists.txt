@@ -6,8 +6,8 @@ if(NESTMARK_HAVE_CUDA)
   math(EXPR cusolver_major "${CUDAToolkit_VERSION_MAJOR} - 1")
   target_sources(nm_poly_peers PRIVATE nvidia.c cublas.c cusolver.c cub.cu)
   target_compile_definitions(nm_poly_peers PRIVATE NM_CUBLAS_FILE="libcublas.so.${CUDAToolkit_VERSION_MAJOR}"
-                                                   NM_CUSOLVER_FILE="libcusolver.so.${cusolver_major}"
-                                                   NM_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+                                                   NM_CUSOLVER_FILE="libcusolver.so.${cusolver_major}")
+  target_link_libraries(nm_poly_peers PRIVATE nm_cuda_libraries)
 endif()
 target_sources(nm_suite_poly PRIVATE $<TARGET_OBJECTS:nm_poly_peers>)
 target_link_libraries(nm_suite_poly PUBLIC ${CMAKE_DL_LIBS})

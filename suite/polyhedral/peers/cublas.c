@@ -1,7 +1,7 @@
 // cuBLAS as a BLAS.
 #include "suite/polyhedral/peers/nvidia.h"
 
-static const char *const files[] = NM_NVIDIA_FILES(NM_CUBLAS_FILE);
+static const char *const files[] = NM_CUDA_FILES(NM_CUBLAS_FILE);
 
 // As in cublas_api.h.
 enum { AS_IS = 0, TRANSPOSED = 1, ON_THE_RIGHT = 1, ANY_DIAGONAL = 0, UNIT_DIAGONAL = 1 };

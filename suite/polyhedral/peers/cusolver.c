@@ -4,7 +4,7 @@
 #include <nestmark/tile.h>
 #include <stdlib.h>
 
-static const char *const files[] = NM_NVIDIA_FILES(NM_CUSOLVER_FILE);
+static const char *const files[] = NM_CUDA_FILES(NM_CUSOLVER_FILE);
 
 static struct {
   nm_nvidia_library common;

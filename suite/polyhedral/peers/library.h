@@ -1,16 +1,8 @@
-// What the peers share: opening a library at run time, and the few routines of a BLAS that they need.
+// What the peers share: the few routines of a BLAS that they need.
 #pragma once
 
+#include "backends/library.h"
 #include "suite/benchmark.h"
-
-// `pointer` is the address of a pointer to a function.
-typedef struct nm_symbol {
-  const char *name; // NULL ends a list
-  void *pointer;
-} nm_symbol;
-
-// Opens the first of `files`, a list that ends with NULL, that loads, and sets the symbols' pointers from it.
-int nm_library_open(const char *const *files, const nm_symbol *symbols, nm_error *error);
 
 // Turns the status of a library's routine into an error.
 int nm_library_verdict(const nm_call *call, int status, nm_error *error);

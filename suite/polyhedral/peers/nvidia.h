@@ -3,10 +3,6 @@
 
 #include "suite/polyhedral/peers/library.h"
 
-// Where the loader looks, or else in the toolkit that built the program.
-#define NM_NVIDIA_FILES(name)                                                                                          \
-  { name, NM_CUDA_LIBRARIES "/" name, NULL }
-
 // As in cublas_api.h.
 enum { NM_NVIDIA_LOWER = 0, NM_NVIDIA_UPPER = 1 };
 

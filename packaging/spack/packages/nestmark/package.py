@@ -15,6 +15,7 @@ class Nestmark(CMakePackage, CudaPackage):
     version("main", branch="main")
 
     variant("gnuplot", default=True, description="Draw plots")
+    variant("mpi", default=True, description="Build the network test")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
@@ -24,11 +25,13 @@ class Nestmark(CMakePackage, CudaPackage):
     depends_on("jansson@2.13:")
     depends_on("cuda@12:", when="+cuda")
     depends_on("gnuplot@5.2:", type="run", when="+gnuplot")
+    depends_on("mpi@3:", when="+mpi")
     depends_on("cmocka", type="test")
 
     def cmake_args(self) -> List[str]:
         args = [
             self.define_from_variant("NESTMARK_CUDA", "cuda"),
+            self.define_from_variant("NESTMARK_MPI", "mpi"),
             self.define("NESTMARK_TESTS", bool(self.run_tests)),
         ]
         if self.spec.satisfies("+cuda") and not self.spec.satisfies("cuda_arch=none"):

@@ -1,0 +1,25 @@
+# The network test. All that needs no MPI is a library, which the tests run on a model of a network.
+add_library(nm_fabric STATIC host_memory.c lines.c options.c procedure.c roster.c schedule.c)
+target_link_libraries(nm_fabric PUBLIC nm_harness)
+
+option(NESTMARK_MPI "Build nestmark-fabric where MPI is found" ON)
+if(NESTMARK_MPI)
+  find_package(MPI 3 QUIET COMPONENTS C)
+endif()
+if(NOT NESTMARK_MPI OR NOT MPI_C_FOUND)
+  return()
+endif()
+
+add_library(nm_fabric_program OBJECT main.c rank.c supervisor.c world.c ../commands/command.c)
+target_link_libraries(nm_fabric_program PUBLIC nm_fabric MPI::MPI_C)
+if(NESTMARK_HAVE_CUDA)
+  add_library(nm_fabric_gpu STATIC gpu_memory.cu nccl.c)
+  target_link_libraries(nm_fabric_gpu PUBLIC nm_backends)
+  target_link_libraries(nm_fabric_program PUBLIC nm_fabric_gpu)
+endif()
+
+add_executable(nestmark-fabric)
+target_link_libraries(nestmark-fabric PRIVATE nm_fabric_program)
+set_target_properties(nestmark-fabric PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(programs nestmark-fabric)
+install(TARGETS nestmark-fabric)

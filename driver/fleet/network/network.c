@@ -1,0 +1,165 @@
+// Which launch decides for which host.
+#include "driver/fleet/network/network.h"
+
+#include "driver/fleet/waivers.h"
+
+typedef struct review {
+  nm_fleet *fleet;
+  nm_groups nodes;   // by short host name
+  nm_groups retests; // likewise: the whole launches that each host has had since the one at hand
+  nm_groups covered; // likewise: the hosts that were in a whole launch, or in a broken one that stands
+} review;
+
+static const char *host_of(const review *all, const nm_rank *rank) {
+  return nm_short_host(&all->fleet->pool, rank->record->host);
+}
+
+static bool has_transports_of(const nm_network_test *later, const nm_network_test *test) {
+  int found = 0;
+  for (int p = 0; p < test->plane_count; p++)
+    for (int other = 0; other < later->plane_count; other++)
+      found += nm_text_equal(test->planes[p].transport, later->planes[other].transport);
+  return found == test->plane_count;
+}
+
+// Counts it in `hosts_retested`, by launch, unless that is NULL.
+static bool was_retested(const review *all, const nm_network_test *test, const char *host, int *hosts_retested) {
+  const nm_group *later = nm_groups_find(&all->retests, "%s", host);
+  bool was = false;
+  for (int t = 0; later && t < later->count; t++) {
+    const nm_network_test *retest = later->item[t];
+    if (!has_transports_of(retest, test))
+      continue;
+    was = true;
+    if (hosts_retested)
+      hosts_retested[retest - all->fleet->network_tests]++;
+  }
+  return was;
+}
+
+// What was found of a launch as a whole stands until one later launch has had its hosts, but for those that it blamed
+// and a tenth of the rest.
+static bool stands(const review *all, const nm_network_test *test) {
+  const nm_fleet *fleet = all->fleet;
+  int *retested = nm_allocate(fleet->network_test_count, sizeof *retested);
+  int ranks = 0;
+  for (int r = 0; r < test->launch->count; r++) {
+    if (test->of_rank[r].grade > NM_GRADE_WARN)
+      continue;
+    ranks++;
+    was_retested(all, test, host_of(all, &test->launch->ranks[r]), retested);
+  }
+  bool is_replaced = false;
+  for (int t = 0; t < fleet->network_test_count; t++)
+    is_replaced |= retested[t] >= ranks - ranks / 10 && fleet->network_tests[t].launch->is_whole &&
+                   &fleet->network_tests[t] > test;
+  free(retested);
+  return !is_replaced;
+}
+
+// As on a node, a retest decides the speed but does not undo a wrong result. `host` is NULL for the whole network.
+static void pass_on(nm_fleet *fleet, const nm_network_test *test, const nm_findings *found, bool is_replaced,
+                    const char *host, nm_findings *to) {
+  const char *started = test->launch->started;
+  NM_EACH (const nm_finding, finding, found->finding, is_replaced ? 0 : found->count)
+    nm_find(fleet, to, finding->grade, NULL, "%s", finding->text);
+  if (!is_replaced || found->grade <= NM_GRADE_WARN)
+    return;
+  const char *waiver = nm_pool_format(&fleet->pool, "%s:net", host ? host : "all");
+  const char *text = found->finding->text;
+  if (found->grade != NM_GRADE_WRONG)
+    nm_find(fleet, to, NM_GRADE_PASS, NULL, "the network test of %s was %s: %s", started, nm_grade_names[found->grade],
+            text);
+  else if (nm_wrong_result_is_waived(fleet, waiver, NULL))
+    nm_find(fleet, to, NM_GRADE_WARN, NULL, "its damaged messages of %s were waived", started);
+  else
+    nm_find(fleet, to, NM_GRADE_WRONG, NULL, "at %s, %s. Once the cause is replaced, give --waive %s", started, text,
+            waiver);
+}
+
+static void publish(review *all, nm_network_test *test) {
+  nm_fleet *fleet = all->fleet;
+  const nm_launch *launch = test->launch;
+  test->stands = stands(all, test);
+  pass_on(fleet, test, &test->findings, !test->stands, NULL, &fleet->findings);
+  for (int r = 0; r < launch->count; r++) {
+    const char *host = host_of(all, &launch->ranks[r]);
+    const nm_node *node = nm_groups_find(&all->nodes, "%s", host)->item[0];
+    pass_on(fleet, test, &test->of_rank[r], was_retested(all, test, host, NULL), host, &nm_latest(node)->findings);
+  }
+  for (int r = 0; r < launch->count; r++) {
+    const char *host = host_of(all, &launch->ranks[r]);
+    const nm_group *known = nm_groups_find(&all->retests, "%s", host);
+    if (launch->is_whole && !(known && known->item[known->count - 1] == test))
+      nm_groups_add(&all->retests, test, "%s", host);
+    if (launch->is_whole || test->stands || test->of_rank[r].grade > NM_GRADE_WARN)
+      nm_groups_add(&all->covered, test, "%s", host);
+  }
+}
+
+static void judge_launch(nm_fleet *fleet, nm_network_test *test, bool *limit_is_used) {
+  const nm_launch *launch = test->launch;
+  test->of_rank = nm_pool_allocate(&fleet->pool, launch->count, sizeof *test->of_rank);
+  test->plane_count = nm_find_planes(&fleet->pool, launch, test->planes);
+  nm_judge_messages(fleet, test);
+  if (!launch->is_whole) {
+    nm_judge_breakdown(fleet, test);
+    return;
+  }
+  for (int r = 0; r < launch->count; r++)
+    if (nm_text_equal(nm_record_lookup(launch->ranks[r].record, "fabric.task"), "0"))
+      nm_judge_port_counters(fleet, &test->of_rank[r], launch->ranks[r].record);
+  NM_EACH (const nm_plane, plane, test->planes, test->plane_count) {
+    nm_judge_ports(fleet, test, plane);
+    nm_judge_cuts(fleet, test, plane);
+    nm_judge_network_limits(fleet, test, plane, limit_is_used);
+  }
+  if (!test->plane_count)
+    nm_find(fleet, &test->findings, NM_GRADE_INCOMPLETE, NULL, "the network test validated nothing");
+}
+
+static void find_omissions(const review *all, const bool *limit_is_used) {
+  nm_fleet *fleet = all->fleet;
+  const nm_criteria *criteria = fleet->criteria;
+  NM_EACH (const nm_node, node, fleet->nodes,
+           fleet->network_test_count || criteria->needs_network ? fleet->node_count : 0) {
+    nm_findings *findings = &nm_latest(node)->findings;
+    if (findings->grade <= NM_GRADE_WARN &&
+        !nm_groups_find(&all->covered, "%s", nm_short_host(&fleet->pool, node->host)))
+      nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL, "it has not been through the network test");
+  }
+  for (int l = 0; criteria->limits && !criteria->is_own_record && l < criteria->limits->network_count; l++)
+    if (!limit_is_used[l])
+      nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "no row of a whole network test matches %s",
+              criteria->limits->network[l].where);
+}
+
+// The findings are the pool's once they have been passed on.
+static void keep_findings(nm_fleet *fleet, const nm_network_test *test) {
+  for (int r = 0; r < test->launch->count; r++)
+    nm_pool_keep(&fleet->pool, test->of_rank[r].finding);
+  nm_pool_keep(&fleet->pool, test->findings.finding);
+  nm_pool_keep(&fleet->pool, test->likes);
+}
+
+void nm_judge_network(nm_fleet *fleet) {
+  const nm_launches launches = nm_find_launches(&fleet->pool, fleet->records);
+  const nm_limits *limits = fleet->criteria->limits;
+  bool *limit_is_used = nm_pool_allocate(&fleet->pool, limits ? limits->network_count : 0, sizeof(bool));
+  review all = {.fleet = fleet};
+  fleet->network_test_count = launches.count;
+  fleet->network_tests = nm_pool_allocate(&fleet->pool, launches.count, sizeof *fleet->network_tests);
+  for (int t = 0; t < launches.count; t++)
+    fleet->network_tests[t].launch = &launches.launch[t];
+  NM_EACH (const nm_node, node, fleet->nodes, launches.count ? fleet->node_count : 0)
+    nm_groups_add(&all.nodes, node, "%s", nm_short_host(&fleet->pool, node->host));
+  for (int t = launches.count - 1; t >= 0; t--) {
+    judge_launch(fleet, &fleet->network_tests[t], limit_is_used);
+    publish(&all, &fleet->network_tests[t]);
+    keep_findings(fleet, &fleet->network_tests[t]);
+  }
+  find_omissions(&all, limit_is_used);
+  nm_groups_free(&all.nodes);
+  nm_groups_free(&all.retests);
+  nm_groups_free(&all.covered);
+}
