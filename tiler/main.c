@@ -18,6 +18,9 @@ static const char usage[] =
     "usage: nestmark-tile FILE.c --target openmp|cuda [-o OUT] [OPTION...]\n"
     "Tiles the loops between #pragma scop and #pragma endscop, and writes a drop-in for their function.\n"
     "\n"
+    "  -I FOLDER, -D NAME[=VALUE], -U NAME\n"
+    "                                 as for the compiler, whose preprocessor reads the file: $CC, or else cc\n"
+    "  --emit program                 write the whole file, with each scop replaced; for CUDA, OUT_kernels.cu too\n"
     "  --schedule plain|tiled|tuned   the default is tuned, which falls back to tiled\n"
     "  --tile 32,32                   tile sizes, outermost first; the last one repeats\n"
     "  --grid 256,256                 blocks to request, outermost first\n"
@@ -29,13 +32,17 @@ static const char usage[] =
     "  --emit header|variants|descriptor|reference\n"
     "                                 write the declarations, or a part of a benchmark; the last two need no --target\n"
     "  --variant FILE                 with --emit reference: call the function as FILE.c or FILE.cu defines it\n"
+    "  --depfile FILE                 write a rule for make that names the headers which OUT depends on\n"
     "  --time-limit SECONDS           processor time after which a nest is refused\n"
     "  --cflags                       print the flags that compile the output\n"
     "  --help, --version\n";
 
 typedef struct request {
   nt_options options;
-  const char *input, *output;
+  const char *input, *output, *depfile;
+  const char *kernels; // the second output of a program for CUDA
+  char **flags;        // for the preprocessor
+  int flag_count;
   int seconds;
   bool has_target, explain;
 } request;
@@ -56,18 +63,41 @@ static _Noreturn void finish(void) {
   exit(EXIT_SUCCESS);
 }
 
+// From the working folder to another; both are absolute.
+static const char *relative_path(nt_job *job, const char *folder) {
+  const char *from = nt_format(job, "%s/", nt_keep_text(job, getcwd(NULL, 0))), *path = "";
+  size_t common = 0;
+  for (size_t i = 0; from[i] && from[i] == folder[i]; i++)
+    common = from[i] == '/' ? i + 1 : common;
+  for (const char *c = from + common; *c; c++)
+    path = *c == '/' ? nt_format(job, "%s../", path) : path;
+  return nt_format(job, "%s%s", path, folder + common);
+}
+
 // The headers are found from the program's own place: beside it in a build tree, and at a fixed path once installed.
-static _Noreturn void print_cflags(void) {
+// A shell splits $(...) at blanks, so a path that has one is given from the working folder, if that avoids them.
+static const char *header_folder(nt_job *job) {
   static const char *const places[] = {"include", NT_HEADERS_FROM_PROGRAM};
-  char program[PATH_MAX], header[PATH_MAX], resolved[PATH_MAX];
-  const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : ".";
-  for (size_t i = 0; i < sizeof places / sizeof *places; i++)
-    if (snprintf(header, sizeof header, "%s/%s/nestmark/tile.h", folder, places[i]) < PATH_MAX &&
-        access(header, R_OK) == 0) {
-      printf("-I%s\n", realpath(dirname(dirname(header)), resolved));
-      finish();
-    }
-  quit(EXIT_INCOMPLETE, "its headers are not in %s/%s/nestmark", folder, NT_HEADERS_FROM_PROGRAM);
+  const char *program = dirname(nt_format(job, "%s", nt_keep_text(job, realpath("/proc/self/exe", NULL))));
+  for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    const char *folder = nt_keep_text(job, realpath(nt_format(job, "%s/%s", program, places[i]), NULL));
+    if (*folder && access(nt_format(job, "%s/nestmark/tile.h", folder), R_OK) == 0)
+      return strpbrk(folder, " \t") && !strpbrk(relative_path(job, folder), " \t") ? relative_path(job, folder)
+                                                                                   : folder;
+  }
+  quit(EXIT_INCOMPLETE, "its headers are not in %s/%s/nestmark", program, NT_HEADERS_FROM_PROGRAM);
+}
+
+// What is special to a shell gets a backslash, as from pkg-config.
+static _Noreturn void print_cflags(nt_job *job) {
+  const char *const flags[] = {nt_format(job, "-I%s", header_folder(job))};
+  const size_t count = sizeof flags / sizeof *flags;
+  for (size_t i = 0; i < count; i++) {
+    for (const char *c = flags[i]; *c; c++)
+      printf("%s%c", strchr(" \t\\'\"`$&|;<>()", *c) ? "\\" : "", *c);
+    putchar(i + 1 < count ? ' ' : '\n');
+  }
+  finish();
 }
 
 static int choose(const char *option, const char *value, const char *const *names, const char *listed) {
@@ -106,7 +136,7 @@ static const char *identifier(const char *text) {
   return text;
 }
 
-static void apply(request *r, int option, const char *word) {
+static void apply(nt_job *job, request *r, int option, const char *word) {
   nt_options *options = &r->options;
   switch (option) {
   case 't':
@@ -135,6 +165,16 @@ static void apply(request *r, int option, const char *word) {
   case 'o':
     r->output = optarg;
     break;
+  case 'M':
+    r->depfile = optarg;
+    break;
+  case 'I':
+  case 'D':
+  case 'U':
+    if (!*optarg || strpbrk(optarg, "\r\n"))
+      quit(EXIT_BAD_INPUT, "-%c takes one line of text", option);
+    r->flags[r->flag_count++] = nt_format(job, "-%c%s", option, optarg);
+    break;
   case 'e':
     r->explain = true;
     break;
@@ -146,11 +186,12 @@ static void apply(request *r, int option, const char *word) {
     break;
   case 'E':
     options->product =
-        NT_HEADER + choose("emit", optarg, (const char *[]){"header", "variants", "descriptor", "reference", NULL},
-                           "header, variants, descriptor or reference");
+        NT_HEADER + choose("emit", optarg,
+                           (const char *[]){"header", "program", "variants", "descriptor", "reference", NULL},
+                           "header, program, variants, descriptor or reference");
     break;
   case 'c':
-    print_cflags();
+    print_cflags(job);
   case 'h':
   case 'v':
     fputs(option == 'h' ? usage : "nestmark-tile " NT_VERSION "\n", stdout);
@@ -160,25 +201,34 @@ static void apply(request *r, int option, const char *word) {
   }
 }
 
-static request parse_arguments(int count, char **words) {
-  static const struct option known[] = {{"target", required_argument, NULL, 't'},
-                                        {"schedule", required_argument, NULL, 's'},
-                                        {"tile", required_argument, NULL, 'T'},
-                                        {"grid", required_argument, NULL, 'g'},
-                                        {"prefix", required_argument, NULL, 'p'},
-                                        {"time-limit", required_argument, NULL, 'L'},
-                                        {"explain", no_argument, NULL, 'e'},
-                                        {"full-grid", no_argument, NULL, 'F'},
-                                        {"all-barriers", no_argument, NULL, 'B'},
-                                        {"emit", required_argument, NULL, 'E'},
-                                        {"cflags", no_argument, NULL, 'c'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {"version", no_argument, NULL, 'v'},
-                                        {"variant", required_argument, NULL, 'V'},
-                                        {0}};
-  request r = {0};
-  for (int option; (option = getopt_long(count, words, ":o:h", known, NULL)) != -1;)
-    apply(&r, option, words[optind - 1]);
+static const char *name_kernels(nt_job *job, const char *output) {
+  const char *extension = output ? strrchr(output, '.') : NULL;
+  if (!extension || strcmp(extension, ".c") != 0)
+    quit(EXIT_BAD_INPUT, "a program for CUDA is two files, since C is not C++: give -o OUT.c, and then run "
+                         "nvcc OUT.c OUT_kernels.cu");
+  return nt_format(job, "%.*s_kernels.cu", (int)(extension - output), output);
+}
+
+static void keep_input(const char *input, const char *output) {
+  struct stat in, out;
+  if (output && stat(input, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+    quit(EXIT_BAD_INPUT, "the output would overwrite the input, %s", input);
+}
+
+static request parse_arguments(nt_job *job, int count, char **words) {
+  static const struct option known[] = {
+      {"target", required_argument, NULL, 't'},  {"schedule", required_argument, NULL, 's'},
+      {"tile", required_argument, NULL, 'T'},    {"grid", required_argument, NULL, 'g'},
+      {"prefix", required_argument, NULL, 'p'},  {"time-limit", required_argument, NULL, 'L'},
+      {"explain", no_argument, NULL, 'e'},       {"full-grid", no_argument, NULL, 'F'},
+      {"all-barriers", no_argument, NULL, 'B'},  {"emit", required_argument, NULL, 'E'},
+      {"cflags", no_argument, NULL, 'c'},        {"help", no_argument, NULL, 'h'},
+      {"version", no_argument, NULL, 'v'},       {"variant", required_argument, NULL, 'V'},
+      {"depfile", required_argument, NULL, 'M'}, {0}};
+  request r = {.flags = nt_allocate(job, count * sizeof(char *))};
+  r.options.preprocessor = (const char *const *)r.flags;
+  for (int option; (option = getopt_long(count, words, ":o:hI:D:U:", known, NULL)) != -1;)
+    apply(job, &r, option, words[optind - 1]);
   if (optind != count - 1)
     quit(EXIT_BAD_INPUT, "give one input file; see --help");
   if (!r.has_target && r.options.product < NT_DESCRIPTOR)
@@ -188,10 +238,13 @@ static request parse_arguments(int count, char **words) {
   if (!r.seconds)
     r.seconds = r.options.product == NT_VARIANTS ? NT_MAX_VARIANTS_SECONDS : NT_MAX_SECONDS;
   r.input = words[optind];
-  struct stat in, out;
-  if (r.output && stat(r.input, &in) == 0 && stat(r.output, &out) == 0 && in.st_dev == out.st_dev &&
-      in.st_ino == out.st_ino)
-    quit(EXIT_BAD_INPUT, "the output would overwrite the input, %s", r.input);
+  if (r.depfile && !r.output)
+    quit(EXIT_BAD_INPUT, "--depfile needs -o");
+  if (r.options.product == NT_PROGRAM && r.options.target == NT_CUDA)
+    r.kernels = name_kernels(job, r.output);
+  keep_input(r.input, r.output);
+  keep_input(r.input, r.kernels);
+  keep_input(r.input, r.depfile);
   return r;
 }
 
@@ -215,6 +268,18 @@ static void write_file(const char *path, const char *text) {
   if (file && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
     unlink(path); // make would take half a file for a whole one
   quit(EXIT_INCOMPLETE, "cannot write %s: %s", path, strerror(cause));
+}
+
+static const char *rule_for_make(nt_job *job, const char *output, nt_texts headers) {
+  nt_writer rule;
+  nt_writer_open(&rule);
+  for (int i = -1; i < headers.count; i++) {
+    for (const char *c = i < 0 ? output : headers.at[i]; *c; c++)
+      fprintf(rule.stream, "%s%c", *c == '$' ? "$" : strchr(" \t#", *c) ? "\\" : "", *c);
+    fputs(i < 0 ? ": " : " ", rule.stream);
+  }
+  fputc('\n', rule.stream);
+  return nt_writer_close(job, &rule);
 }
 
 static const char *out_of_time; // the message, made before it is needed
@@ -248,10 +313,11 @@ int main(int count, char **words) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   signal(SIGABRT, explain_abort);
-  const request r = parse_arguments(count, words);
   nt_job job;
   nt_output output;
-  nt_job_begin(&job, r.input);
+  nt_job_begin(&job, "");
+  const request r = parse_arguments(&job, count, words);
+  job.subject.file = r.input;
   limit_time(&job, r.seconds);
   if (nt_compile(&job, read_source(&job, r.input), r.options, &output) != 0) {
     if (job.out_of_memory)
@@ -262,6 +328,10 @@ int main(int count, char **words) {
   }
   limit_time(&job, 0);
   fputs(output.warnings, stderr);
+  if (r.depfile)
+    write_file(r.depfile, rule_for_make(&job, r.output, output.headers));
+  if (r.kernels)
+    write_file(r.kernels, output.kernels);
   if (r.output)
     write_file(r.output, output.code);
   else

@@ -16,6 +16,8 @@ nt_scop *nt_analyse(nt_job *job, nt_source source, nt_hints *hints);
 
 typedef struct nt_output {
   const char *code, *explanation, *warnings;
+  const char *kernels; // the second file of a program for CUDA
+  nt_texts headers;    // the user's, which the source includes
 } nt_output;
 
 // Returns 0, or -1 with the cause in job->error.

@@ -3,6 +3,7 @@
 // have fixed values.
 #pragma once
 
+#include "arrays.h"
 #include "env.h"
 
 // A build that compiles a table or a descriptor for several instruction sets names each copy through NM_ISA.
@@ -14,7 +15,7 @@
 #define NM_TILE_TABLE(name) name
 #endif
 
-enum { NM_TILE_MAX_RANK = 16 };
+enum { NM_TILE_MAX_RANK = 16, NM_TILE_MAX_ARRAYS = 512 };
 
 typedef struct nm_tile_variant {
   const char *name; // NULL ends a table
@@ -38,6 +39,7 @@ typedef struct nm_tile_array {
   double low, high; // of its inputs
   bool dominant;    // its diagonal is raised until it dominates each row and column
   bool holds_sums;  // its cells (cells.h) have room for one
+  bool ascends;     // it holds where each row of a sparse matrix starts: see nm_row_start
 } nm_tile_array;
 
 typedef struct nm_tile_counts {
@@ -77,7 +79,32 @@ typedef struct nm_tile_descriptor {
   void (*track)(const int64_t *sizes, const nm_tile_tracking *pass);
   double (*tracking_bytes)(const int64_t *sizes, const nm_tile_tracking *pass);
   bool tracks_serially; // some of its deepest loops run on one thread
+  // Replaces the range of each index array's inputs, which depends on the sizes; NULL if there are none.
+  void (*index_ranges)(const int64_t *sizes, nm_span *ranges);
 } nm_tile_descriptor;
+
+// Element `index` of an array that ascends from `low` to `high` - 1. `fraction` is random, in [0, 1), so that rows are
+// up to twice as long as their mean.
+static inline double nm_row_start(double low, double high, int64_t index, int64_t length, double fraction) {
+  const double place = index == 0            ? 0
+                       : index == length - 1 ? 1
+                                             : ((double)index + fraction - 0.5) / (double)(length - 1);
+  return low + (double)(int64_t)((high - 1 - low) * place);
+}
+
+// The array's description, with the range that its inputs have at some sizes.
+static inline nm_tile_array nm_tile_array_at(const nm_tile_descriptor *nest, int array, const int64_t *sizes) {
+  nm_span ranges[NM_TILE_MAX_ARRAYS];
+  nm_tile_array found = nest->arrays[array];
+  ranges[array] = nm_elements(0, 0);
+  if (nest->index_ranges)
+    nest->index_ranges(sizes, ranges);
+  if (nm_span_length(ranges[array])) {
+    found.low = (double)ranges[array].begin;
+    found.high = (double)ranges[array].end;
+  }
+  return found;
+}
 
 // The rest serves `count`. A loop whose trips all count alike is one multiplication; any other is summed over at most
 // `samples` evenly spread trips, so that an absurd size is still described at once.

@@ -1,4 +1,4 @@
-// The source's function returns nothing, so the wrapper that stands in for it can only report a failure this way.
+// The source's function has no way to fail, so the wrapper that stands in for it can only report one this way.
 #pragma once
 
 #include <stdio.h>

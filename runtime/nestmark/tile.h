@@ -1,8 +1,8 @@
 // How an entry point divides its scratch memory, in C and in CUDA.
 #pragma once
 
+#include "arrays.h"
 #include "env.h"
-#include "indices.h"
 
 NM_INLINE size_t nm_scratch_piece(int64_t length, size_t element_bytes) {
   const int64_t bytes = nm_times(length, (int64_t)element_bytes);

@@ -5,7 +5,8 @@ include(Kernels.cmake)
 function(nm_tile outputs nest id suffix)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${id}_${suffix})
   add_custom_command(OUTPUT ${output} COMMAND nestmark-tile ${nest} --prefix ${id} ${ARGN} -o ${output}
-                     DEPENDS nestmark-tile ${nest} VERBATIM)
+                                               --depfile ${output}.d
+                     DEPENDS nestmark-tile ${nest} DEPFILE ${output}.d VERBATIM)
   if(nest IN_LIST user_nests)
     # Their arithmetic is copied as written, and our warnings are not theirs to meet.
     set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -w)

@@ -16,6 +16,14 @@ static void fill_dominant(const nm_array *array, uint64_t key, int64_t begin, in
     nm_element_set(array->type, data, d * stride, lift + nm_element_get(array->type, data, d * stride));
 }
 
+static void fill_row_starts(const nm_array *array, uint64_t key, int64_t begin, int64_t end, void *data) {
+  int64_t length = 1;
+  for (int d = 0; d < array->rank; d++)
+    length *= array->dimension[d];
+  for (int64_t i = begin; i < end; i++)
+    nm_element_set(array->type, data, i, nm_row_start(array->low, array->high, i, length, nm_random_fraction(key, i)));
+}
+
 static nm_type type_of(const nm_tile_array *array) {
   if (array->floating)
     return array->element_bytes == 4 ? NM_F32 : NM_F64;
@@ -51,13 +59,15 @@ static int describe(const nm_benchmark *benchmark, nm_problem *problem, nm_error
   problem->local_bytes =
       fmax(counts.local_bytes, (double)plain->scratch_bytes(&(nm_tile_env){.units = 1}, problem->extent));
   for (int a = 0; a < nest->array_count; a++) {
-    const nm_tile_array *from = &nest->arrays[a];
+    const nm_tile_array at_size = nm_tile_array_at(nest, a, problem->extent), *from = &at_size;
     nm_array *array = &problem->array[a];
     *array = (nm_array){.name = from->name,
                         .type = type_of(from),
                         .access = accesses[from->access],
                         .rank = from->rank,
-                        .fill = from->dominant ? fill_dominant : nm_fill_uniform,
+                        .fill = from->dominant  ? fill_dominant
+                                : from->ascends ? fill_row_starts
+                                                : nm_fill_uniform,
                         .low = from->low,
                         .high = from->high};
     for (int d = 0; d < from->rank; d++)

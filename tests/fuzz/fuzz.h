@@ -11,7 +11,7 @@ typedef struct fuzzed_reader {
   bool (*accepts)(const char *text, const char *seed);
 } fuzzed_reader;
 
-extern const fuzzed_reader nest_reader, limits_reader, host_reader, number_reader, record_reader;
+extern const fuzzed_reader nest_reader, program_reader, limits_reader, host_reader, number_reader, record_reader;
 
 // The text with one mistake, in `scratch`: a word is replaced, or a part is lost or repeated. The choice depends on the
 // state alone.

@@ -33,7 +33,7 @@ static int show_the_failure(void **state) {
 int main(void) {
   // LLVM's OpenMP loads a C++ library as it starts, which would keep the stdout that a test has put in place.
   (void)omp_get_num_procs();
-  const struct CMUnitTest tests[] = {FUZZ(nest_reader), FUZZ(limits_reader), FUZZ(host_reader), FUZZ(number_reader),
-                                     FUZZ(record_reader)};
+  const struct CMUnitTest tests[] = {FUZZ(nest_reader), FUZZ(program_reader), FUZZ(limits_reader),
+                                     FUZZ(host_reader), FUZZ(number_reader),  FUZZ(record_reader)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,8 +9,8 @@ static nt_options options_for(size_t length) {
                                        {.target = NT_CUDA, .tile = {1, {NT_MAX_TILE}}, .grid = {1, {NT_MAX_GRID}}},
                                        {.product = NT_DESCRIPTOR},
                                        {.product = NT_REFERENCE},
-                                       {.schedule = NT_PLAIN, .target = NT_CUDA},
-                                       {.schedule = NT_PLAIN},
+                                       {.schedule = NT_PLAIN, .target = NT_CUDA, .product = NT_PROGRAM},
+                                       {.schedule = NT_PLAIN, .product = NT_PROGRAM},
                                        {.schedule = NT_PLAIN}};
   return choices[length % NM_LENGTH(choices)];
 }
@@ -40,4 +40,10 @@ const fuzzed_reader nest_reader = {
     "+ - * / % << >> & ~ ! && || < <= == != ? : = += -- , ; ( ) [ ] { } # \" ' /* // \\ i j n m -i i+j n-1 i/2 j%3 "
     "(int) (float) int unsigned long char float const static if else for return typedef sqrt( #define #if #endif "
     "#undef",
-    300, accepts};
+    200, accepts};
+
+const fuzzed_reader program_reader = {
+    "program.c",
+    "+ - * % & ! && < == ? : = += ++ , ; ( ) [ ] { } . -> i k n t -1 i*n now next held row column[k] start[i] &now "
+    "(double*) int double const struct enum void if else for continue return sizeof clamp( next: #define",
+    150, accepts};

@@ -31,6 +31,9 @@ if(CMAKE_CXX_COMPILER)
   nm_add_test(tiler_maps SOURCES test_maps.c LIBRARIES nest)
   nm_add_test(tiler_pairs SOURCES test_pairs.c LIBRARIES nest)
   nm_add_test(tiler_patterns SOURCES test_patterns.c grammar.c LIBRARIES nest)
+  nm_add_test(tiler_real_c SOURCES test_real_c.c LIBRARIES nest)
+  add_test(NAME tiler_programs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh $<TARGET_FILE:nestmark-tile>
+                                       ${PROJECT_SOURCE_DIR} ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
   nm_add_test(tiler_random SOURCES test_random.c LIBRARIES nest)
   nm_add_test(tiler_temporaries SOURCES test_temporaries.c LIBRARIES nest)
   nm_add_test(tiler_stencil SOURCES stencil.c LIBRARIES nest)
@@ -44,7 +47,7 @@ if(CMAKE_CXX_COMPILER)
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
                        tiler_recurrence tiler_if_conversion tiler_literals tiler_names tiler_patterns
-                       tiler_maps tiler_pairs tiler_temporaries
+                       tiler_real_c tiler_programs tiler_maps tiler_pairs tiler_temporaries
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

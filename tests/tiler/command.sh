@@ -4,7 +4,8 @@ set -euo pipefail
 
 declare -r build=$1 source=$2 cc=$3 cmake=$4
 declare -r example=$source/examples/distances.c
-declare tile=$build/nestmark-tile cflags
+declare tile=$build/nestmark-tile
+declare -a cflags
 scratch=$(mktemp -d "$PWD/command-XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -75,22 +76,35 @@ int main(void) {
 C
 
 # The drop-in has the source's name for the linker, even where a header of the output declares that name too.
+eval "cflags=($("$tile" --cflags))"
 for pair in div:name-div norm:name-norm smooth:name-entry; do
   "$tile" "$source/tests/tiler/faults/${pair#*:}.c" --target openmp -o named.c
-  "$cc" -fopenmp -Wall -Wextra -Werror "$("$tile" --cflags)" -c named.c
+  "$cc" -fopenmp -Wall -Wextra -Werror "${cflags[@]}" -c named.c
   symbols=$(nm named.o)
   grep -q " T ${pair%:*}\$" <<<"$symbols" || fail "the drop-in for ${pair#*:}.c defines no ${pair%:*}"
 done
 
 # The output is a drop-in, from the build tree and from an installation that has been moved.
 for part in tiler runtime; do "$cmake" --install "$build/$part" --prefix installed >/dev/null; done
-mv installed moved
-for tile in "$tile" moved/bin/nestmark-tile; do
+mv installed "moved on"
+for tile in "$tile" "moved on/bin/nestmark-tile"; do
   "$tile" "$example" --target openmp --explain -o tiled.c >explanation
   grep -q '^Schedule: ' explanation || fail "$tile explains nothing"
-  cflags=$("$tile" --cflags)
-  "$cc" -O3 -fopenmp -Wall -Wextra -Werror "$cflags" -c tiled.c
+  eval "cflags=($("$tile" --cflags))"
+  "$cc" -O3 -fopenmp -Wall -Wextra -Werror "${cflags[@]}" -c tiled.c
   "$cc" main.c tiled.o -fopenmp -lm -o program
   [[ $(./program) == '5 13' ]] || fail "the drop-in from $tile prints $(./program)"
 done
-[[ $cflags == "-I$(realpath moved)/include" ]] || fail "the installed --cflags is $cflags"
+[[ $(realpath "${cflags[0]#-I}") == "$(realpath "moved on")/include" ]] || fail "the installed --cflags is ${cflags[*]}"
+[[ $(cd "moved on" && bin/nestmark-tile --cflags) == -Iinclude* ]] || fail "--cflags has a space that it could avoid"
+
+# Headers come from beside the source and from -I, and make learns of them.
+mkdir 'my headers' sources
+echo '#define FACTOR (2 * SCALE)' >'my headers/factor.h'
+echo 'typedef float real;' >sources/real.h
+printf '#include "real.h"\n#include <factor.h>\nvoid f(real *x) {\n#pragma scop\n*x *= FACTOR;\n#pragma endscop\n}\n' >sources/f.c
+"$tile" sources/f.c -I 'my headers' -DSCALE=21 --target openmp -o f.c --depfile f.d
+grep -qF 'x[0] *= 2 * 21;' f.c && [[ $(<f.d) == 'f.c: sources/real.h my\ headers/factor.h ' ]] || fail "-I and -D: $(<f.d)"
+refuses 2 'sources/f.c:2:10: ' sources/f.c --target openmp -o out.c
+refuses 2 'give -o OUT.c' "$example" --target cuda --emit program -o out.cu
+CC=false refuses 2 'the preprocessor' "$example" --target openmp -o out.c

@@ -59,14 +59,16 @@ static int64_t length_of(const comparison *c, int a) {
 
 // What the descriptor calls a pure output starts differently on each side.
 static fenced create_input(const comparison *c, int a, int side) {
-  const nm_tile_array *array = &c->n->descriptor->arrays[a];
+  const nm_tile_array at_size = nm_tile_array_at(c->n->descriptor, a, c->sizes), *array = &at_size;
   const int key = array->access == NM_TILE_OUT ? NM_MAX_ARRAYS + side : a;
   const int64_t length = length_of(c, a), columns = c->extents[a][1];
   const fenced f = fenced_create(length * array->element_bytes, c->mirrored);
   const double lift = 2 * fmax(1, array->high - 1) * (double)columns;
   for (int64_t i = 0; i < length; i++) {
-    const double value = array->low + (array->high - array->low) * nm_random_fraction(key, i) +
-                         (array->dominant && i / columns == i % columns ? lift : 0);
+    const double fraction = nm_random_fraction(key, i);
+    const double value = array->ascends ? nm_row_start(array->low, array->high, i, length, fraction)
+                                        : array->low + (array->high - array->low) * fraction +
+                                              (array->dominant && i / columns == i % columns ? lift : 0);
     nm_element_set(type_of(array), f.data, i, c->n->whole ? round(value) : value);
   }
   if (c->n->plant)

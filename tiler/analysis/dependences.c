@@ -46,7 +46,7 @@ bool nt_is_wide(const nt_statement *statement) {
 // apart: the scheduler takes their dependences as they are, and the faces of merged ones can cost it seconds.
 static nt_maps read_pieces(nt_job *job, const nt_statement *statement) {
   nt_maps single = {0};
-  for (int a = 0; a < statement->accesses.count - 1; a++)
+  for (int a = 0; !statement->accesses.at[a]->is_write; a++)
     NT_PUSH(job, single, statement->accesses.at[a]->relation);
   if (!nt_is_wide(statement))
     return single;

@@ -9,6 +9,7 @@
 #include "tiler/analysis/footprint.h"
 #include "tiler/analysis/workspace.h"
 #include "tiler/read/affine.h"
+#include "tiler/read/irregular.h"
 
 typedef struct web {
   nt_variable *variable;
@@ -59,15 +60,17 @@ static void redirect(nt_job *job, const web *w, const nt_variable *from, int lev
       if (access->variable != from || (access->is_write && nt_statements_find(w->final_copies, statement) >= 0))
         continue;
       isl_pw_multi_aff *index = isl_pw_multi_aff_copy(access->index);
+      isl_map *relation = isl_map_copy(access->relation);
       if (level >= 0) {
         isl_pw_aff *start = isl_pw_aff_insert_domain(isl_pw_aff_copy(origin), isl_set_get_space(statement->domain));
         isl_pw_aff *trip = isl_pw_aff_sub(nt_dimension_of(statement->domain, level), start);
+        relation = isl_map_flat_range_product(isl_map_from_pw_aff(isl_pw_aff_copy(trip)), relation);
         index = isl_pw_multi_aff_flat_range_product(isl_pw_multi_aff_from_pw_aff(trip), index);
       }
       index = isl_pw_multi_aff_set_tuple_id(index, isl_dim_out, isl_id_alloc(job->isl, w->variable->name, NULL));
-      isl_set *where = isl_map_domain(isl_map_copy(access->relation));
-      access->variable = w->variable, access->index = nt_keep(job, isl_pw_multi_aff_copy(index));
-      access->relation = nt_keep(job, isl_map_intersect_domain(isl_map_from_pw_multi_aff(index), where));
+      access->variable = w->variable;
+      access->index = nt_keep(job, index);
+      access->relation = nt_keep(job, isl_map_set_tuple_name(relation, isl_dim_out, w->variable->name));
     }
   }
 }
@@ -119,7 +122,7 @@ static bool parallel_once_expanded(const nt_scop *scop, webs all, const nt_synta
 // can advance together, even if the trips depend on each other, as the rows of a triangular solve do.
 static bool accumulates_in(nt_job *job, const web *w, int level) {
   return level == w->private_depth - 1 && !w->variable->extents.count &&
-         nt_deepest_statements(job, w->statements).at[0]->depth > w->private_depth;
+         (nt_deepest_statements(job, w->statements).at[0]->depth > w->private_depth || nt_any_irregular(w->statements));
 }
 
 // The values that a loop's counter takes in the web, with the gaps between them.
@@ -179,7 +182,8 @@ static void expand(nt_job *job, const web *w, int level) {
   redirect(job, w, w->variable, level, origin);
 }
 
-// Work space among the parameters is a web too, if its copies are affordable. An array of the highest rank never is.
+// Work space among the parameters is a web too, if its copies are affordable. An array of the highest rank never is,
+// unless it stands for a scalar.
 static void find_workspaces(const nt_scop *scop, webs *found) {
   const nt_variables parameters = {scop->function.variables.at, scop->function.parameter_count};
   int highest_rank = 0;
@@ -188,7 +192,9 @@ static void find_workspaces(const nt_scop *scop, webs *found) {
   for (int i = 0; i < parameters.count; i++) {
     isl_union_map *flow;
     web w = {parameters.at[i], nt_statements_using(scop->job, scop->statements, parameters.at[i]), .private_depth = 0};
-    if (w.statements.count && w.variable->extents.count < highest_rank && nt_is_workspace(scop, w.variable, &flow))
+    if (w.statements.count && !nt_any_irregular(w.statements) &&
+        (w.variable->extents.count < highest_rank || w.variable->origin.is_scalar) &&
+        nt_is_workspace(scop, w.variable, &flow))
       w.private_depth = private_depth(scop->job, w.statements, flow);
     if (w.private_depth && copies_are_affordable(scop, &w))
       NT_PUSH(scop->job, *found, w);

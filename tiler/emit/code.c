@@ -153,6 +153,12 @@ static void print_branch(FILE *out, const nt_code *branch, int indent) {
     fputc('\n', out);
 }
 
+static void print_lines(FILE *out, const char *text, int indent) {
+  for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+    fprintf(out, "%.*s\n%*s", (int)(end - text), text, 2 * indent, "");
+  fprintf(out, "%s\n", text);
+}
+
 static void print_statement(FILE *out, const nt_code *code, int indent) {
   code = only_statement(code);
   if (code->kind == NT_CODE_BLOCK && !code->scoped) {
@@ -169,7 +175,7 @@ static void print_statement(FILE *out, const nt_code *code, int indent) {
     fprintf(out, "%*s}\n", 2 * indent, "");
     break;
   case NT_CODE_LINE:
-    fprintf(out, "%s\n", code->text);
+    print_lines(out, code->text, indent);
     break;
   case NT_CODE_CONSTANT:
     fprintf(out, "%s%s%s = %s;\n", code->type, code->type[strlen(code->type) - 1] == '*' ? "" : " ", code->name,

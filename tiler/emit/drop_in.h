@@ -1,10 +1,9 @@
-// The wrapper that stands in for the source's function.
+// The wrapper that has the source's own signature.
 #pragma once
 
 #include "tiler/emit/program.h"
 
-// The source's, with arrays as it declares them or as `flat` pointers.
-const char *nt_drop_in_parameters(const nt_program *program, bool flat);
+// With `flat`, its arrays are pointers to their elements.
+const char *nt_drop_in_signature(const nt_program *program, const char *name, bool flat);
 
-// Follows the entry points, which it calls.
 void nt_emit_drop_in(FILE *out, const nt_program *program);

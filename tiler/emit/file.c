@@ -1,6 +1,7 @@
 #include "tiler/emit/file.h"
 
 #include "tiler/emit/drop_in.h"
+#include "tiler/emit/serial.h"
 
 void nt_emit_heading(FILE *out, const nt_scop *scop, const char *what) {
   fprintf(out, "// Written by nestmark-tile from the function %s: %s.\n", scop->function.name, what);
@@ -28,16 +29,6 @@ const char *nt_unpacked_arguments(const nt_scop *scop, const nt_hints *hints, nt
   return nt_join(job, arguments, ", ");
 }
 
-nt_code *nt_code_check_sizes(const nt_scop *scop) {
-  nt_job *job = scop->job;
-  const char *valid = nt_text_of_condition(job, scop->valid_sizes, NULL);
-  if (!valid)
-    return nt_code_block(job, false);
-  const char *message = nt_text_quoted(job, nt_format(job, "the loops overrun an array unless %s", valid));
-  return nt_code_if(job, nt_format(job, "!(%s)", valid), nt_code_line(job, nt_format(job, "return %s;", message)),
-                    NULL);
-}
-
 const char *nt_after_env(const nt_program *program, bool sizes_only, bool declared) {
   const nt_variables parameters = parameters_of(program->scop);
   const char *text = "";
@@ -46,13 +37,8 @@ const char *nt_after_env(const nt_program *program, bool sizes_only, bool declar
     const nt_use use = nt_statements_write(program->scop->statements, parameter) ? NT_WRITTEN : NT_READ;
     if (sizes_only && parameter->role != NT_SIZE)
       continue;
-    const bool flatten =
-        parameter->extents.count > 1 && program->options.target == NT_OPENMP && !program->options.prefix;
     text = nt_format(program->job, "%s, %s", text,
-                     declared  ? nt_program_declare(program, parameter, use)
-                     : flatten ? nt_format(program->job, "(%s%s *)%s", use == NT_READ ? "const " : "",
-                                           parameter->type->name, parameter->name)
-                               : parameter->name);
+                     declared ? nt_program_declare(program, parameter, use) : parameter->name);
   }
   return text;
 }
@@ -75,14 +61,23 @@ static nt_code *scratch_body(const nt_program *program) {
   nt_texts pieces = {0};
   NT_EACH (const nt_scratch, piece, program->scratch)
     NT_PUSH(job, pieces, nt_format(job, "nm_scratch_piece(%s, sizeof(%s))", piece->length, piece->type));
-  return nt_code_line(job, nt_format(job, "return %s;", pieces.count ? nt_join(job, pieces, " +\n         ") : "0"));
+  nt_code *body = nt_code_derived_sizes(program->scop);
+  NT_ADD_LINE(job, body, "return %s;", pieces.count ? nt_join(job, pieces, " +\n       ") : "0");
+  return body;
 }
 
 static nt_code *run_body(const nt_program *program) {
   nt_job *job = program->job;
   const nt_scop *scop = program->scop;
-  nt_code *body = nt_code_block(job, false);
+  nt_code *body = nt_code_derived_sizes(scop);
   nt_code_add(job, body, nt_code_check_sizes(scop));
+  // The other products' own code is all that calls them.
+  const nt_uses uses = nt_find_uses(scop);
+  const char *overlap = program->options.product == NT_SINGLE ? nt_text_of_overlap(job, uses) : NULL;
+  if (overlap) {
+    nt_code_add(job, body, nt_code_uses(scop, uses));
+    nt_code_add(job, body, nt_code_if(job, overlap, nt_code_line(job, "return \"its arrays overlap\";"), NULL));
+  }
   if (program->scratch.count) {
     const char *short_of = nt_format(job, "nm_env->scratch_bytes < %s_scratch_bytes(nm_env%s)", program->prefix,
                                      nt_after_env(program, true, false));
@@ -96,20 +91,25 @@ static nt_code *run_body(const nt_program *program) {
                                            piece->length, piece->type)));
   for (int i = 0; i < scop->invariants.count; i++) {
     const nt_variable *invariant = scop->invariants.at[i];
-    nt_code_add(job, body,
-                nt_code_constant(job, nt_format(job, "const %s", invariant->type->name), invariant->name,
-                                 nt_text_of_expr(job, invariant->definition, NULL)));
+    if (invariant->definition)
+      nt_code_add(job, body,
+                  nt_code_constant(job, nt_format(job, "const %s", invariant->type->name), invariant->name,
+                                   nt_text_of_expr(job, invariant->definition, NULL)));
   }
   for (int i = 0; i < scop->temporaries.count; i++)
     if (nt_program_holds_by_value(program, scop->temporaries.at[i]))
       nt_code_add(job, body,
                   nt_code_constant(job, scop->temporaries.at[i]->type->name, scop->temporaries.at[i]->name, "0"));
+  NT_EACH (nt_variable *const, temporary, scop->temporaries) // compilers warn of one that is only set
+    if (nt_program_holds_by_value(program, *temporary) && nt_code_mentions(program->body, (*temporary)->name) &&
+        isl_union_map_n_map(nt_scop_accesses(scop, *temporary, false)) == 0)
+      NT_ADD_LINE(job, body, "(void)%s;", (*temporary)->name);
   nt_code_add(job, body, program->body);
   nt_code_add(job, body, nt_code_line(job, "return NULL;"));
   return body;
 }
 
-static void emit_program(FILE *out, const nt_program *program, const char *linkage) {
+void nt_emit_entry_points(FILE *out, const nt_program *program, const char *linkage) {
   nt_job *job = program->job;
   for (int i = 0; i < program->headers.count; i++)
     fprintf(out, "#include <nestmark/%s>\n", program->headers.at[i]);
@@ -121,15 +121,37 @@ static void emit_program(FILE *out, const nt_program *program, const char *linka
                 run_body(program));
 }
 
-static void emit_runtime_header(FILE *out, const nt_program *program) {
-  fprintf(out, "#include <nestmark/%s>\n", program->options.target == NT_CUDA ? "cuda.cuh" : "openmp.h");
+void nt_emit_runtime_header(FILE *out, nt_target target) {
+  fprintf(out, "#include <nestmark/%s>\n", target == NT_CUDA ? "cuda.cuh" : "openmp.h");
+}
+
+void nt_emit_call_headers(FILE *out, nt_target target) {
+  fprintf(out, "\n#include <nestmark/%s>\n", target == NT_CUDA ? "cuda/drop_in.cuh" : "openmp/drop_in.h");
+}
+
+void nt_emit_definitions(FILE *out, const char *const *flags) {
+  for (; flags && *flags; flags++) {
+    const char *name = *flags + 2, *value = strchrnul(name, '=');
+    if (strncmp(*flags, "-D", 2) == 0)
+      fprintf(out, "#ifndef %.*s\n#define %.*s %s\n#endif\n", (int)strcspn(name, "(="), name, (int)(value - name), name,
+              *value ? value + 1 : "1");
+  }
+}
+
+void nt_emit_inspector(FILE *out, const nt_program *program, nt_variables arrays, nt_inspection how) {
+  const nt_scop *scop = program->scop;
+  if (arrays.count)
+    fprintf(out,
+            "\n// Finds the elements that the loops gather.\nstatic %svoid %s_inspect(nm_span *nm_spans%s) {\n%s}\n",
+            how == NT_ON_CUDA_THREADS ? "__global__ " : "", program->prefix, nt_plain_parameters(scop, true),
+            nt_body_text(scop, nt_code_inspector(scop, arrays, how)));
 }
 
 void nt_emit_single(FILE *out, const nt_program *program) {
   const char *linkage = program->options.target == NT_CUDA ? "extern \"C\" " : "";
   nt_emit_heading(out, program->scop, nt_format(program->job, "the schedule is %s", program->schedule));
-  emit_runtime_header(out, program);
-  emit_program(out, program, linkage);
+  nt_emit_runtime_header(out, program->options.target);
+  nt_emit_entry_points(out, program, linkage);
   if (!program->options.prefix)
     nt_emit_drop_in(out, program);
 }
@@ -151,11 +173,11 @@ void nt_emit_variants(FILE *out, nt_variants variants, const char *prefix, const
   const nt_program *first = variants.at[0].program;
   const bool on_gpu = first->options.target == NT_CUDA;
   nt_emit_heading(out, first->scop, "every variant");
-  emit_runtime_header(out, first);
+  nt_emit_runtime_header(out, first->options.target);
   fputs("#include <nestmark/descriptor.h>\n", out);
   NT_EACH (const nt_variant, variant, variants) {
     fprintf(out, "\n// %s\n", variant->name);
-    emit_program(out, variant->program, "static ");
+    nt_emit_entry_points(out, variant->program, "static ");
     emit_unpacking(out, variant->program, hints);
   }
   fprintf(out,

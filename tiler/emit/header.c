@@ -4,17 +4,17 @@
 #include "tiler/emit/file.h"
 
 static void declare_drop_in(FILE *out, const nt_program *program) {
-  const char *name = program->scop->function.name, *flat = nt_drop_in_parameters(program, true);
+  const char *name = program->scop->function.name, *flat = nt_drop_in_signature(program, name, true);
   if (program->options.target == NT_CUDA)
-    fprintf(out, "\n// It takes device pointers, and waits for the default stream.\nvoid %s(%s);\n", name, flat);
+    fprintf(out, "\n// It takes device pointers, and waits for the default stream.\n%s;\n", flat);
   else
-    fprintf(out, "\n#ifdef __cplusplus\nvoid %s(%s);\n#else\nvoid %s(%s);\n#endif\n", name, flat, name,
-            nt_drop_in_parameters(program, false));
+    fprintf(out, "\n#ifdef __cplusplus\n%s;\n#else\n%s;\n#endif\n", flat, nt_drop_in_signature(program, name, false));
 }
 
-void nt_emit_header(FILE *out, const nt_program *program) {
+void nt_emit_header(FILE *out, const nt_program *program, bool is_first) {
   nt_emit_heading(out, program->scop, "its declarations");
-  fputs("#pragma once\n\n#include <nestmark/tile.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", out);
+  fputs(is_first ? "#pragma once\n\n" : "", out);
+  fputs("#include <nestmark/tile.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", out);
   fprintf(out, "size_t %s_scratch_bytes(const nm_tile_env *nm_env%s);\n\n", program->prefix,
           nt_after_env(program, true, true));
   fprintf(out, "// Returns NULL, or why it failed.\nconst char *%s_run(const nm_tile_env *nm_env%s);\n",

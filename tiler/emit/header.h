@@ -4,4 +4,4 @@
 #include "tiler/emit/program.h"
 
 // The program need not have been written.
-void nt_emit_header(FILE *out, const nt_program *program);
+void nt_emit_header(FILE *out, const nt_program *program, bool is_first);

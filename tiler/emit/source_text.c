@@ -1,5 +1,6 @@
 // Text from the scop's expressions and arrays.
 #include "tiler/emit/math.h"
+#include "tiler/emit/serial.h"
 #include "tiler/emit/text.h"
 
 #include <ctype.h>
@@ -23,7 +24,21 @@ const char *nt_text_of_length(nt_job *job, const nt_variable *array) {
   return length;
 }
 
-const char *nt_text_of_element(nt_job *job, const nt_variable *array, nt_texts subscripts) {
+// Without the dimensions that only a temporary's copies have.
+static nt_variable as_declared(const nt_variable *array) {
+  nt_variable declared = *array;
+  const int copies = array->extents.count - array->dimensions.count;
+  declared.extents.at = copies ? array->extents.at + copies : array->extents.at;
+  declared.extents.count -= copies;
+  return declared;
+}
+
+const char *nt_text_of_declared_length(nt_job *job, const nt_variable *array) {
+  const nt_variable declared = as_declared(array);
+  return array->is_flat ? nt_text_of_value(job, array->length, NULL) : nt_text_of_length(job, &declared);
+}
+
+const char *nt_text_of_flat(nt_job *job, const nt_variable *array, nt_texts subscripts) {
   const char *offset = subscripts.count ? subscripts.at[0] : "0";
   for (int d = 1; d < subscripts.count; d++) {
     const char *extent = nt_text_operand(job, nt_text_of_extent(job, array, d)), *subscript = subscripts.at[d];
@@ -32,12 +47,29 @@ const char *nt_text_of_element(nt_job *job, const nt_variable *array, nt_texts s
     offset = nt_format(job, "%s * %s%s + %s", nt_text_operand(job, offset), extent, narrow ? "L" : "",
                        strchr(subscript, '?') || subscript[0] == '-' ? nt_text_operand(job, subscript) : subscript);
   }
-  return nt_format(job, "%s[%s]", array->name, offset);
+  return offset;
+}
+
+const char *nt_text_of_element(nt_job *job, const nt_variable *array, nt_texts subscripts) {
+  return nt_format(job, "%s[%s]", array->name, nt_text_of_flat(job, array, subscripts));
+}
+
+const char *nt_text_of_reference(nt_job *job, const nt_expr *reference, const nt_leaves *leaves) {
+  const nt_variable declared = as_declared(reference->variable);
+  nt_texts subscripts = {0};
+  NT_EACH (nt_expr *const, subscript, reference->operands) {
+    const bool stands_alone = reference->operands.count == 1;
+    const nt_expr *wide = stands_alone ? *subscript : nt_expr_convert(job, *subscript, nt_type_named("long"));
+    const char *text = nt_text_of_expr(job, wide, leaves);
+    NT_PUSH(job, subscripts, stands_alone ? text : nt_text_operand(job, text));
+  }
+  return nt_text_of_flat(job, &declared, subscripts);
 }
 
 // Sizes and counters are wider than the source declares them, which would change the type of an expression.
 static bool needs_cast(const nt_expr *expr) {
-  const bool widened = expr->kind == NT_COUNTER || (expr->kind == NT_VARIABLE && expr->variable->role == NT_SIZE);
+  const bool widened = (expr->kind == NT_COUNTER && !expr->variable->is_inner) ||
+                       (expr->kind == NT_VARIABLE && expr->variable->role == NT_SIZE);
   return widened && expr->type != nt_type_named("long");
 }
 
@@ -78,16 +110,28 @@ static void print_binary(const printer *to, const nt_expr *expr) {
 }
 
 static void print_name(const printer *to, const nt_expr *expr) {
-  const char *text = expr->kind == NT_VARIABLE ? expr->variable->name
-                                               : nt_text_operand(to->job, to->leaves->counter(to->leaves, expr->level));
+  const char *text = expr->kind == NT_VARIABLE || expr->variable->is_inner
+                         ? expr->variable->name
+                         : nt_text_operand(to->job, to->leaves->counter(to->leaves, expr->level));
   if (needs_cast(expr) || isdigit((unsigned char)text[0]))
     fprintf(to->out, "(%s)", expr->type->name);
   fputs(text, to->out);
-  // Only an expression as parsed has subscripts here.
-  NT_EACH (nt_expr *const, subscript, expr->operands) {
-    print_operand(to, "[", *subscript, CHOICE_PRECEDENCE);
-    fputc(']', to->out);
+  // Only an expression as parsed, or an irregular statement's own array, has subscripts here.
+  if (expr->operands.count)
+    fprintf(to->out, "[%s]", nt_text_of_reference(to->job, expr, to->leaves));
+}
+
+// The leaves give the first element of a temporary's copy for an irregular access.
+static void print_access(const printer *to, const nt_expr *expr) {
+  const nt_access *access = expr->access;
+  if (!access->is_irregular) {
+    fputs(to->leaves->access(to->leaves, access), to->out);
+    return;
   }
+  const bool has_copies = access->variable->extents.count > access->variable->dimensions.count;
+  fprintf(to->out, "%s[%s]",
+          has_copies ? nt_format(to->job, "(&%s)", to->leaves->access(to->leaves, access)) : access->variable->name,
+          nt_text_of_reference(to->job, expr, to->leaves));
 }
 
 static void print_expr(const printer *to, const nt_expr *expr) {
@@ -101,7 +145,7 @@ static void print_expr(const printer *to, const nt_expr *expr) {
     print_name(to, expr);
     break;
   case NT_ACCESS:
-    fputs(to->leaves->access(to->leaves, expr->access), to->out);
+    print_access(to, expr);
     break;
   case NT_UNARY:
     print_operand(to, expr->text, expr->operands.at[0], LEAF_PRECEDENCE);
@@ -132,8 +176,35 @@ const char *nt_text_of_expr(nt_job *job, const nt_expr *expr, const nt_leaves *l
   return nt_writer_close(job, &text);
 }
 
+static nt_code *code_of_nested(nt_job *job, const nt_expr *nested, const nt_leaves *leaves) {
+  nt_texts texts = {0};
+  nt_codes parts = {0};
+  NT_EACH (nt_expr *const, operand, nested->operands)
+    if ((*operand)->kind == NT_NESTED)
+      NT_PUSH(job, parts, code_of_nested(job, *operand, leaves));
+    else
+      NT_PUSH(job, texts, nt_text_of_expr(job, *operand, leaves));
+  if (nested->variable)
+    return nt_code_local(job, nested->variable, false);
+  if (texts.count == 1 && parts.count)
+    return nt_code_if(job, texts.at[0], parts.at[0], parts.count > 1 ? parts.at[1] : NULL);
+  if (texts.count == 2)
+    return nt_code_line(job, nt_format(job, "%s = %s;", texts.at[0], texts.at[1]));
+  if (texts.count == 4 && parts.count) {
+    const char *head = nt_format(job, "%s %s = %s; %s; %s = %s", nested->operands.at[0]->type->name, texts.at[0],
+                                 texts.at[1], texts.at[2], texts.at[0], texts.at[3]);
+    return nt_code_for(job, (nt_code){.text = head}, parts.at[0]);
+  }
+  nt_code *block = nt_code_block(job, false);
+  NT_EACH (nt_code *const, part, parts)
+    nt_code_add(job, block, *part);
+  return block;
+}
+
 const char *nt_text_of_statement(nt_job *job, const nt_statement *statement, const nt_leaves *leaves) {
   const nt_expr *value = statement->value;
+  if (value->kind == NT_NESTED)
+    return nt_format(job, "{\n%s}", nt_code_text(job, code_of_nested(job, value, leaves)));
   return nt_format(job, "%s %s= %s;", leaves->access(leaves, statement->write), statement->compound ? value->text : "",
                    nt_text_of_expr(job, statement->compound ? value->operands.at[1] : value, leaves));
 }

@@ -22,10 +22,14 @@ const char *nt_text_of_extent(nt_job *job, const nt_variable *array, int dimensi
 // The number of its elements.
 const char *nt_text_of_length(nt_job *job, const nt_variable *array);
 
+// The same, as the source declares it.
+const char *nt_text_of_declared_length(nt_job *job, const nt_variable *array);
+
 // Each coordinate of a point that is a function of the sizes and counters.
 nt_texts nt_text_of_point(nt_job *job, isl_pw_multi_aff *point, isl_set *known);
 
-// A[i * m + j]
+// i * m + j, and A[i * m + j]
+const char *nt_text_of_flat(nt_job *job, const nt_variable *array, nt_texts subscripts);
 const char *nt_text_of_element(nt_job *job, const nt_variable *array, nt_texts subscripts);
 
 // How to write the leaves of an expression that depend on where its statement runs.
@@ -38,6 +42,9 @@ typedef struct nt_leaves {
 // Keeps the source's order of operations and types. `leaves` may be NULL for an invariant's definition.
 const char *nt_text_of_expr(nt_job *job, const nt_expr *expr, const nt_leaves *leaves);
 const char *nt_text_of_statement(nt_job *job, const nt_statement *statement, const nt_leaves *leaves);
+
+// The flat offset of an element, from the subscripts that the source gives it.
+const char *nt_text_of_reference(nt_job *job, const nt_expr *reference, const nt_leaves *leaves);
 
 // As a C string literal.
 const char *nt_text_quoted(nt_job *job, const char *text);

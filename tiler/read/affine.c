@@ -1,7 +1,5 @@
 #include "tiler/read/affine.h"
 
-#include "tiler/read/scop.h"
-
 #include <isl/ilp.h>
 #include <isl/local_space.h>
 #include <stdlib.h>
@@ -12,6 +10,19 @@ static void *refuse(nt_affine *affine, const nt_expr *culprit, const char *reaso
     affine->reason = reason;
   }
   return NULL;
+}
+
+void nt_affine_report(const nt_affine *affine, const char *what) {
+  if (affine->culprit)
+    nt_fail(affine->job, affine->culprit->position, "%s is not affine: %s", what, affine->reason);
+}
+
+void nt_make_sizes(const nt_expr *expr) {
+  nt_variable *variable = expr->kind == NT_VARIABLE && !expr->type->floating ? expr->variable : NULL;
+  if (variable && variable->role == NT_SCALAR)
+    variable->role = NT_SIZE;
+  NT_EACH (nt_expr *const, operand, expr->operands)
+    nt_make_sizes(*operand);
 }
 
 static isl_set *universe(const nt_affine *affine) {
@@ -48,6 +59,11 @@ static bool is_positive_constant(isl_pw_aff *value) {
 
 static isl_pw_aff *variable_value(nt_affine *affine, const nt_expr *expr) {
   nt_variable *variable = expr->variable;
+  if (variable->is_inner)
+    return refuse(affine, expr,
+                  nt_format(affine->job,
+                            variable->is_counter ? "the loop of '%s' has no affine bounds" : "it reads '%s'",
+                            variable->source_name));
   if (variable->definition && (affine->named_nodes += variable->definition->size) > NT_MAX_EXPRESSION)
     return refuse(
         affine, expr,
@@ -85,13 +101,16 @@ static long small_constant(isl_pw_aff *value) {
   return is_constant(value) && nt_is_number(value, INT32_MAX, &number) && number >= 0 ? number : -1;
 }
 
+static bool counts(isl_pw_aff *value) {
+  return isl_pw_aff_involves_dims(value, isl_dim_in, 0, isl_pw_aff_dim(value, isl_dim_in)) != isl_bool_false;
+}
+
 // Where an unsigned value has gone below 0, as `i - 1` does on a first iteration, and so is huge to C. Sizes alone are
 // taken not to wrap.
 static isl_set *wrapped(const nt_affine *affine, isl_pw_aff *value) {
   isl_set *negative = isl_pw_aff_pos_set(isl_pw_aff_neg(isl_pw_aff_copy(value)));
-  const bool counts = isl_pw_aff_involves_dims(value, isl_dim_in, 0, isl_pw_aff_dim(value, isl_dim_in)) > 0;
   isl_set *reached = nt_keep(affine->job, isl_set_intersect(isl_set_copy(negative), isl_set_copy(affine->where)));
-  if ((counts || is_constant(value)) && nt_holds_at_sizes_from(reached, 1))
+  if ((counts(value) || is_constant(value)) && nt_holds_at_sizes_from(reached, 1))
     return negative;
   isl_set_free(negative);
   return isl_set_empty(isl_set_get_space(affine->where));
@@ -126,10 +145,89 @@ static isl_pw_aff *bitwise(const nt_expr *expr, isl_pw_aff *left, isl_pw_aff *ri
                                 : isl_pw_aff_floor(isl_pw_aff_scale_down_val(left, power));
 }
 
+static bool involves_size(isl_pw_aff *value, isl_id *size) {
+  return isl_pw_aff_involves_param_id(value, size) == isl_bool_true;
+}
+
+// Where dividend >= times * divisor.
+static isl_set *reaches(isl_pw_aff *dividend, long times, isl_pw_aff *divisor) {
+  isl_val *factor = isl_val_int_from_si(isl_pw_aff_get_ctx(divisor), times);
+  return isl_pw_aff_ge_set(isl_pw_aff_copy(dividend), isl_pw_aff_scale_val(isl_pw_aff_copy(divisor), factor));
+}
+
+// Whether the set has a point where the divisor is large, and what the dividend adds of other sizes is 0.
+static bool holds_without_shifts(nt_job *job, isl_set *points, isl_pw_aff *dividend, isl_pw_aff *divisor) {
+  isl_set *plain = isl_set_copy(points);
+  for (int i = 0; i < isl_set_dim(points, isl_dim_param); i++) {
+    isl_id *size = nt_keep(job, isl_set_get_dim_id(points, isl_dim_param, i));
+    if (involves_size(dividend, size) && !involves_size(divisor, size))
+      plain = isl_set_fix_si(plain, isl_dim_param, i, 0);
+  }
+  isl_pw_aff *excess =
+      isl_pw_aff_add_constant_val(isl_pw_aff_copy(divisor), isl_val_int_from_si(job->isl, -NT_LARGE_SIZE));
+  return isl_set_is_empty(nt_keep(job, isl_set_intersect(plain, isl_pw_aff_nonneg_set(excess)))) != isl_bool_true;
+}
+
+isl_pw_aff *nt_few_wraps(nt_affine *affine, isl_pw_aff *dividend, isl_pw_aff *divisor, nt_rounding rounding) {
+  enum { MOST = 2 };
+  nt_job *job = affine->job;
+  int first = MOST, last = -1;
+  for (int q = rounding == NT_UNSIGNED ? 0 : -1; q <= MOST; q++) {
+    isl_set *piece = isl_set_subtract(reaches(dividend, q, divisor), reaches(dividend, q + 1, divisor));
+    if (nt_holds_at_sizes_from(nt_keep(job, isl_set_intersect(piece, isl_set_copy(affine->where))), NT_LARGE_SIZE)) {
+      first = q < first ? q : first;
+      last = q;
+    }
+  }
+  isl_set *covered = isl_set_subtract(reaches(dividend, first, divisor), reaches(dividend, last + 1, divisor));
+  if (rounding == NT_TRUNCATE) // -n % n is 0
+    covered = isl_set_intersect(
+        covered, isl_pw_aff_pos_set(isl_pw_aff_add(isl_pw_aff_copy(dividend), isl_pw_aff_copy(divisor))));
+  isl_set *beyond = nt_keep(job, isl_set_subtract(isl_set_copy(affine->where), covered));
+  if (first > last || counts(divisor) || holds_without_shifts(job, beyond, dividend, divisor))
+    return NULL;
+  isl_set *valid = isl_set_subtract(isl_set_copy(affine->scop->valid_sizes), isl_set_params(isl_set_copy(beyond)));
+  affine->scop->valid_sizes = nt_keep(job, isl_set_coalesce(valid));
+  first = rounding == NT_TRUNCATE && first < 0 ? 0 : first;
+  isl_pw_aff *quotient = isl_pw_aff_val_on_domain(universe(affine), isl_val_int_from_si(job->isl, first));
+  for (int q = first + 1; q <= last; q++)
+    quotient = isl_pw_aff_add(quotient, isl_set_indicator_function(reaches(dividend, q, divisor)));
+  return isl_pw_aff_coalesce(quotient);
+}
+
+static bool derives_alike(const nt_derivation *a, nt_derivation b) {
+  for (int swaps = 0; strcmp(a->symbol, b.symbol) == 0 && swaps <= (b.symbol[0] == '*'); swaps++)
+    if (isl_pw_aff_is_equal(a->left, swaps ? b.right : b.left) == isl_bool_true &&
+        isl_pw_aff_is_equal(a->right, swaps ? b.left : b.right) == isl_bool_true)
+      return true;
+  return false;
+}
+
+static isl_pw_aff *derived_size(nt_affine *affine, const nt_expr *expr, isl_pw_aff *left, isl_pw_aff *right) {
+  nt_job *job = affine->job;
+  nt_variables *invariants = &affine->scop->invariants;
+  const nt_derivation derivation = {expr->text, nt_keep(job, isl_pw_aff_project_domain_on_params(left)),
+                                    nt_keep(job, isl_pw_aff_project_domain_on_params(right))};
+  nt_variable *size = NULL;
+  int number = 0;
+  NT_EACH (nt_variable *const, known, *invariants) {
+    size = (*known)->derivation && derives_alike((*known)->derivation, derivation) ? *known : size;
+    number += (*known)->derivation != NULL;
+  }
+  if (!size) {
+    const char *name = nt_format(job, "nm_size%d", number);
+    size = NT_NEW(job, nt_variable, name, name, name, nt_type_named("long"), NT_SIZE, expr->position,
+                  .derivation = nt_duplicate(job, &derivation, sizeof derivation));
+    NT_PUSH(job, *invariants, size);
+  }
+  return isl_pw_aff_param_on_domain_id(universe(affine), isl_id_alloc(job->isl, size->name, NULL));
+}
+
 static isl_pw_aff *arithmetic(nt_affine *affine, const nt_expr *expr) {
   isl_pw_aff *left = nt_affine_value(affine, expr->operands.at[0]);
   isl_pw_aff *right = nt_affine_value(affine, expr->operands.at[1]);
   const char *reason = nt_format(affine->job, "it uses '%s'", expr->text);
+  isl_pw_aff *wraps = NULL;
   switch (left && right ? expr->text[0] : '\0') {
   case '+':
     return isl_pw_aff_add(left, right);
@@ -145,6 +243,10 @@ static isl_pw_aff *arithmetic(nt_affine *affine, const nt_expr *expr) {
     if (is_positive_constant(right))
       return divided(affine, expr, left, right);
     reason = "it divides by something other than a positive constant";
+    if (expr->text[0] == '%' && counts(left))
+      wraps = nt_few_wraps(affine, left, right, expr->type->is_unsigned ? NT_UNSIGNED : NT_TRUNCATE);
+    if (wraps)
+      return isl_pw_aff_sub(left, isl_pw_aff_mul(wraps, right));
     break;
   case '<':
   case '>':
@@ -155,6 +257,8 @@ static isl_pw_aff *arithmetic(nt_affine *affine, const nt_expr *expr) {
   default:
     break;
   }
+  if (left && right && affine->derives_sizes && !counts(left) && !counts(right))
+    return derived_size(affine, expr, left, right);
   isl_pw_aff_free(left);
   isl_pw_aff_free(right);
   return refuse(affine, expr, reason);
@@ -169,6 +273,10 @@ static isl_pw_aff *choice(nt_affine *affine, const nt_expr *expr) {
   isl_pw_aff_free(holds);
   isl_pw_aff_free(then);
   return isl_pw_aff_free(otherwise);
+}
+
+static isl_pw_aff *magnitude(__isl_take isl_pw_aff *value) {
+  return value ? isl_pw_aff_max(isl_pw_aff_neg(isl_pw_aff_copy(value)), value) : NULL;
 }
 
 static bool is_logical(const nt_expr *expr) {
@@ -206,8 +314,8 @@ isl_pw_aff *nt_affine_value(nt_affine *affine, const nt_expr *expr) {
     return arithmetic(affine, expr);
   case NT_CHOICE:
     return choice(affine, expr);
-  default:
-    return refuse(affine, expr, nt_format(affine->job, "it calls '%s'", expr->text));
+  default: // abs or labs
+    return magnitude(nt_affine_value(affine, expr->operands.at[0]));
   }
 }
 

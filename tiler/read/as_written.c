@@ -24,17 +24,19 @@ static nt_expr *copy_expr(const copier *c, const nt_expr *expr) {
 }
 
 // As the parser left it, but that it counts as read: a scop has no statements for a variable that nothing reads.
-static nt_variable *copy_variable(const copier *c, const nt_variable *variable) {
-  nt_variable *copy = nt_duplicate(c->job, variable, sizeof *variable);
+static void reset_variable(const copier *c, nt_variable *copy) {
+  const nt_variable *variable = nt_duplicate(c->job, copy, sizeof *copy);
   copy->role = variable->role == NT_INVARIANT ? NT_TEMPORARY : variable->role;
   copy->definition = NULL;
   copy->extents.count = 0;
   copy->private_depth = 0;
   copy->dimensions = (nt_exprs){0};
-  NT_EACH (nt_expr *const, dimension, variable->dimensions)
+  copy->is_flat = false;
+  copy->is_pointer = variable->dimensions.count && !variable->declared.at[0];
+  NT_EACH (nt_expr *const, dimension, variable->declared)
     NT_PUSH(c->job, copy->dimensions, copy_expr(c, *dimension));
+  copy->declared = copy->dimensions;
   nt_raise(&copy->first_read, 1);
-  return copy;
 }
 
 static bool reads_array(const nt_expr *expr) {
@@ -62,9 +64,14 @@ static nt_syntax *copy_syntax(const copier *c, const nt_syntax *syntax) {
 nt_scop *nt_scop_as_written(const nt_scop *scop) {
   copier c = {.job = scop->job, .from = scop->function.variables};
   NT_EACH (nt_variable *const, variable, c.from)
-    NT_PUSH(c.job, c.to, copy_variable(&c, *variable));
+    NT_PUSH(c.job, c.to, nt_duplicate(c.job, *variable, sizeof **variable));
+  NT_EACH (nt_variable *const, copy, c.to)
+    reset_variable(&c, *copy);
   nt_function function = scop->function;
   function.variables = c.to;
+  NT_EACH (nt_variable *const, size, scop->invariants)
+    if ((*size)->derivation)
+      NT_PUSH(c.job, function.derived, *size);
   function.body = copy_syntax(&c, function.body);
   nt_scop *written = nt_scop_build(c.job, function);
   if (!nt_job_failed(c.job))

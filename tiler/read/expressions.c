@@ -1,136 +1,64 @@
-// Parses types and expressions.
+// Parses expressions. An assignment among them becomes a statement of the current block.
 #include "tiler/read/parser.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 
-static const char type_words[] = "char short int long signed unsigned float double";
-static const char qualifiers[] = "const register auto";
+enum { MAX_WORK = 1 << 17 }; // helpers that call helpers can double without end
 
-const nt_token *nt_peek(const nt_parser *p, int ahead) {
-  const int last = p->tokens.count - 1;
-  return &p->tokens.at[p->job->failed || p->next + ahead > last ? last : p->next + ahead];
+static nt_operand parse_unary(nt_parser *p);
+
+nt_operand nt_number_operand(nt_expr *number) {
+  return (nt_operand){.position = number->position, .number = number};
 }
 
-bool nt_accept(nt_parser *p, const char *text) {
-  const bool found = nt_token_is(nt_peek(p, 0), text);
-  p->next += found;
-  return found;
+nt_expr *nt_number_of(nt_parser *p, nt_operand operand) {
+  if (operand.number)
+    return operand.number;
+  const nt_symbol *symbol = operand.pointer ? operand.pointer : operand.object;
+  if (!symbol)
+    nt_fail(p->job, operand.position,
+            "this has no value: ++, -- and calls of void functions must be statements of their own");
+  else if (operand.type->kind == NT_C_STRUCT)
+    nt_fail(p->job, operand.position, "a whole struct cannot be used here: name each member of '%s'", symbol->name);
+  else
+    nt_fail(p->job, operand.position,
+            "a number is needed here, and this is an address in '%s': give it every subscript", symbol->name);
+  return nt_expr_integer(p->job, 0, operand.position);
 }
 
-void nt_fail_expecting(nt_parser *p, const char *what) {
-  const nt_token *found = nt_peek(p, 0);
-  nt_fail(p->job, found->position, "expected %s, found %s", what,
-          found->kind == NT_END ? "the end of the file" : nt_format(p->job, "'%.40s'", found->text));
+void nt_add(nt_parser *p, nt_syntax *statement) {
+  if (p->block)
+    NT_PUSH(p->job, p->block->children, statement);
+  else
+    nt_fail(p->job, statement->position,
+            "nothing can be assigned within ?:, &&, ||, a dimension or a loop's bound: use a statement of its own");
 }
 
-void nt_expect(nt_parser *p, const char *text) {
-  if (!nt_accept(p, text))
-    nt_fail_expecting(p, nt_format(p->job, "'%s'", text));
+static nt_operand literal(nt_parser *p, const char *text, const char *type) {
+  const nt_expr number = {
+      .kind = NT_NUMBER, .text = text, .type = nt_type_named(type), .position = nt_peek(&p->at, 0)->position};
+  p->at.next++;
+  return nt_number_operand(nt_expr_create(p->job, number));
 }
 
-void nt_enter(nt_parser *p) {
-  if (++p->nesting > NT_MAX_NESTING)
-    nt_fail(p->job, nt_peek(p, 0)->position, "the code nests deeper than the limit of %d", NT_MAX_NESTING);
-}
-
-void nt_leave(nt_parser *p) {
-  p->nesting--;
-}
-
-nt_variable *nt_find_variable(const nt_parser *p, const char *name) {
-  for (int i = p->visible.count - 1; i >= 0; i--)
-    if (strcmp(p->visible.at[i]->source_name, name) == 0)
-      return p->visible.at[i];
-  return NULL;
-}
-
-void nt_take_name(nt_parser *p, const nt_variable *variable) {
-  NT_PUSH(p->job, p->mentions, (nt_mention){p->next++, variable});
-}
-
-const nt_type *nt_find_typedef(const nt_parser *p, const char *name) {
-  static const char *const standard[][2] = {
-      {"int8_t", "signed char"},
-      {"uint8_t", "unsigned char"},
-      {"int16_t", "short"},
-      {"uint16_t", "unsigned short"},
-      {"int32_t", "int"},
-      {"uint32_t", "unsigned"},
-      {"int64_t ptrdiff_t ssize_t", "long"},
-      {"uint64_t size_t", "unsigned long"},
-  };
-  if (nt_find_variable(p, name))
-    return NULL;
-  for (int i = 0; i < p->typedefs.count; i++)
-    if (strcmp(p->typedefs.at[i].name, name) == 0)
-      return p->typedefs.at[i].type;
-  for (size_t i = 0; i < sizeof standard / sizeof *standard; i++)
-    if (nt_is_one_of(name, standard[i][0]))
-      return nt_type_named(standard[i][1]);
-  return NULL;
-}
-
-bool nt_starts_type(const nt_parser *p, int ahead) {
-  const char *word = nt_peek(p, ahead)->text;
-  return nt_is_one_of(word, type_words) || nt_is_one_of(word, qualifiers) || nt_find_typedef(p, word);
-}
-
-const nt_type *nt_parse_type(nt_parser *p, bool *is_const) {
-  const nt_type *named = NULL;
-  const char *base = NULL, *sign = "";
-  int longs = 0;
-  for (; nt_starts_type(p, 0); p->next++) {
-    const char *word = nt_peek(p, 0)->text;
-    if (nt_is_one_of(word, qualifiers))
-      *is_const |= strcmp(word, "const") == 0;
-    else if (strcmp(word, "long") == 0)
-      longs++;
-    else if (nt_is_one_of(word, "signed unsigned"))
-      sign = word;
-    else if (nt_is_one_of(word, type_words))
-      base = base && strcmp(word, "int") == 0 ? base : word;
-    else if (named || base || longs || *sign)
-      break; // a variable that hides a typedef
-    else
-      named = nt_find_typedef(p, word);
-  }
-  if (named || (!base && !longs && !*sign))
-    return named;
-  if (longs && base && strcmp(base, "int") != 0)
-    return NULL;
-  base = longs > 1 ? "long long" : longs ? "long" : base ? base : "int";
-  if (*sign == 'u' && strcmp(base, "int") == 0)
-    return nt_type_named(sign);
-  const bool shows_sign = *sign == 'u' || (*sign && strcmp(base, "char") == 0);
-  return nt_type_named(shows_sign ? nt_format(p->job, "%s %s", sign, base) : base);
-}
-
-static nt_expr *number(nt_parser *p, const char *text, const char *type) {
-  return nt_expr_create(
-      p->job,
-      (nt_expr){.kind = NT_NUMBER, .text = text, .type = nt_type_named(type), .position = nt_peek(p, 0)->position});
-}
-
-nt_expr *nt_integer(nt_parser *p, const char *text) {
-  return number(p, text, "int");
-}
-
-// NULL for a malformed numeral.
+// NULL for a malformed numeral, or a long double.
 static const char *numeral_type(const char *text) {
   char *suffix;
   errno = 0;
   const unsigned long long value = strtoull(text, &suffix, 0);
   if (!errno && suffix > text && strlen(suffix) <= 3 && strspn(suffix, "uUlL") == strlen(suffix)) {
-    const bool wide = value > INT_MAX || strpbrk(suffix, "lL");
-    return strpbrk(suffix, "uU") ? (wide ? "unsigned long" : "unsigned") : wide ? "long" : "int";
+    const bool must_be_unsigned = strpbrk(suffix, "uU"), may_be_unsigned = must_be_unsigned || text[0] == '0';
+    if (!strpbrk(suffix, "lL") && value <= (may_be_unsigned ? UINT_MAX : INT_MAX))
+      return must_be_unsigned || value > INT_MAX ? "unsigned" : "int";
+    return must_be_unsigned || value > LONG_MAX ? "unsigned long" : "long";
   }
   (void)strtod(text, &suffix);
   return !strpbrk(text, ".eEpP") ? NULL : !*suffix ? "double" : nt_is_one_of(suffix, "f F") ? "float" : NULL;
 }
 
-// Of a constant from math.h, float.h or limits.h, or NULL.
+// Of a constant from math.h, float.h or limits.h, in a file that leaves those out; or NULL.
 static const char *constant_type(const char *name) {
   if (nt_is_one_of(name, "M_E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_SQRT2 M_SQRT1_2 HUGE_VAL DBL_MAX DBL_MIN "
                          "DBL_EPSILON"))
@@ -140,132 +68,236 @@ static const char *constant_type(const char *name) {
   return nt_is_one_of(name, "INT_MAX INT_MIN") ? "int" : NULL;
 }
 
-void nt_note_read(const nt_parser *p, nt_variable *variable) {
-  if (!variable)
-    return;
-  variable->last_read = p->next - 1;
-  if (!variable->first_read)
-    variable->first_read = variable->last_read;
-}
-
-nt_expr *nt_parse_reference(nt_parser *p) {
-  const nt_token *name = nt_peek(p, 0);
-  nt_variable *variable = nt_find_variable(p, name->text);
-  if (!variable) {
-    if (nt_is_one_of(name->text, "* &"))
-      nt_fail(p->job, name->position, "pointer arithmetic is not supported: use subscripts, as in A[i][j]");
-    else if (name->kind == NT_NAME)
-      nt_fail(p->job, name->position, "'%s' is not a parameter, a local variable or a macro of this file", name->text);
-    nt_fail_expecting(p, "an expression");
-    return nt_integer(p, "0");
-  }
-  nt_take_name(p, variable);
-  nt_expr reference = {.kind = NT_VARIABLE, .type = variable->type, .position = name->position, .variable = variable};
-  while (nt_accept(p, "[")) {
-    NT_PUSH(p->job, reference.operands, nt_parse_expression(p));
-    nt_expect(p, "]");
-  }
-  const int given = reference.operands.count, rank = variable->dimensions.count;
-  if (given != rank)
-    nt_fail(p->job, name->position, "%s'%s' takes %d subscript%s, not %d",
-            given < rank ? "pointer arithmetic is not supported: " : "", name->text, rank, rank == 1 ? "" : "s", given);
-  return nt_expr_create(p->job, reference);
-}
-
-static nt_expr *parse_call(nt_parser *p) {
-  const nt_token *name = nt_peek(p, 0);
-  int arity;
-  nt_expr call = {
-      .kind = NT_CALL, .type = nt_math_function(name->text, &arity), .position = name->position, .text = name->text};
-  if (!call.type) {
-    nt_fail(p->job, name->position,
-            "cannot call '%s': only abs, labs and math.h's functions from floats to a float are known", name->text);
-    return nt_integer(p, "0");
-  }
-  p->next += 2;
-  for (int i = 0; i < arity; i++) {
-    // C converts the argument where CUDA would choose an overload.
-    NT_PUSH(p->job, call.operands, nt_expr_convert(p->job, nt_parse_expression(p), call.type));
-    nt_expect(p, i + 1 < arity ? "," : ")");
-  }
-  return nt_expr_create(p->job, call);
-}
-
-static nt_expr *parse_primary(nt_parser *p) {
-  const nt_token *token = nt_peek(p, 0);
-  if (nt_accept(p, "(")) {
-    nt_expr *inner = nt_parse_expression(p);
-    nt_expect(p, ")");
+static nt_operand parse_primary(nt_parser *p) {
+  nt_cursor *c = &p->at;
+  const nt_token *token = nt_peek(c, 0);
+  if (++p->work > MAX_WORK)
+    nt_fail(p->job, token->position, "with its calls inlined, the code passes the limit of %d operands", MAX_WORK);
+  if (nt_token_is(token, "(") && nt_token_is(nt_peek(c, 1), "{"))
+    nt_fail(p->job, token->position, "a block within an expression is not supported: write a function");
+  if (nt_accept(c, "(")) {
+    const nt_operand inner = nt_parse_commas(p);
+    nt_expect(c, ")");
     return inner;
   }
-  if (token->kind == NT_NAME && nt_token_is(nt_peek(p, 1), "("))
-    return parse_call(p);
-  const char *type = token->kind == NT_NUMERAL ? numeral_type(token->text)
-                     : token->text[0] == '\''  ? "int"
-                                               : constant_type(token->text);
-  if (type && !nt_find_variable(p, token->text)) {
-    nt_expr *constant = number(p, token->text, type);
-    p->next++;
-    return constant;
+  if (token->kind == NT_NAME && nt_token_is(nt_peek(c, 1), "("))
+    return nt_parse_call(p);
+  nt_symbol *symbol = token->kind == NT_NAME ? nt_look_up(c, token->text) : NULL;
+  if (symbol && symbol->kind != NT_TYPE_NAME) {
+    c->next++;
+    return nt_named(p, symbol, token->position);
   }
+  const char *type = token->kind == NT_NUMERAL                           ? numeral_type(token->text)
+                     : token->text[0] == '\'' && strlen(token->text) > 2 ? "int"
+                                                                         : constant_type(token->text);
+  if (type)
+    return literal(p, token->text, type);
   if (token->kind == NT_NUMERAL)
     nt_fail(p->job, token->position, "'%.40s' is not an integer, float or double constant", token->text);
-  nt_expr *reference = nt_parse_reference(p);
-  nt_note_read(p, reference->variable);
-  return reference;
+  else if (token->kind == NT_NAME && !nt_starts_declaration(c, 0))
+    nt_fail(p->job, token->position, "'%s' is not declared; a macro of the compiler's command line needs -D here too",
+            token->text);
+  nt_fail_expecting(c, "an expression");
+  return nt_number_operand(nt_expr_integer(p->job, 0, token->position));
 }
 
-static nt_expr *parse_unary(nt_parser *p) {
-  const nt_token *token = nt_peek(p, 0);
-  nt_expr unary = {.kind = NT_UNARY, .position = token->position, .text = token->text};
-  if (nt_token_is(token, "(") && nt_starts_type(p, 1)) {
-    bool is_const = false;
-    p->next++;
-    unary.kind = NT_CAST;
-    unary.type = nt_parse_type(p, &is_const);
-    if (!unary.type || nt_token_is(nt_peek(p, 0), "*"))
-      nt_fail(p->job, token->position, "only casts to float, double and integer types are supported, not to pointers");
-    nt_expect(p, ")");
-  } else if (nt_is_one_of(token->text, "- + ! ~")) {
-    p->next++;
-  } else {
-    return parse_primary(p);
-  }
-  nt_enter(p);
-  NT_PUSH(p->job, unary.operands, parse_unary(p));
-  nt_leave(p);
-  return nt_expr_create(p->job, unary);
+static bool is_address(nt_operand operand) {
+  return !operand.number && operand.type && (operand.type->kind == NT_C_POINTER || operand.type->kind == NT_C_ARRAY);
 }
 
-nt_expr *nt_binary(nt_parser *p, const char *symbol, nt_position position, nt_expr *left, nt_expr *right) {
-  nt_expr binary = {.kind = NT_BINARY, .position = position, .text = symbol};
-  if (nt_is_one_of(symbol, "% & | ^ << >>") && (left->type->floating || right->type->floating))
+static nt_operand combine(nt_parser *p, const char *symbol, nt_position position, nt_operand left, nt_operand right) {
+  if (is_address(left) && right.number && nt_is_one_of(symbol, "+ -"))
+    return nt_offset(p, left, symbol, right.number);
+  if (is_address(right) && left.number && strcmp(symbol, "+") == 0)
+    return nt_offset(p, right, symbol, left.number);
+  if (is_address(left) && is_address(right))
+    nt_fail(p->job, position, "pointers cannot be compared or subtracted: count with an integer, as in x[i]");
+  nt_expr *a = nt_number_of(p, left), *b = nt_number_of(p, right);
+  if (nt_is_one_of(symbol, "% & | ^ << >>") && (a->type->floating || b->type->floating))
     nt_fail(p->job, position, "'%s' takes integers", symbol);
-  NT_PUSH(p->job, binary.operands, left);
-  NT_PUSH(p->job, binary.operands, right);
-  return nt_expr_create(p->job, binary);
+  nt_expr *binary = nt_expr_binary(p->job, symbol, a, b);
+  binary->position = position;
+  return nt_number_operand(binary);
 }
 
-static nt_expr *parse_binary(nt_parser *p, int weakest) {
-  nt_expr *left = parse_unary(p);
-  for (const nt_token *symbol; symbol = nt_peek(p, 0), nt_precedence(symbol->text) >= weakest;) {
-    p->next++;
-    left = nt_binary(p, symbol->text, symbol->position, left, parse_binary(p, nt_precedence(symbol->text) + 1));
+static void assign(nt_parser *p, nt_operand target, const nt_token *symbol, nt_operand value) {
+  const bool compound = !nt_token_is(symbol, "=");
+  if (compound)
+    value = combine(p, nt_duplicate(p->job, symbol->text, strlen(symbol->text) - 1), symbol->position, target, value);
+  if (target.pointer && !target.is_address_of_pointer && p->block) {
+    nt_move_pointer(p, target.pointer, value);
+    return;
+  }
+  nt_expr *element = nt_number_of(p, target);
+  if (!target.object)
+    nt_fail(p->job, target.position, "only a variable or an element of an array can be assigned");
+  else if (target.type->is_const)
+    nt_fail(p->job, target.position, "'%s' is const", target.object->name);
+  else if (element->variable && element->variable->is_counter)
+    nt_fail(p->job, target.position, "cannot assign to the loop counter '%s'", target.object->name);
+  nt_syntax *assignment = nt_syntax_assignment(p->job, element, nt_number_of(p, value));
+  assignment->compound = compound;
+  nt_add(p, assignment);
+}
+
+// Its value cannot be used: it would order the steps within one statement.
+static nt_operand step(nt_parser *p, nt_operand target, const nt_token *symbol) {
+  assign(p, target, symbol, nt_number_operand(nt_expr_integer(p->job, 1, symbol->position)));
+  return (nt_operand){.position = symbol->position};
+}
+
+static nt_operand parse_postfix(nt_parser *p) {
+  nt_cursor *c = &p->at;
+  nt_operand operand = parse_primary(p);
+  for (const nt_token *token; token = nt_peek(c, 0), nt_is_one_of(token->text, "[ . -> ++ --");) {
+    c->next++;
+    if (nt_token_is(token, "[")) {
+      operand = nt_dereference(p, nt_offset(p, operand, "+", nt_number_of(p, nt_parse_commas(p))));
+      nt_expect(c, "]");
+    } else if (nt_is_one_of(token->text, ". ->")) {
+      const bool through_arrow = token->text[1];
+      operand = nt_member(p, through_arrow ? nt_dereference(p, operand) : operand, nt_peek(c, 0), through_arrow);
+      c->next++;
+    } else {
+      operand = step(p, operand, token);
+    }
+  }
+  return operand;
+}
+
+// In parentheses.
+static const nt_c_type *parse_type(nt_parser *p) {
+  nt_expect(&p->at, "(");
+  const nt_c_type *type = nt_parse_declarator(&p->at, nt_parse_specifiers(&p->at))->type;
+  nt_expect(&p->at, ")");
+  return type;
+}
+
+static nt_operand parse_cast(nt_parser *p) {
+  const nt_position position = nt_peek(&p->at, 0)->position;
+  const nt_c_type *type = parse_type(p);
+  const nt_token *next = nt_peek(&p->at, 0);
+  const size_t length = strlen(next->text);
+  // So GCC spells DBL_MAX and its like.
+  if (type->number == nt_type_named("double") && next->kind == NT_NUMERAL && !numeral_type(next->text) &&
+      next->text[length - 1] == 'L' && numeral_type(nt_duplicate(p->job, next->text, length - 1)))
+    return literal(p, nt_duplicate(p->job, next->text, length - 1), "double");
+  if (nt_token_is(next, "{"))
+    nt_fail(p->job, position, "a compound literal is not supported: declare a variable");
+  const nt_operand operand = parse_unary(p);
+  if (type->kind == NT_C_VOID)
+    return (nt_operand){.position = position};
+  if (type->kind == NT_C_POINTER)
+    return nt_cast_pointer(p, operand, type);
+  if (type->kind != NT_C_NUMBER)
+    nt_fail(p->job, position, "only casts to float, double, integer types and pointers to them are supported");
+  nt_expr cast = {.kind = NT_CAST, .position = position, .type = type->number ? type->number : nt_type_named("int")};
+  NT_PUSH(p->job, cast.operands, nt_number_of(p, operand));
+  return nt_number_operand(nt_expr_create(p->job, cast));
+}
+
+static nt_operand parse_sizeof(nt_parser *p, nt_position position) {
+  if (nt_token_is(nt_peek(&p->at, 0), "(") && nt_starts_declaration(&p->at, 1))
+    return nt_number_operand(nt_size_of(p, parse_type(p), position));
+  nt_syntax *const block = p->block;
+  p->block = NULL;
+  const nt_operand operand = parse_unary(p);
+  p->block = block;
+  const nt_c_type pointer = {.kind = NT_C_POINTER},
+                  number = {.kind = NT_C_NUMBER, .number = operand.number ? operand.number->type : NULL};
+  return nt_number_operand(nt_size_of(p, operand.pointer ? &pointer : operand.type ? operand.type : &number, position));
+}
+
+static nt_operand parse_prefixed(nt_parser *p, const nt_token *token) {
+  if (nt_token_is(token, "("))
+    return parse_cast(p);
+  p->at.next++;
+  if (nt_token_is(token, "sizeof"))
+    return parse_sizeof(p, token->position);
+  const nt_operand operand = parse_unary(p);
+  if (nt_is_one_of(token->text, "++ --"))
+    return step(p, operand, token);
+  if (nt_is_one_of(token->text, "* &"))
+    return (token->text[0] == '*' ? nt_dereference : nt_address_of)(p, operand);
+  nt_expr unary = {.kind = NT_UNARY, .position = token->position, .text = token->text};
+  NT_PUSH(p->job, unary.operands, nt_number_of(p, operand));
+  if (nt_token_is(token, "~") && unary.operands.at[0]->type->floating)
+    nt_fail(p->job, token->position, "'~' takes an integer");
+  return nt_number_operand(nt_expr_create(p->job, unary));
+}
+
+static nt_operand parse_unary(nt_parser *p) {
+  const nt_token *token = nt_peek(&p->at, 0);
+  if (!(nt_token_is(token, "(") && nt_starts_declaration(&p->at, 1)) &&
+      !nt_is_one_of(token->text, "- + ! ~ * & ++ -- sizeof"))
+    return parse_postfix(p);
+  nt_enter(&p->at);
+  const nt_operand operand = parse_prefixed(p, token);
+  nt_leave(&p->at);
+  return operand;
+}
+
+static nt_operand parse_binary(nt_parser *p, int weakest) {
+  nt_operand left = parse_unary(p);
+  nt_syntax *const block = p->block;
+  for (const nt_token *symbol; symbol = nt_peek(&p->at, 0), nt_precedence(symbol->text) >= weakest;) {
+    p->at.next++;
+    p->block = nt_is_one_of(symbol->text, "&& ||") ? NULL : block;
+    left = combine(p, symbol->text, symbol->position, left, parse_binary(p, nt_precedence(symbol->text) + 1));
+    p->block = block;
   }
   return left;
 }
 
-nt_expr *nt_parse_expression(nt_parser *p) {
-  nt_enter(p);
-  nt_expr *expr = parse_binary(p, 1);
-  if (nt_accept(p, "?")) {
-    nt_expr choice = {.kind = NT_CHOICE, .position = expr->position};
-    NT_PUSH(p->job, choice.operands, expr);
-    NT_PUSH(p->job, choice.operands, nt_parse_expression(p));
-    nt_expect(p, ":");
-    NT_PUSH(p->job, choice.operands, nt_parse_expression(p));
-    expr = nt_expr_create(p->job, choice);
+static nt_operand parse_arms(nt_parser *p, nt_expr *condition) {
+  nt_syntax *const block = p->block;
+  p->block = NULL;
+  const nt_operand then = nt_parse_commas(p);
+  nt_expect(&p->at, ":");
+  const nt_operand otherwise = nt_parse_operand(p);
+  p->block = block;
+  if (is_address(then))
+    nt_fail(p->job, then.position,
+            "?: cannot choose a pointer: swap the pointers after each step, or use one array, as in A[t %% 2][i]");
+  return nt_number_operand(nt_expr_choice(p->job, condition, nt_number_of(p, then), nt_number_of(p, otherwise)));
+}
+
+// `a = b = c` becomes `b = c; a = b`.
+nt_operand nt_parse_operand(nt_parser *p) {
+  nt_enter(&p->at);
+  nt_operand operand = parse_binary(p, 1);
+  const nt_token *symbol = nt_peek(&p->at, 0);
+  if (nt_accept(&p->at, "?")) {
+    operand = parse_arms(p, nt_number_of(p, operand));
+  } else if (nt_is_one_of(symbol->text, "= += -= *= /= %= &= |= ^= <<= >>=")) {
+    p->at.next++;
+    assign(p, operand, symbol, nt_parse_operand(p));
   }
-  nt_leave(p);
-  return expr;
+  nt_leave(&p->at);
+  return operand;
+}
+
+nt_operand nt_parse_commas(nt_parser *p) {
+  nt_operand operand = nt_parse_operand(p);
+  while (nt_accept(&p->at, ","))
+    operand = nt_parse_operand(p);
+  return operand;
+}
+
+nt_expr *nt_parse_number(nt_parser *p) {
+  return nt_number_of(p, nt_parse_operand(p));
+}
+
+nt_expr *nt_parse_number_at(nt_parser *p, int token, nt_symbol *scope) {
+  const nt_cursor here = p->at;
+  nt_syntax *const block = p->block;
+  p->at.next = token;
+  p->at.scope = scope;
+  p->block = NULL;
+  nt_expr *number = nt_parse_number(p);
+  if (!nt_is_one_of(nt_peek(&p->at, 0)->text, "] } , ;"))
+    nt_fail_expecting(&p->at, "the end of the expression");
+  p->at = here;
+  p->block = block;
+  return number;
 }

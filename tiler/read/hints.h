@@ -10,6 +10,9 @@ enum { NT_PROFILE_COUNT = 4 };
 typedef struct nt_input {
   double low, high; // a scalar has the value `low`
   bool dominant;
+  bool has_range;                   // the comment gives it
+  const char *low_text, *high_text; // and it depends on the sizes: as C
+  const char *length;               // of a pointer, as C in the sizes; or NULL
 } nt_input;
 
 typedef struct nt_hints {
@@ -20,3 +23,6 @@ typedef struct nt_hints {
 
 // Call it once the scop has shown which parameters are sizes.
 nt_hints nt_read_hints(nt_job *job, nt_tokens comments, const nt_function *function);
+
+// The NAME of `nestmark: function NAME`, with its place; or NULL.
+const char *nt_hinted_function(nt_job *job, nt_tokens comments, nt_position *position);

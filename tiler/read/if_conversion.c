@@ -2,30 +2,9 @@
 
 #include "tiler/read/uses.h"
 
-static nt_expr *integer(nt_job *job, const char *text, nt_position position) {
-  return nt_expr_create(job,
-                        (nt_expr){.kind = NT_NUMBER, .type = nt_type_named("int"), .position = position, .text = text});
-}
-
-static nt_expr *choice(nt_job *job, nt_expr *condition, nt_expr *then, nt_expr *otherwise) {
-  nt_expr expr = {.kind = NT_CHOICE, .position = condition->position};
-  NT_PUSH(job, expr.operands, condition);
-  NT_PUSH(job, expr.operands, then);
-  NT_PUSH(job, expr.operands, otherwise);
-  return nt_expr_create(job, expr);
-}
-
 // Left to `?:`, the conversion would be to the common type, in which a `long` that is kept may lose digits.
 static nt_expr *assigned_value(nt_job *job, const nt_syntax *assignment) {
   return nt_expr_convert(job, assignment->value, assignment->target->type);
-}
-
-static bool are_alike(const nt_expr *a, const nt_expr *b) {
-  bool alike = a->kind == b->kind && a->type == b->type && a->variable == b->variable &&
-               a->operands.count == b->operands.count && (!a->text || strcmp(a->text, b->text) == 0);
-  for (int i = 0; alike && i < a->operands.count; i++)
-    alike = are_alike(a->operands.at[i], b->operands.at[i]);
-  return alike;
 }
 
 static const nt_syntax *first_assignment(const nt_syntax *syntax) {
@@ -42,12 +21,15 @@ static nt_expr *value_after(nt_job *job, const nt_syntax *syntax, nt_expr *targe
     return target;
   }
   if (syntax->kind == NT_ASSIGNMENT)
-    return are_alike(syntax->target, target) ? assigned_value(job, syntax) : NULL;
+    return nt_exprs_alike(syntax->target, target) ? assigned_value(job, syntax) : NULL;
+  if (syntax->kind == NT_FOR)
+    return NULL;
   if (syntax->kind == NT_BLOCK)
     return syntax->children.count == 1 ? value_after(job, syntax->children.at[0], target, may_skip) : NULL;
   nt_expr *then = value_after(job, syntax->children.at[0], target, may_skip);
   nt_expr *otherwise = value_after(job, syntax->children.count > 1 ? syntax->children.at[1] : NULL, target, may_skip);
-  return then && otherwise ? choice(job, syntax->condition, then, otherwise) : NULL;
+  const bool fits = then && otherwise && syntax->condition->size + then->size + otherwise->size < NT_MAX_EXPRESSION;
+  return fits ? nt_expr_choice(job, syntax->condition, then, otherwise) : NULL;
 }
 
 const nt_syntax *nt_merge_arms(nt_job *job, const nt_syntax *branch, bool *may_skip) {
@@ -59,6 +41,8 @@ const nt_syntax *nt_merge_arms(nt_job *job, const nt_syntax *branch, bool *may_s
 }
 
 bool nt_changes_its_condition(const nt_syntax *branch, const nt_expr *condition) {
+  if (branch->kind == NT_FOR)
+    return nt_syntax_changes(branch, condition);
   const int last = branch->children.count - 1;
   for (int i = 0; i < last; i++)
     if (nt_syntax_changes(branch->children.at[i], condition))
@@ -72,16 +56,18 @@ const nt_syntax *nt_save_condition(nt_job *job, nt_function *function, const nt_
   nt_variable *flag = NT_NEW(job, nt_variable, .source_name = name, .legal_name = name, .name = name,
                              .type = nt_type_named("int"), .role = NT_TEMPORARY, .position = position);
   NT_PUSH(job, function->variables, flag);
-  nt_expr *target =
-      nt_expr_create(job, (nt_expr){.kind = NT_VARIABLE, .type = flag->type, .position = position, .variable = flag});
+  nt_expr *target = nt_expr_of(job, flag, position);
   return NT_NEW(job, nt_syntax, .kind = NT_ASSIGNMENT, .position = position, .target = target,
-                .value = choice(job, branch->condition, integer(job, "1", position), integer(job, "0", position)));
+                .value = nt_expr_choice(job, branch->condition, nt_expr_integer(job, 1, position),
+                                        nt_expr_integer(job, 0, position)));
 }
 
 // Whether every path through the code assigns the scalar before it reads it.
 static bool overwrites(const nt_syntax *syntax, const nt_variable *scalar) {
   if (syntax->kind == NT_ASSIGNMENT)
     return syntax->target->variable == scalar && !nt_expr_mentions(syntax->value, scalar);
+  if (syntax->kind == NT_FOR)
+    return false;
   if (syntax->kind == NT_IF)
     return syntax->children.count == 2 && !nt_expr_mentions(syntax->condition, scalar) &&
            overwrites(syntax->children.at[0], scalar) && overwrites(syntax->children.at[1], scalar);
@@ -98,9 +84,11 @@ nt_expr *nt_guarded_value(nt_job *job, const nt_syntax *assignment, const nt_gua
     const nt_syntax *branch = guard->branch;
     const bool else_sets_it = !guard->is_else && branch->children.count == 2 && !target->operands.count &&
                               overwrites(branch->children.at[1], target->variable);
-    nt_expr *kept =
-        is_private || else_sets_it ? nt_expr_convert(job, integer(job, "0", target->position), target->type) : target;
-    value = guard->is_else ? choice(job, guard->condition, kept, value) : choice(job, guard->condition, value, kept);
+    nt_expr *kept = is_private || else_sets_it
+                        ? nt_expr_convert(job, nt_expr_integer(job, 0, target->position), target->type)
+                        : target;
+    value = guard->is_else ? nt_expr_choice(job, guard->condition, kept, value)
+                           : nt_expr_choice(job, guard->condition, value, kept);
   }
   return value;
 }

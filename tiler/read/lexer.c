@@ -7,7 +7,7 @@ enum { MAX_WORD_BYTES = 1024 };
 
 typedef struct lexer {
   nt_job *job;
-  const char *at;
+  const char *start, *at;
   nt_position position;
   char *texts; // zeroed room for those of the tokens to come
 } lexer;
@@ -64,7 +64,7 @@ static size_t symbol_length(const char *at) {
 
 static nt_token next_token(lexer *l) {
   const char *at = l->at;
-  nt_token token = {.position = l->position, .kind = NT_SYMBOL};
+  nt_token token = {.position = l->position, .offset = (int)(at - l->start), .kind = NT_SYMBOL};
   size_t length, opening = 0, closing = 0;
   if (at[0] == '/' && at[1] == '/') {
     token.kind = NT_COMMENT;
@@ -99,19 +99,9 @@ static nt_token next_token(lexer *l) {
   return token;
 }
 
-void nt_check_token_count(nt_job *job, int count, nt_position position) {
-  if (count > NT_MAX_TOKENS)
-    nt_fail(job, position, "with its macros expanded, the file passes the limit of %d tokens", NT_MAX_TOKENS);
-}
-
 nt_tokens nt_lex(nt_job *job, const char *text, size_t length, nt_tokens *comments) {
-  lexer l = {job, "", .position = job->subject};
-  if (length > NT_MAX_FILE_BYTES)
-    nt_fail(job, l.position, "the file is larger than the limit of %d MiB", NT_MAX_FILE_BYTES >> 20);
-  else if (memchr(text, '\0', length))
-    nt_fail(job, l.position, "the file holds a NUL byte: it is not C source in ASCII or UTF-8");
-  else
-    l.at = nt_duplicate(job, text, length);
+  const char *copy = nt_duplicate(job, text, length);
+  lexer l = {job, copy, copy, .position = job->subject};
   if (strncmp(l.at, "\xEF\xBB\xBF", 3) == 0)
     l.at += 3;
   l.texts = nt_allocate(job, 2 * strlen(l.at));
@@ -133,11 +123,12 @@ nt_tokens nt_lex(nt_job *job, const char *text, size_t length, nt_tokens *commen
     if (token.kind == NT_COMMENT) {
       NT_PUSH(job, *comments, token);
     } else {
-      nt_check_token_count(job, tokens.count + 1, token.position);
+      if (tokens.count == NT_MAX_TOKENS)
+        nt_fail(job, job->subject, "with its macros expanded, the file passes the limit of %d tokens", NT_MAX_TOKENS);
       NT_PUSH(job, tokens, token);
       starts_line = false;
     }
   }
-  NT_PUSH(job, tokens, (nt_token){.text = "", .position = l.position, .starts_line = true});
+  NT_PUSH(job, tokens, (nt_token){.text = "", .position = l.position, .offset = (int)length, .starts_line = true});
   return tokens;
 }

@@ -1,27 +1,13 @@
 // Builds the scop from the syntax tree.
 #include "tiler/read/scop.h"
 
-#include "tiler/read/affine.h"
-#include "tiler/read/if_conversion.h"
+#include "tiler/read/site.h"
 #include "tiler/read/uses.h"
-
-#include <stdlib.h>
 
 enum { MAX_NAMED_NODES = 128 }; // names of names could otherwise double without end
 enum { MAX_CHEAP_NODES = 10 };
 
-// A site in the loop nest.
-typedef struct site {
-  nt_scop *scop;
-  int depth;
-  const nt_syntax *loop[NT_MAX_DEPTH];
-  nt_loops descending;
-  isl_set *domain; // the counters' values with which it is reached
-  bool in_branch;
-  const nt_guard *guard;  // the innermost `if` on data around it, or NULL
-  const nt_syntax *block; // the innermost one
-  int next;               // the number of the statement after this one in it
-} site;
+typedef nt_source_site site;
 
 static int level_of(const site *at, const nt_variable *variable) {
   for (int level = 0; level < at->depth; level++)
@@ -30,103 +16,42 @@ static int level_of(const site *at, const nt_variable *variable) {
   return -1;
 }
 
-// A copy in which each variable has become a counter, an access, or the expression that it names.
-static nt_expr *resolve(const site *at, const nt_expr *expr) {
+static nt_variable *inner_copy(const site *at, const nt_variable *variable) {
+  NT_EACH (const nt_inner, inner, at->inner)
+    if (inner->variable == variable)
+      return inner->copy;
+  return NULL;
+}
+
+nt_expr *nt_resolve(const site *at, const nt_expr *expr) {
   nt_job *job = at->scop->job;
   nt_expr copy = *expr;
   nt_variable *variable = expr->variable;
   if (expr->kind == NT_VARIABLE && variable->role == NT_TEMPORARY && variable->definition) {
-    nt_expr *named = resolve(at, variable->definition);
+    nt_expr *named = nt_resolve(at, variable->definition);
     named->is_named = true;
     return named;
   }
   copy.operands = (nt_exprs){0};
-  for (int i = 0; i < expr->operands.count; i++)
-    NT_PUSH(job, copy.operands, resolve(at, expr->operands.at[i]));
-  if (expr->kind == NT_VARIABLE && variable->is_counter) {
+  for (int i = 0; i < expr->operands.count; i++) {
+    NT_PUSH(job, copy.operands, nt_resolve(at, expr->operands.at[i]));
+    if (expr->kind == NT_VARIABLE)
+      nt_make_sizes(copy.operands.at[i]);
+  }
+  if (expr->kind != NT_VARIABLE)
+    return nt_expr_create(job, copy);
+  nt_variable *inner = inner_copy(at, variable);
+  copy.variable = inner ? inner : variable;
+  if (level_of(at, variable) >= 0) {
     copy.kind = NT_COUNTER;
     copy.level = level_of(at, variable);
-    if (copy.level < 0)
-      nt_fail(job, expr->position, "the counter '%s' is read outside its loop", variable->source_name);
-  } else if (expr->kind == NT_VARIABLE && (variable->role == NT_ARRAY || variable->role == NT_TEMPORARY)) {
+  } else if (variable->is_counter && !inner) {
+    nt_fail(job, expr->position, "the counter '%s' is read outside its loop", variable->source_name);
+  } else if (!inner && (variable->role == NT_ARRAY || variable->role == NT_TEMPORARY)) {
     copy.kind = NT_ACCESS;
     copy.access = NT_NEW(job, nt_access, .variable = variable, .position = expr->position);
   }
   return nt_expr_create(job, copy);
-}
-
-static void report(const nt_affine *affine, const char *what) {
-  if (affine->culprit)
-    nt_fail(affine->job, affine->culprit->position, "%s is not affine: %s", what, affine->reason);
-}
-
-static isl_pw_aff *value_on(nt_job *job, isl_set *where, const nt_expr *expr, const char *what) {
-  nt_affine affine = {.job = job, .where = where};
-  isl_pw_aff *value = nt_affine_value(&affine, expr);
-  report(&affine, what);
-  return isl_pw_aff_coalesce(isl_pw_aff_gist(value, isl_set_copy(where)));
-}
-
-static isl_set *condition_at(const site *at, const nt_expr *expr, const char *what) {
-  nt_affine affine = {.job = at->scop->job, .where = at->domain};
-  isl_set *holds = nt_affine_condition(&affine, resolve(at, expr));
-  report(&affine, what);
-  return nt_keep(affine.job, holds);
-}
-
-static void find_extents(nt_scop *scop, nt_variable *variable) {
-  nt_job *job = scop->job;
-  const site outside = {.scop = scop, .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
-  for (int d = variable->extents.count; d < variable->dimensions.count; d++) {
-    isl_pw_aff *extent = value_on(job, outside.domain, resolve(&outside, variable->dimensions.at[d]), "this dimension");
-    NT_PUSH(job, variable->extents, nt_keep(job, isl_pw_aff_project_domain_on_params(extent)));
-  }
-}
-
-// [counters] -> A[subscripts], simplified for the points of `where`.
-static isl_pw_multi_aff *index_of(nt_scop *scop, const nt_expr *expr, isl_set *where) {
-  nt_job *job = scop->job;
-  nt_variable *variable = expr->access->variable;
-  find_extents(scop, variable);
-  isl_pw_multi_aff *index = isl_pw_multi_aff_zero(isl_space_from_domain(isl_set_get_space(where)));
-  for (int d = 0; d < expr->operands.count; d++) {
-    isl_pw_aff *subscript = value_on(job, where, expr->operands.at[d], "this subscript");
-    index = isl_pw_multi_aff_flat_range_product(index, isl_pw_multi_aff_from_pw_aff(subscript));
-  }
-  return isl_pw_multi_aff_set_tuple_id(index, isl_dim_out, isl_id_alloc(job->isl, variable->name, NULL));
-}
-
-static void add_access(nt_scop *scop, nt_statement *statement, const nt_expr *expr, isl_set *where, bool certain) {
-  nt_job *job = scop->job;
-  nt_access *access = expr->access;
-  isl_pw_multi_aff *index = index_of(scop, expr, statement->domain);
-  access->statement = statement;
-  access->is_certain = certain;
-  access->index = nt_keep(job, index);
-  isl_map *relation = isl_map_from_pw_multi_aff(isl_pw_multi_aff_copy(index));
-  access->relation = nt_keep(job, isl_map_intersect_domain(relation, isl_set_copy(where)));
-  NT_PUSH(job, statement->accesses, access);
-}
-
-// `where` holds the instances that may evaluate `expr`: in `i > 0 ? A[i - 1] : 0` nothing reads A[-1].
-static void add_reads(nt_scop *scop, nt_statement *statement, const nt_expr *expr, isl_set *where, bool certain) {
-  nt_job *job = scop->job;
-  if (expr->kind == NT_ACCESS) {
-    add_access(scop, statement, expr, where, certain);
-    return;
-  }
-  const bool lazy = nt_expr_is_lazy(expr);
-  nt_affine affine = {.job = job, .where = where, .known_sizes = true};
-  isl_set *holds = lazy ? nt_keep(job, nt_affine_condition(&affine, expr->operands.at[0])) : NULL;
-  for (int i = 0; i < expr->operands.count; i++) {
-    isl_set *evaluated = where;
-    if (holds && i > 0) {
-      const bool if_true = expr->kind == NT_CHOICE ? i == 1 : expr->text[0] == '&';
-      evaluated =
-          nt_keep(job, (if_true ? isl_set_intersect : isl_set_subtract)(isl_set_copy(where), isl_set_copy(holds)));
-    }
-    add_reads(scop, statement, expr->operands.at[i], evaluated, certain && (!lazy || holds || i == 0));
-  }
 }
 
 // Whether computing it anew on each iteration of a loop would cost little, should a compiler not hoist it again.
@@ -159,18 +84,30 @@ static bool is_read_only_after(const site *at, const nt_syntax *assignment) {
   return variable->first_read >= assignment->end && variable->last_read < at->block->end;
 }
 
+static bool reads_inner(const nt_expr *expr) {
+  bool reads = expr->kind == NT_VARIABLE && expr->variable->is_inner && !expr->variable->is_counter;
+  for (int i = 0; i < expr->operands.count && !reads; i++)
+    reads = reads_inner(expr->operands.at[i]);
+  return reads;
+}
+
+bool nt_define_index(const site *at, const nt_syntax *assignment, const nt_expr *value) {
+  nt_variable *variable = assignment->target->variable;
+  const bool names_index = variable->role == NT_TEMPORARY && !variable->dimensions.count && !variable->type->floating &&
+                           value->size <= MAX_NAMED_NODES && !nt_expr_reads(value, NULL) && !reads_inner(value) &&
+                           nt_each_block_sets_its_own(&at->scop->function, variable);
+  variable->definition = names_index ? nt_expr_convert(at->scop->job, assignment->value, variable->type) : NULL;
+  return names_index;
+}
+
 // A local scalar that is read only while the value of one assignment stands needs no memory.
 static bool define_scalar(const site *at, const nt_syntax *assignment, nt_expr *value) {
   nt_scop *scop = at->scop;
   nt_variable *variable = assignment->target->variable;
   if (variable->role != NT_TEMPORARY || variable->dimensions.count)
     return false;
-  if (variable->assignments > 1) {
-    const bool names_index = !variable->type->floating && value->size <= MAX_NAMED_NODES &&
-                             !nt_expr_reads(value, NULL) && nt_each_block_sets_its_own(&scop->function, variable);
-    variable->definition = names_index ? nt_expr_convert(scop->job, assignment->value, variable->type) : NULL;
-    return names_index;
-  }
+  if (variable->assignments > 1)
+    return nt_define_index(at, assignment, value);
   if (!is_read_only_after(at, assignment))
     return false;
   if (at->depth == 0 && !at->in_branch && !nt_expr_reads(value, NULL)) {
@@ -190,65 +127,82 @@ static bool define_scalar(const site *at, const nt_syntax *assignment, nt_expr *
 // everywhere, the check of bounds will say so.
 static isl_set *where_target_exists(const site *at, const nt_expr *target) {
   nt_job *job = at->scop->job;
-  isl_pw_multi_aff *index = index_of(at->scop, target, at->domain);
-  isl_set *elements = isl_set_copy(nt_variable_elements(job, target->access->variable));
-  isl_set *inside = isl_set_intersect(isl_set_preimage_pw_multi_aff(elements, index), isl_set_copy(at->domain));
+  nt_variable *array = target->access->variable;
+  nt_find_extents(at->scop, array);
+  isl_set *inside = isl_set_copy(at->domain);
+  for (int d = array->is_pointer; d < array->extents.count && !job->failed; d++) {
+    nt_affine affine = {.job = job, .scop = at->scop, .where = at->domain};
+    isl_pw_aff *subscript = nt_affine_value(&affine, target->operands.at[d]);
+    if (!subscript)
+      continue;
+    isl_pw_aff *extent = isl_pw_aff_insert_domain(isl_pw_aff_copy(array->extents.at[d]), isl_set_get_space(at->domain));
+    inside = isl_set_intersect(inside, isl_pw_aff_lt_set(isl_pw_aff_copy(subscript), extent));
+    inside = isl_set_intersect(inside, isl_pw_aff_nonneg_set(subscript));
+  }
   inside = nt_keep(job, isl_set_coalesce(inside));
   const bool clips =
       isl_set_is_empty(inside) == isl_bool_false && isl_set_is_subset(at->domain, inside) == isl_bool_false;
   return clips ? inside : at->domain;
 }
 
-// `may_skip` says that the source does not write the target at every instance.
-static isl_schedule *add_statement(const site *at, const nt_syntax *assignment, nt_expr *value, bool may_skip) {
-  nt_scop *scop = at->scop;
-  nt_job *job = scop->job;
-  if (isl_set_is_empty(at->domain))
+nt_statement *nt_begin_statement(const site *at, nt_position position, isl_set *domain) {
+  nt_job *job = at->scop->job;
+  const int number = at->scop->statements.count;
+  if (isl_set_is_empty(domain))
     return NULL;
-  if (scop->statements.count == NT_MAX_STATEMENTS)
-    nt_fail(job, assignment->position, "the function passes the limit of %d statements", NT_MAX_STATEMENTS);
+  if (number == NT_MAX_STATEMENTS)
+    nt_fail(job, position, "the function passes the limit of %d statements", NT_MAX_STATEMENTS);
   if (job->failed)
     return NULL;
-
-  nt_statement *statement = NT_NEW(job, nt_statement, .name = nt_format(job, "S%d", scop->statements.count),
-                                   .number = scop->statements.count, .position = assignment->position,
-                                   .depth = at->depth, .value = value, .compound = assignment->compound && !may_skip);
+  nt_statement *statement = NT_NEW(job, nt_statement, .name = nt_format(job, "S%d", number), .number = number,
+                                   .position = position, .depth = at->depth, .descending = at->descending);
   memcpy(statement->loop, at->loop, sizeof at->loop);
-  statement->descending = at->descending;
-  const nt_expr *target = resolve(at, assignment->target);
-  if (job->failed)
-    return NULL;
-  isl_set *domain = may_skip ? where_target_exists(at, target) : at->domain;
   isl_id *id = isl_id_alloc(job->isl, statement->name, statement);
   statement->domain = nt_keep(job, isl_set_set_tuple_id(isl_set_copy(domain), id));
-  add_reads(scop, statement, value, statement->domain, true);
-  add_access(scop, statement, target, statement->domain, true);
-  statement->write = target->access;
-  statement->write->is_write = true;
-  NT_PUSH(job, scop->statements, statement);
+  return statement;
+}
+
+// It may be NULL.
+static isl_schedule *end_statement(nt_scop *scop, nt_statement *statement) {
+  if (!statement)
+    return NULL;
+  NT_PUSH(scop->job, scop->statements, statement);
   return isl_schedule_from_domain(isl_union_set_from_set(isl_set_copy(statement->domain)));
 }
 
-// False if the assignment is an error, or has no effect.
-static bool needs_target(const site *at, const nt_syntax *assignment) {
+// `may_skip` says that the source does not write the target at every instance.
+static isl_schedule *add_statement(const site *at, const nt_syntax *assignment, nt_expr *value, bool may_skip) {
+  const nt_expr *target = nt_resolve(at, assignment->target);
+  if (at->scop->job->failed)
+    return NULL;
+  nt_statement *statement =
+      nt_begin_statement(at, assignment->position, may_skip ? where_target_exists(at, target) : at->domain);
+  if (!statement)
+    return NULL;
+  statement->value = value;
+  statement->compound = assignment->compound && !may_skip;
+  statement->write = target->access;
+  statement->write->is_write = true;
+  const nt_evaluation all = {at, statement, statement->domain, statement->domain, .is_certain = true};
+  nt_add_reads(all, value);
+  nt_add_access(all, target, target->access);
+  return end_statement(at->scop, statement);
+}
+
+static bool has_effect(const nt_syntax *assignment) {
   const nt_variable *variable = assignment->target->variable;
-  if (level_of(at, variable) >= 0 || variable->role == NT_SIZE || variable->role == NT_SCALAR) {
-    nt_fail(at->scop->job, assignment->position, "cannot assign to the %s '%s'",
-            variable->is_counter ? "loop counter" : "scalar parameter", variable->source_name);
-    return false;
-  }
-  return !variable->is_counter && (variable->role != NT_TEMPORARY || variable->first_read);
+  return variable->role != NT_TEMPORARY || variable->first_read;
 }
 
 static isl_schedule *add_guarded(const site *at, const nt_syntax *assignment, bool is_private) {
   const nt_expr *value = nt_guarded_value(at->scop->job, assignment, at->guard, is_private);
-  return add_statement(at, assignment, resolve(at, value), true);
+  return add_statement(at, assignment, nt_resolve(at, value), true);
 }
 
 static isl_schedule *add_assignment(const site *at, const nt_syntax *assignment) {
-  if (!needs_target(at, assignment))
+  if (!has_effect(assignment))
     return NULL;
-  nt_expr *value = resolve(at, assignment->value);
+  nt_expr *value = nt_resolve(at, assignment->value);
   if (define_scalar(at, assignment, value))
     return NULL;
   if (!at->guard)
@@ -259,94 +213,26 @@ static isl_schedule *add_assignment(const site *at, const nt_syntax *assignment)
   return add_guarded(at, assignment, is_private);
 }
 
-// 0 after an error.
-static long loop_step(const site *inside, const nt_syntax *loop) {
-  nt_job *job = inside->scop->job;
-  isl_set *anywhere = nt_keep(job, isl_set_universe(isl_set_get_space(inside->domain)));
-  isl_pw_aff *next = value_on(job, anywhere, resolve(inside, loop->next), "this loop's step");
-  isl_pw_aff *step = nt_keep(job, isl_pw_aff_sub(next, nt_dimension_of(anywhere, inside->depth - 1)));
-  int result = 0;
-  if (!nt_is_number(step, INT32_MAX - 1, &result) || !result)
-    nt_fail(job, loop->next->position, "a loop must step by a constant other than 0");
-  return result;
-}
-
-// `i != n` is meant as `i < n`: where the counter starts beyond its end it would overflow, so any behaviour is right.
-static isl_set *where_it_ends(nt_job *job, isl_set *reachable, isl_set *holds) {
-  isl_set *ends = isl_set_subtract(isl_set_copy(reachable), isl_set_copy(holds));
-  ends = nt_keep(job, isl_set_eliminate(ends, isl_dim_set, isl_set_dim(holds, isl_dim_set) - 1, 1));
-  return isl_set_is_empty(ends) ? reachable
-                                : nt_keep(job, isl_set_intersect(isl_set_copy(reachable), isl_set_copy(ends)));
-}
-
-// The counter's values from its start on, up to the first one that fails the condition.
-static isl_set *loop_domain(const site *inside, const nt_syntax *loop, long step) {
-  nt_job *job = inside->scop->job;
-  const int level = inside->depth - 1;
-  site outside = *inside;
-  outside.depth--;
-  isl_pw_aff *start = value_on(job, inside->domain, resolve(&outside, loop->value), "this loop's start");
-  // From a start that has wrapped, a loop either has no iteration or overruns its arrays.
-  const nt_type *type = loop->target->variable->type;
-  isl_set *entered = isl_set_copy(inside->domain);
-  if (type->is_unsigned)
-    entered = isl_set_intersect(entered, isl_pw_aff_nonneg_set(isl_pw_aff_copy(start)));
-  isl_pw_aff *distance = isl_pw_aff_sub(nt_dimension_of(inside->domain, level), start);
-  distance = step < 0 ? isl_pw_aff_neg(distance) : distance;
-  isl_pw_aff *remainder = isl_pw_aff_mod_val(isl_pw_aff_copy(distance), isl_val_int_from_si(job->isl, labs(step)));
-  isl_set *reachable = isl_set_intersect(isl_pw_aff_nonneg_set(distance), isl_pw_aff_zero_set(remainder));
-  reachable = nt_keep(job, isl_set_intersect(reachable, entered));
-  isl_set *holds = condition_at(inside, loop->condition, "this loop's bound");
-  if (labs(step) == 1 && loop->condition->kind == NT_BINARY && strcmp(loop->condition->text, "!=") == 0)
-    reachable = where_it_ends(job, reachable, holds);
-
-  isl_map *later = isl_map_universe(isl_space_map_from_set(isl_set_get_space(reachable)));
-  for (int outer = 0; outer < level; outer++)
-    later = isl_map_equate(later, isl_dim_in, outer, isl_dim_out, outer);
-  later = (step < 0 ? isl_map_order_gt : isl_map_order_lt)(later, isl_dim_in, level, isl_dim_out, level);
-  isl_set *ended = nt_keep(job, isl_set_apply(isl_set_subtract(isl_set_copy(reachable), isl_set_copy(holds)), later));
-  isl_set *domain = isl_set_intersect(isl_set_copy(reachable), isl_set_copy(holds));
-  if (isl_set_is_disjoint(domain, ended) == isl_bool_false)
-    domain = isl_set_subtract(domain, isl_set_copy(ended));
-  domain = nt_keep(job, isl_set_remove_redundancies(isl_set_coalesce(domain)));
-
-  // A narrow counter is compared as an int, so its condition has not seen it wrap.
-  isl_set *last = nt_keep(job, isl_set_upper_bound_si(isl_set_copy(domain), isl_dim_set, level, (int)-step - 1));
-  const bool wraps = type->is_unsigned && type->bytes < 4 && isl_set_is_empty(last) == isl_bool_false;
-  if (wraps || isl_set_is_bounded(domain) == isl_bool_false)
-    nt_fail(job, loop->condition->position, "this loop may never end%s",
-            type->is_unsigned ? ": its counter is unsigned" : "");
-  return domain;
-}
-
 static isl_schedule *add_syntax(const site *at, const nt_syntax *syntax);
 
 static isl_schedule *add_loop(const site *at, const nt_syntax *loop) {
   nt_scop *scop = at->scop;
   nt_job *job = scop->job;
-  if (at->depth == NT_MAX_DEPTH)
-    nt_fail(job, loop->position, "loops nest deeper than the limit of %d", NT_MAX_DEPTH);
-  if (level_of(at, loop->target->variable) >= 0)
-    nt_fail(job, loop->position, "an enclosing loop already counts with '%s'", loop->target->variable->source_name);
-  if (job->failed)
-    return NULL;
   site inside = *at;
-  inside.loop[inside.depth++] = loop;
-  inside.domain = nt_keep(job, isl_set_add_dims(isl_set_copy(at->domain), isl_dim_set, 1));
-  const long step = loop_step(&inside, loop);
-  if (!step)
+  if (nt_enter_loop(&inside, loop))
+    return end_statement(scop, nt_add_irregular(at, loop));
+  if (nt_job_failed(job))
     return NULL;
-  inside.domain = loop_domain(&inside, loop, step);
-  inside.descending |= (nt_loops)(step < 0) << at->depth;
-
   const int first = scop->statements.count;
-  isl_schedule *body = add_syntax(&inside, loop->children.at[0]);
+  isl_schedule *body = nt_is_irregular_body(&inside, loop)
+                           ? end_statement(scop, nt_add_irregular(&inside, loop->children.at[0]))
+                           : add_syntax(&inside, loop->children.at[0]);
   if (!body)
     return NULL;
   isl_union_pw_aff *time = isl_union_pw_aff_empty_ctx(job->isl);
   for (int s = first; s < scop->statements.count; s++)
     time = isl_union_pw_aff_add_pw_aff(time, nt_dimension_of(scop->statements.at[s]->domain, at->depth));
-  time = step < 0 ? isl_union_pw_aff_neg(time) : time;
+  time = inside.descending >> at->depth & 1 ? isl_union_pw_aff_neg(time) : time;
   return isl_schedule_insert_partial_schedule(body, isl_multi_union_pw_aff_from_union_pw_aff(time));
 }
 
@@ -361,14 +247,18 @@ static isl_schedule *add_if_on_data(const site *at, const nt_syntax *branch) {
   bool may_skip = false;
   const nt_syntax *merged = nt_merge_arms(job, branch, &may_skip);
   if (merged) {
-    if (!needs_target(at, merged))
+    if (!has_effect(merged))
       return NULL;
     merged->target->variable->definition = NULL; // it may have named an index in another block
-    return at->guard ? add_guarded(at, merged, false) : add_statement(at, merged, resolve(at, merged->value), may_skip);
+    site taken = *at;
+    if (branch->children.count == 1)
+      taken.domain = nt_where_possible(scop, at->domain, nt_resolve(at, branch->condition), true);
+    return at->guard ? add_guarded(&taken, merged, false)
+                     : add_statement(&taken, merged, nt_resolve(at, merged->value), may_skip);
   }
   nt_guard guard = {branch, .outer = at->guard};
   isl_schedule *order = NULL;
-  const nt_expr *condition = resolve(at, branch->condition);
+  const nt_expr *condition = nt_resolve(at, branch->condition);
   if (nt_changes_its_condition(branch, condition)) {
     const nt_syntax *saving = nt_save_condition(job, &scop->function, branch);
     order = add_guarded(at, saving, true);
@@ -384,6 +274,7 @@ static isl_schedule *add_if_on_data(const site *at, const nt_syntax *branch) {
   inside.guard = &guard;
   for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
     guard.is_else = arm == 1;
+    inside.domain = nt_where_possible(scop, at->domain, condition, arm == 0);
     order = in_sequence(order, add_syntax(&inside, branch->children.at[arm]));
   }
   return order;
@@ -395,8 +286,8 @@ static isl_set *try_condition(const site *at, const nt_expr *condition, const ch
   nt_role roles[NT_MAX_VARIABLES] = {0};
   for (int i = 0; i < function->parameter_count; i++)
     roles[i] = function->variables.at[i]->role;
-  nt_affine affine = {.job = at->scop->job, .where = at->domain};
-  isl_set *holds = nt_keep(affine.job, nt_affine_condition(&affine, resolve(at, condition)));
+  nt_affine affine = {.job = at->scop->job, .scop = at->scop, .where = at->domain};
+  isl_set *holds = nt_keep(affine.job, nt_affine_condition(&affine, nt_resolve(at, condition)));
   for (int i = 0; affine.culprit && i < function->parameter_count; i++)
     function->variables.at[i]->role = roles[i];
   *reason = affine.reason;
@@ -407,12 +298,7 @@ static isl_schedule *add_if(const site *at, const nt_syntax *branch) {
   nt_job *job = at->scop->job;
   const char *reason;
   isl_set *holds = try_condition(at, branch->condition, &reason);
-  const nt_syntax *loop = nt_syntax_find_loop(branch);
-  if (reason && loop)
-    nt_fail(job, loop->position,
-            "a loop cannot stand under the if of line %d, which is not affine: %s. Move the if inside the loop",
-            branch->position.line, reason);
-  else if (reason)
+  if (reason)
     return add_if_on_data(at, branch);
   isl_schedule *order = NULL;
   for (int arm = 0; arm < branch->children.count && !nt_job_failed(job); arm++) {
@@ -445,18 +331,26 @@ static isl_schedule *add_syntax(const site *at, const nt_syntax *syntax) {
 
 nt_scop *nt_scop_build(nt_job *job, nt_function function) {
   nt_scop *scop = NT_NEW(job, nt_scop, .job = job, .function = function);
+  NT_EACH (nt_variable *const, size, function.derived)
+    NT_PUSH(job, scop->invariants, *size);
+  scop->valid_sizes = nt_keep(job, isl_set_universe(isl_space_params_alloc(job->isl, 0)));
   for (int i = 0; i < function.parameter_count; i++)
-    find_extents(scop, function.variables.at[i]);
+    nt_find_extents(scop, function.variables.at[i]);
+  nt_references references = {0};
   const site top = {.scop = scop,
+                    .references = &references,
                     .block = function.body,
                     .domain = nt_keep(job, isl_set_universe(isl_space_set_alloc(job->isl, 0, 0)))};
   scop->order = nt_keep(job, add_syntax(&top, function.body));
+  NT_EACH (nt_variable *const, local, scop->function.variables)
+    nt_find_extents(scop, *local);
+  nt_settle_references(scop, references);
   scop->domain = nt_keep(job, isl_schedule_get_domain(scop->order));
   bool has_result = false;
-  for (int s = 0; s < scop->statements.count; s++)
-    has_result |= scop->statements.at[s]->write->variable->role == NT_ARRAY;
+  for (int i = 0; i < function.parameter_count; i++)
+    has_result |= nt_statements_write(scop->statements, function.variables.at[i]);
   if (!has_result)
-    nt_fail(job, job->subject, "the scop writes to no array parameter");
+    nt_fail(job, job->subject, "the scop has no result: it writes to no array or variable that is used after it");
   return scop;
 }
 
@@ -473,8 +367,9 @@ isl_union_map *nt_scop_accesses(const nt_scop *scop, const nt_variable *variable
 
 bool nt_statements_write(nt_statements statements, const nt_variable *variable) {
   for (int s = 0; s < statements.count; s++)
-    if (statements.at[s]->write->variable == variable)
-      return true;
+    NT_EACH (nt_access *const, access, statements.at[s]->accesses)
+      if ((*access)->is_write && (*access)->variable == variable)
+        return true;
   return false;
 }
 

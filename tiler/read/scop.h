@@ -16,6 +16,8 @@ typedef struct nt_access {
   nt_position position;
   bool is_write;
   bool is_certain;         // false where data decide, through ?:, && or ||, whether it happens
+  bool is_irregular;       // only the run knows its element (irregular.h)
+  bool is_gather;          // and that goes for its first subscript
   isl_pw_multi_aff *index; // S[counters] -> A[subscripts]
   isl_map *relation;       // the same, for just the instances that may perform it
 } nt_access;
@@ -44,16 +46,26 @@ typedef struct nt_named_value {
   const nt_expr *value;
 } nt_named_value;
 
+typedef NT_LIST(const nt_syntax *) nt_data_loops;
+
+// What an irregular statement computes: once for each point of `domain` and each iteration of the loops on data.
+typedef struct nt_nested_value {
+  isl_set *domain;
+  nt_data_loops loops;
+  const nt_expr *value;
+} nt_nested_value;
+
 typedef struct nt_scop {
   nt_job *job;
   nt_function function;
-  nt_variables invariants;  // in the order in which they are computed
+  nt_variables invariants;  // and the derived sizes, in the order in which they are computed
   nt_variables temporaries; // those that statements access
   NT_LIST(nt_named_value) named_values;
+  NT_LIST(nt_nested_value) nested_values;
   nt_statements statements;
   isl_union_set *domain;
   isl_schedule *order;  // the source's
-  isl_set *valid_sizes; // those at which every access is within its array
+  isl_set *valid_sizes; // those at which every access is within its array and its row, and no `%` wraps further
 
   // Set by nt_find_dependences. Each relates a statement instance to one that must come later.
   isl_union_map *flow, *anti, *output;
@@ -69,6 +81,9 @@ void nt_scop_check_bounds(nt_scop *scop);
 
 // All the elements of an array, in the sizes.
 isl_set *nt_variable_elements(nt_job *job, nt_variable *variable);
+
+// The elements that the reads and writes of an array may touch, or only the writes. Gathers do not count.
+isl_set *nt_touched_elements(const nt_scop *scop, nt_variable *array, bool only_writes);
 
 // The reads or the writes of one variable, or of all if it is NULL.
 isl_union_map *nt_scop_accesses(const nt_scop *scop, const nt_variable *variable, bool writes);

@@ -47,8 +47,7 @@ static bool lives_within_iterations(const loop_iterations *loop, const nt_variab
 static void find_assigned(nt_job *job, const nt_syntax *syntax, nt_variables *found) {
   NT_EACH (nt_syntax *const, child, syntax->children)
     find_assigned(job, *child, found);
-  if (syntax->kind == NT_ASSIGNMENT && !syntax->target->variable->is_counter &&
-      !nt_variables_hold(*found, syntax->target->variable))
+  if (syntax->kind == NT_ASSIGNMENT && !nt_variables_hold(*found, syntax->target->variable))
     NT_PUSH(job, *found, syntax->target->variable);
 }
 
@@ -64,6 +63,8 @@ bool nt_iterations_are_independent(const nt_scop *written, const nt_syntax *loop
     iterations.iteration = isl_union_map_add_map(iterations.iteration, isl_map_reset_tuple_id(iteration, isl_dim_out));
   }
   nt_keep(job, iterations.iteration);
+  if (!iterations.statements.count) // it may be within an irregular one
+    return false;
 
   nt_variables assigned = {0};
   find_assigned(job, loop, &assigned);

@@ -20,8 +20,8 @@ bool nt_has_narrow_cells(const nt_variable *variable) {
 
 const char *nt_cell_arguments(nt_job *job, const nt_expr *reference) {
   const char *cell = nt_cells_name(job, reference->variable);
-  NT_EACH (nt_expr *const, subscript, reference->operands)
-    cell = nt_format(job, "%s[%s]", cell, nt_text_of_expr(job, *subscript, NULL));
+  if (reference->operands.count)
+    cell = nt_format(job, "%s[%s]", cell, nt_text_of_reference(job, reference, NULL));
   return nt_format(job, "%s, %s", cell, nt_has_narrow_cells(reference->variable) ? "true" : "false");
 }
 
@@ -38,17 +38,6 @@ static nt_number define(number_writer *w, const nt_type *type, const char *initi
 }
 
 #define DEFINE(w, type, block, ...) define(w, type, nt_format((w)->job, __VA_ARGS__), block)
-
-static nt_expr *binary(nt_job *job, const char *symbol, nt_expr *left, nt_expr *right) {
-  nt_expr expr = {.kind = NT_BINARY, .text = symbol, .position = left->position};
-  NT_PUSH(job, expr.operands, left);
-  NT_PUSH(job, expr.operands, right);
-  return nt_expr_create(job, expr);
-}
-
-static nt_expr *integer(nt_job *job, const char *text) {
-  return nt_expr_create(job, (nt_expr){.kind = NT_NUMBER, .type = nt_type_named("int"), .text = text});
-}
 
 static bool is_power_of_two(const nt_expr *expr) {
   if (expr->kind == NT_UNARY && strcmp(expr->text, "-") == 0)
@@ -180,7 +169,8 @@ static nt_number write_cast(number_writer *w, const nt_expr *expr, nt_code *bloc
 
 static nt_number write_unary(number_writer *w, const nt_expr *expr, nt_code *block) {
   if (strcmp(expr->text, "!") == 0)
-    return write_expr(w, binary(w->job, "==", expr->operands.at[0], integer(w->job, "0")), block);
+    return write_expr(w, nt_expr_binary(w->job, "==", expr->operands.at[0], nt_expr_integer(w->job, 0, expr->position)),
+                      block);
   const nt_number x = write_expr(w, expr->operands.at[0], block);
   return DEFINE(w, expr->type, block, "nm_scaled(%s%s, %d, %s)", expr->text, x.value,
                 strcmp(expr->text, "+") == 0 ? 1 : -1, x.number);
@@ -192,10 +182,11 @@ static void add_hazards(nt_job *job, const nt_expr *expr, nt_texts *conditions) 
     NT_PUSH(job, *conditions, "false");
   for (int i = 0; i < expr->operands.count; i++) {
     add_hazards(job, expr->operands.at[i], conditions);
-    if (expr->kind == NT_VARIABLE && i < expr->variable->extents.count)
+    const nt_variable *array = expr->variable;
+    if (array)
       NT_PUSH(job, *conditions,
               nt_format(job, "nm_is_index(%s, %s)", nt_text_of_expr(job, expr->operands.at[i], NULL),
-                        nt_text_of_extent(job, expr->variable, i)));
+                        array->is_flat ? nt_text_of_length(job, array) : nt_text_of_extent(job, array, i)));
   }
 }
 
@@ -231,8 +222,8 @@ static nt_number write_logic(number_writer *w, const nt_expr *expr, nt_code *blo
   nt_job *job = w->job;
   const bool is_and = strcmp(expr->text, "&&") == 0;
   nt_expr *arms[2];
-  arms[!is_and] = binary(job, "!=", expr->operands.at[1], integer(job, "0"));
-  arms[is_and] = integer(job, is_and ? "0" : "1");
+  arms[!is_and] = nt_expr_binary(job, "!=", expr->operands.at[1], nt_expr_integer(job, 0, expr->position));
+  arms[is_and] = nt_expr_integer(job, is_and ? 0 : 1, expr->position);
   return write_choice(w, expr->type, expr->operands.at[0], arms, block);
 }
 

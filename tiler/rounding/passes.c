@@ -1,4 +1,5 @@
 // Writes the source's loops and variables around the tracked arithmetic, once for each kind of pass.
+#include "tiler/emit/serial.h"
 #include "tiler/read/if_conversion.h"
 #include "tiler/rounding/rounding.h"
 
@@ -33,17 +34,13 @@ static const char *word_type(const pass_writer *w, const nt_variable *variable) 
 
 // Of one copy of a local array.
 static const char *bytes_of(const pass_writer *w, const nt_variable *array) {
-  return nt_format(w->job, "nm_scratch_piece(%s, %s * sizeof(%s))", nt_text_of_length(w->job, array),
+  return nt_format(w->job, "nm_scratch_piece(%s, %s * sizeof(%s))", nt_text_of_declared_length(w->job, array),
                    has_cells(w, array) ? words_of(w, array) : "1", word_type(w, array));
 }
 
 static void declare_array(const pass_writer *w, const nt_variable *array, const char *address, nt_code *block) {
   nt_job *job = w->job;
-  const char *rows = "";
-  for (int d = 1; d < array->dimensions.count; d++) // an array that no statement reaches has no extents
-    rows = nt_format(job, "%s[nm_max(%s, 1)]", rows, d < array->extents.count ? nt_text_of_extent(job, array, d) : "1");
-  if (has_cells(w, array))
-    rows = nt_format(job, "%s[%s]", rows, words_of(w, array));
+  const char *rows = has_cells(w, array) ? nt_format(job, "[%s]", words_of(w, array)) : "";
   NT_ADD_LINE(job, block, "%s (*const restrict %s)%s = (void *)(%s);", word_type(w, array),
               has_cells(w, array) ? nt_cells_name(job, array) : array->name, rows, address);
 }
@@ -69,8 +66,8 @@ static void declare_local(const pass_writer *w, const nt_variable *local, const 
 static const nt_statement *statement_of(const pass_writer *w, const nt_syntax *assignment, place at) {
   NT_EACH (nt_statement *const, each, w->tracking->scop->statements) {
     const nt_statement *statement = *each;
-    if (statement->write->variable == assignment->target->variable && statement->depth == at.level &&
-        (at.level == 0 || statement->loop[at.level - 1] == at.loop) &&
+    if (statement->value->kind != NT_NESTED && statement->write->variable == assignment->target->variable &&
+        statement->depth == at.level && (at.level == 0 || statement->loop[at.level - 1] == at.loop) &&
         statement->position.line == assignment->position.line &&
         statement->position.column == assignment->position.column)
       return statement;
@@ -103,8 +100,6 @@ static nt_code *write_assignment(const pass_writer *w, const nt_syntax *assignme
   const nt_expr *target = assignment->target;
   const nt_variable *variable = target->variable;
   nt_code *block = nt_code_block(job, has_cells(w, variable));
-  if (variable->is_counter)
-    return block;
   const nt_number value = nt_write_number(w->tracking, nt_expr_convert(job, assignment->value, variable->type), block);
   const char *stored = at.guards ? nt_format(job, "nm_chosen(nm_taken%d, nm_unsure%d, %s, nm_load_cell(&nm_own, %s))",
                                              at.guards, at.guards, value.number, nt_cell_arguments(job, target))
@@ -152,20 +147,6 @@ static int depth_of(const nt_syntax *syntax) {
   return depth + (syntax->kind == NT_FOR);
 }
 
-// A loop with the source's head.
-static nt_code *source_loop(nt_job *job, const nt_syntax *loop, nt_code *body) {
-  const nt_variable *counter = loop->target->variable;
-  nt_code *code = nt_code_block(job, false);
-  NT_ADD_LINE(job, code, "for (%s %s = %s; %s; %s = %s)", counter->type->name, counter->name,
-              nt_text_of_expr(job, loop->value, NULL), nt_text_of_expr(job, loop->condition, NULL), counter->name,
-              nt_text_of_expr(job, loop->next, NULL));
-  nt_code *braces = nt_code_block(job, true);
-  NT_ADD_LINE(job, braces, "// line %d", loop->position.line);
-  nt_code_add(job, braces, body);
-  NT_PUSH(job, code->children, braces);
-  return code;
-}
-
 // OpenMP takes only some of the loops that C does, so the iterations are counted first.
 static nt_code *write_shared_loop(pass_writer *w, const nt_syntax *loop, place inside, nt_variables privates) {
   nt_job *job = w->job;
@@ -173,9 +154,9 @@ static nt_code *write_shared_loop(pass_writer *w, const nt_syntax *loop, place i
   nt_code *code = nt_code_block(job, true);
   NT_ADD_LINE(job, code, "const uint64_t nm_key = nm_next_key(&nm_own);");
   NT_ADD_LINE(job, code, "nm_iteration_count nm_counted = {0};");
-  nt_code_add(
-      job, code,
-      source_loop(job, loop, nt_code_line(job, nt_format(job, "nm_count_iteration(&nm_counted, %s);", counter->name))));
+  nt_code_add(job, code,
+              nt_code_source_loop(
+                  job, loop, nt_code_line(job, nt_format(job, "nm_count_iteration(&nm_counted, %s);", counter->name))));
 
   nt_code *iteration = nt_code_block(job, true);
   NT_ADD_LINE(job, iteration, "const %s %s = nm_counted.first + nm_iteration * nm_counted.step;", counter->type->name,
@@ -206,7 +187,7 @@ static nt_code *write_loop(pass_writer *w, const nt_syntax *loop, place at) {
   const place inside = {.loop = loop, .level = at.level + 1, .on_threads = at.on_threads || shares};
   if (shares)
     return write_shared_loop(w, loop, inside, privates);
-  return source_loop(w->job, loop, write_syntax(w, loop->children.at[0], inside));
+  return nt_code_source_loop(w->job, loop, write_syntax(w, loop->children.at[0], inside));
 }
 
 static nt_code *write_syntax(pass_writer *w, const nt_syntax *syntax, place at) {

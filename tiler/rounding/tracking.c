@@ -1,5 +1,4 @@
 // Finds what may hold a rounding error.
-#include "tiler/read/uses.h"
 #include "tiler/rounding/rounding.h"
 
 nt_function_kind nt_kind_of_function(const nt_expr *call) {
@@ -58,7 +57,7 @@ static bool needs_care(const nt_tracking *tracking, const nt_expr *expr) {
 }
 
 bool nt_branches_on_errors(const nt_tracking *tracking, const nt_syntax *syntax) {
-  return syntax->kind == NT_IF && !nt_syntax_find_loop(syntax) && nt_is_tracked(tracking, syntax->condition);
+  return syntax->kind == NT_IF && nt_is_tracked(tracking, syntax->condition);
 }
 
 static void spread(nt_tracking *tracking, const nt_syntax *syntax, bool in_doubt) {
@@ -69,7 +68,7 @@ static void spread(nt_tracking *tracking, const nt_syntax *syntax, bool in_doubt
   }
   NT_EACH (nt_syntax *const, child, syntax->children)
     spread(tracking, *child, in_doubt);
-  if (syntax->kind != NT_ASSIGNMENT || syntax->target->variable->is_counter)
+  if (syntax->kind != NT_ASSIGNMENT)
     return;
   nt_variable *variable = syntax->target->variable;
   const bool rounds = narrows(syntax->value->type, variable->type) || may_err(syntax->value, (nt_variables){0});

@@ -8,6 +8,7 @@
 #include "tiler/patterns/recurrence/wavefront.h"
 #include "tiler/patterns/reduction/reduction.h"
 #include "tiler/patterns/stencil/schedule.h"
+#include "tiler/read/irregular.h"
 #include "tiler/schedule/check.h"
 #include "tiler/schedule/classic.h"
 
@@ -25,8 +26,22 @@ static const nt_pattern *const streaming_patterns[] = {&nt_chain_pattern, &nt_fu
 static const nt_pattern *const classic_patterns[] = {&nt_reduction_pattern, NULL};
 static const nt_pattern *const last_patterns[] = {&nt_sequential_points_pattern, NULL};
 
+// No pattern may see an irregular statement, so the offer ends before the first, and earlier ones count as taken.
+static nt_offer without_irregular(nt_offer offer) {
+  bool *taken = nt_duplicate(offer.scop->job, offer.taken, offer.earlier.count);
+  for (int c = 0; c < offer.earlier.count; c++)
+    taken[c] |= nt_any_irregular(offer.earlier.at[c]);
+  int regular = 0;
+  while (regular < offer.components.count && !nt_any_irregular(offer.components.at[regular]))
+    regular++;
+  offer.components.count = regular;
+  offer.taken = taken;
+  return offer;
+}
+
 static bool offer_to(const nt_pattern *const *patterns, nt_offer offer, nt_part *part) {
-  for (; *patterns && !nt_job_failed(offer.scop->job); patterns++) {
+  offer = without_irregular(offer);
+  for (; *patterns && offer.components.count && !nt_job_failed(offer.scop->job); patterns++) {
     const char *objection = (*patterns)->match(offer, &part->region);
     if (!objection) {
       part->pattern = *patterns;
@@ -189,7 +204,7 @@ static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objecti
   nt_part unpeeled = {.objections = part.objections};
   if (offer_to(last_patterns, offer, &unpeeled))
     return unpeeled;
-  if (nt_writes_oversized(first) && peel(offer, &part))
+  if (nt_writes_oversized(first) && !nt_any_irregular(first) && peel(offer, &part))
     return part;
   unpeeled.region = (nt_region){.statements = first};
   return unpeeled;

@@ -4,6 +4,7 @@
 #include "../drop_in.h"
 #include "buffers.cuh"
 #include "env.cuh"
+#include "transfers.cuh"
 
 struct nm_drop_in {
   nm_tile_env env;

@@ -96,6 +96,14 @@ static inline float rsqrtf(float x) {
 // Only one thread runs at a time.
 static inline void __threadfence() {}
 
+template <typename T> static void atomicMin(T *least, T value) {
+  *least = value < *least ? value : *least;
+}
+
+template <typename T> static void atomicMax(T *most, T value) {
+  *most = value > *most ? value : *most;
+}
+
 template <typename T> static T atomicAdd(T *sum, T term) {
   return (*sum += term) - term;
 }
@@ -256,7 +264,18 @@ static inline cudaError_t cudaFree(void *memory) {
   return free(memory), cudaSuccess;
 }
 
-enum cudaMemcpyKind { cudaMemcpyDeviceToDevice };
+enum { cudaEnableDefault };
+
+// The driver's one function that the runtime asks for gives each allocation an id. None is ever freed behind its back.
+static inline cudaError_t cudaGetDriverEntryPoint(const char *, void **function, int) {
+  *function = (void *)+[](void *id, int, unsigned long long address) {
+    *(unsigned long long *)id = address;
+    return 0;
+  };
+  return cudaSuccess;
+}
+
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 
 static inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind, cudaStream_t) {
   return memcpy(to, from, bytes), cudaSuccess;

@@ -170,7 +170,7 @@ static nt_buffer *choose_buffer(nt_site site, const nt_plan *plan, const group *
   const int top = site.buffers ? site.buffers->end : 0;
   nt_buffer *buffer = NT_NEW(job, nt_buffer, .outer = site.buffers, .accesses = g->accesses, .begin = top, .end = top);
   for (int a = 0; a < g->accesses.count; a++)
-    if (nt_buffer_for(site, g->accesses.at[a]))
+    if (g->accesses.at[a]->is_irregular || nt_buffer_for(site, g->accesses.at[a]))
       return NULL;
   if (plan->kind == NT_PLAN_TILE && g->written && fits_registers(site, g)) {
     buffer->name = buffer_name(site, array, "private");
