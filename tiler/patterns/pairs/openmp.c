@@ -91,7 +91,8 @@ static nt_code *stepped_loop(nt_job *job, const char *name, const char *limit, c
 static nt_code *slab_code(const nt_pairs_writer *w) {
   nt_job *job = w->job;
   nt_code *code = nt_code_block(job, false);
-  NT_ADD_LINE(job, code, "const nm_span nm_depth = nm_span_from(nm_slab, NM_PAIRS_SLAB_DEPTH, nm_plan->shape.depth);");
+  NT_ADD_LINE(job, code,
+              "const nm_span nm_depth = nm_span_from(nm_slab_start, NM_PAIRS_SLAB_DEPTH, nm_plan->shape.depth);");
   NT_ADD_LINE(job, code, "const int nm_steps = (int)nm_span_length(nm_depth);");
   NT_EACH (const nt_element, operand, w->p->operands) {
     const bool of_rows = operand->side == NT_ROW;
@@ -170,7 +171,8 @@ static nt_code *block_code(const nt_pairs_writer *w, nt_texts *bytes) {
     nt_code_add(job, points, ends);
     nt_code_add(job, work, points);
     if (!end)
-      nt_code_add(job, work, stepped_loop(job, "nm_slab", "nm_plan->shape.depth", "NM_PAIRS_SLAB_DEPTH", slab_code(w)));
+      nt_code_add(job, work,
+                  stepped_loop(job, "nm_slab_start", "nm_plan->shape.depth", "NM_PAIRS_SLAB_DEPTH", slab_code(w)));
   }
   nt_code_add(job, code, nt_pairs_at(w, NT_BATCH, "nm_at.batch", work));
   nt_code_prune(code);
