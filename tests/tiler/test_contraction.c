@@ -195,7 +195,7 @@ static void copies_stay_within_a_few_times_the_arrays(void **state) {
   uint64_t seed = 0;
   for (int trial = 0; trial < 1000; trial++) {
     const int64_t side = draw(&seed, 1, 5000), taps = draw(&seed, 1, 200), filters = draw(&seed, 1, 100);
-    const int64_t arrays = 4 * ((side + taps) * (side + taps) + filters * (taps * taps + side * side));
+    const int64_t arrays = 8 * ((side + taps) * (side + taps) + filters * (taps * taps + side * side));
     const int units = draw(&seed, 1, 8);
     assert_between(scratch_bytes(&n, trial % NT_TARGET_COUNT, units, (int64_t[]){side, taps, filters}), 0,
                    3 * arrays + (int64_t)units * BYTES_PER_UNIT);

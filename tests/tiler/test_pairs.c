@@ -53,6 +53,18 @@ static void a_convolution_copies_no_image(void **state) {
   nest_unload(&n);
 }
 
+static void padding_is_worked_out_as_operands_are_staged(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "tests/tiler/pairs/padded.c", 3);
+  for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {
+    check(&n, target, 1, (int64_t[]){19, 17, 3});
+    check(&n, target, 1, (int64_t[]){300, 1, 2});
+    check(&n, target, 1, (int64_t[]){8, 6, 15});
+  }
+  nest_unload(&n);
+}
+
 // All of the weights would take 150 times the arrays.
 static void a_row_buffer_between_products_takes_a_strip_at_a_time(void **state) {
   (void)state;
@@ -95,8 +107,8 @@ static void near_misses_are_declined(void **state) {
   (void)state;
   static const char *const cases[][2] = {
       {IJK "C[i][j] += C[i][k] - B[k][j];", "depend on each other"},
-      {IJK "if (k <= i) C[i][j] += A[i][k] - B[k][j];", "differ in their steps"},
-      {IJK "C[i][j] += A[i][k] - B[k][(j + 1) % 4];", "wraps"},
+      {IJK "if (k <= i - j) C[i][j] += A[i][k] - B[k][j];", "rows or to the columns"},
+      {IJK "{ C[i][j] += A[i][k] - B[k][j]; if (k) C[i][j] /= 2; }", "differ in their steps"},
       {IJK "C[i][j] += A[i][k] / B[k][j];", "divides integers"},
       {IJK "C[i][j] += T[i][j][k] - B[k][j];", "rows or to the columns"},
   };
@@ -120,6 +132,7 @@ int main(void) {
       cmocka_unit_test(a_convolution_copies_no_image),
       cmocka_unit_test(a_row_buffer_between_products_takes_a_strip_at_a_time),
       cmocka_unit_test(the_nearest_of_many_takes_its_distances_from_a_strip),
+      cmocka_unit_test(padding_is_worked_out_as_operands_are_staged),
       cmocka_unit_test(near_misses_are_declined),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,34 +90,39 @@ template <class Tiling, class T, nm_operand_side Side, bool AlongDepth, int Numb
   static constexpr int together = Tiling::threads / depth, copies = (lines + together - 1) / together; // of one step
   T value[own_lines];
 
-  // Lines beyond the edge repeat the last one.
   template <class Offset> __device__ void locate(const nm_pairs_tile<Tiling> &tile, Offset offset_of) const {
-    const int64_t first = Side == NM_OF_ROWS ? tile.top : tile.left;
-    const int64_t last = (Side == NM_OF_ROWS ? tile.shape.rows : tile.shape.columns) - 1;
     if (threadIdx.x < lines)
       shared().offsets[threadIdx.x % together].of_copy[threadIdx.x / together] =
-          (uint32_t)offset_of(nm_min(first + threadIdx.x, last));
+          (uint32_t)offset_of(number_of(tile, threadIdx.x));
   }
 
-  // Each thread copies some lines of one step. Neighbours copy neighbours in memory.
   template <class Offset>
   __device__ void fetch(const nm_pairs_tile<Tiling> &tile, int64_t slice, const T *array, Offset offset_of) const {
-    const unsigned k = AlongDepth ? threadIdx.x % depth : threadIdx.x / together;
-    const unsigned first = (AlongDepth ? threadIdx.x / depth : threadIdx.x) % together;
-    if (slice * depth + k >= tile.shape.depth || first >= lines)
+    if (!has_copies(tile, slice))
       return;
-    const T *step = nm_opaque(array + offset_of((uint32_t)slice * depth + k));
-    const line_offsets offsets = shared().offsets[first];
+    const T *step = nm_opaque(array + offset_of((uint32_t)slice * depth + own_step()));
+    const line_offsets offsets = shared().offsets[first_line()];
 #pragma unroll
     for (unsigned c = 0; c < copies; c++) {
-      const unsigned line = first + c * together, own = line / lanes;
-      T *to = &shared().groups[slice & 1][k][own / NM_LINE_GROUP * lanes + line % lanes].at[own % NM_LINE_GROUP];
-      const T *from = step + offsets.of_copy[c];
       if constexpr (sizeof(T) >= 4)
-        nm_copy_async<sizeof(T)>(to, from);
+        nm_copy_async<sizeof(T)>(&copy_at(slice, c), step + offsets.of_copy[c]);
       else
-        *to = *from;
+        copy_at(slice, c) = step[offsets.of_copy[c]];
     }
+  }
+
+  // In place of both, for an operand that is no plain load.
+  template <class Value>
+  __device__ void compute(const nm_pairs_tile<Tiling> &tile, int64_t slice, Value value_of) const {
+    if (!has_copies(tile, slice))
+      return;
+    T values[copies];
+#pragma unroll
+    for (unsigned c = 0; c < copies; c++)
+      values[c] = (T)value_of(number_of(tile, first_line() + c * together), (uint32_t)slice * depth + own_step());
+#pragma unroll
+    for (unsigned c = 0; c < copies; c++)
+      copy_at(slice, c) = values[c];
   }
 
   __device__ void read(int64_t slice, int k) {
@@ -148,6 +153,30 @@ private:
     group groups[2][depth][lines / NM_LINE_GROUP + 1]; // padded against bank conflicts
     line_offsets offsets[together];
   };
+
+  // Lines beyond the edge repeat the last one.
+  static __device__ int64_t number_of(const nm_pairs_tile<Tiling> &tile, unsigned line) {
+    return Side == NM_OF_ROWS ? nm_min(tile.top + line, tile.shape.rows - 1)
+                              : nm_min(tile.left + line, tile.shape.columns - 1);
+  }
+
+  // Each thread copies some lines of one step. Neighbours copy neighbours in memory.
+  static __device__ unsigned own_step() {
+    return AlongDepth ? threadIdx.x % depth : threadIdx.x / together;
+  }
+
+  static __device__ unsigned first_line() {
+    return (AlongDepth ? threadIdx.x / depth : threadIdx.x) % together;
+  }
+
+  static __device__ bool has_copies(const nm_pairs_tile<Tiling> &tile, int64_t slice) {
+    return slice * depth + own_step() < tile.shape.depth && first_line() < lines;
+  }
+
+  static __device__ T &copy_at(int64_t slice, unsigned copy) {
+    const unsigned line = first_line() + copy * together, own = line / lanes;
+    return shared().groups[slice & 1][own_step()][own / NM_LINE_GROUP * lanes + line % lanes].at[own % NM_LINE_GROUP];
+  }
 
   static __device__ storage &shared() {
     __shared__ storage of_block;

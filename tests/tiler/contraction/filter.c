@@ -1,5 +1,5 @@
 // The image wraps, so it is copied. A copy for each tap would dwarf the arrays
-void filter(int n, int r, int q, const float image[n + r][n + r], const float w[q][r][r], float out[q][n][n]) {
+void filter(int n, int r, int q, const double image[n + r][n + r], const double w[q][r][r], double out[q][n][n]) {
 #pragma scop
   for (int f = 0; f < q; f++)
     for (int y = 0; y < n; y++)

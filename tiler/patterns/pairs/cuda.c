@@ -18,7 +18,7 @@ static nt_code *each_point(const nt_pairs_writer *w, nt_code *code, bool everywh
 
 static bool lies_along_depth(const nt_pairs_writer *w, const nt_element *operand) {
   const nt_levels lines = w->p->levels[operand->side];
-  return !nt_level_is_contiguous(operand->accesses.at[0], lines.at[lines.count - 1]);
+  return !nt_is_computed(operand) && !nt_level_is_contiguous(operand->accesses.at[0], lines.at[lines.count - 1]);
 }
 
 static nt_code *lambda(nt_job *job, const char *head, nt_code *body) {
@@ -29,14 +29,27 @@ static nt_code *lambda(nt_job *job, const char *head, nt_code *body) {
   return code;
 }
 
+static nt_code *fetch_code(const nt_pairs_writer *w, const nt_element *operand) {
+  nt_job *job = w->job;
+  const char *name = nt_element_name(w, operand);
+  if (!nt_is_computed(operand))
+    return lambda(job,
+                  nt_format(job, "%s.fetch(nm_own, nm_slice + 1, %s, [&](int64_t nm_step)", name,
+                            nt_element_variable(operand)->name),
+                  nt_step_offset(w, operand, "nm_step", "return "));
+  nt_code *value = nt_code_block(job, true);
+  nt_code_add(job, value,
+              nt_pairs_at(w, operand->side, "nm_line", nt_computed_operand(w, operand, "nm_step", "return ")));
+  return lambda(job, nt_format(job, "%s.compute(nm_own, nm_slice + 1, [&](int64_t nm_line, int64_t nm_step)", name),
+                value);
+}
+
 static nt_code *slices_code(const nt_pairs_writer *w) {
   nt_job *job = w->job;
   nt_code *fetches = nt_code_block(job, false), *step = nt_code_block(job, false);
   NT_EACH (const nt_element, operand, w->p->operands) {
     const char *name = nt_element_name(w, operand);
-    const char *head = nt_format(job, "%s.fetch(nm_own, nm_slice + 1, %s, [&](uint32_t nm_step)", name,
-                                 nt_element_variable(operand)->name);
-    nt_code_add(job, fetches, lambda(job, head, nt_step_offset(w, operand, "nm_step", "return ")));
+    nt_code_add(job, fetches, fetch_code(w, operand));
     NT_ADD_LINE(job, step, "%s.read(nm_slice, nm_k);", name);
   }
   const nt_pairs_subscripts at = {held_subscript, {[NT_ROW] = "[nm_r]", [NT_COLUMN] = "[nm_c]"}};
@@ -79,9 +92,10 @@ static nt_code *kernel_body(const nt_pairs_writer *w) {
     NT_ADD_LINE(job, code, "nm_staged<nm_tiling, %s, %s, /* along depth */ %s, %d> %s;",
                 nt_element_variable(operand)->type->name, operand->side == NT_ROW ? "NM_OF_ROWS" : "NM_OF_COLUMNS",
                 lies_along_depth(w, operand) ? "true" : "false", (int)(operand - w->p->operands.at), name);
-    nt_code_add(job, code,
-                lambda(job, nt_format(job, "%s.locate(nm_own, [&](int64_t nm_line)", name),
-                       nt_line_offset(w, operand, "nm_line", "return ")));
+    if (!nt_is_computed(operand))
+      nt_code_add(job, code,
+                  lambda(job, nt_format(job, "%s.locate(nm_own, [&](int64_t nm_line)", name),
+                         nt_line_offset(w, operand, "nm_line", "return ")));
   }
   NT_EACH (const nt_element, held, w->p->held)
     NT_ADD_LINE(job, code, "%s %s[nm_tiling::lane_rows][nm_tiling::lane_columns] = {};",

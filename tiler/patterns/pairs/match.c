@@ -99,26 +99,35 @@ static void add_ends(nt_offer offer, nt_pairs *p) {
     *p = whole;
 }
 
-// Each point must take the same steps, which fill a box.
-static bool find_sides(nt_pairs *p) {
+// A loop that is short at all sizes keeps its whole range, though padding may leave less of it at the smallest.
+static nt_interval depth_side(nt_job *job, const nt_statement *step, int level) {
+  isl_set *values = nt_loop_values(job, (nt_statements){(nt_statement **)&step, 1}, level);
+  isl_set *at_any_size = nt_keep(job, isl_set_project_out_all_params(isl_set_copy(values)));
+  const bool is_literal = !(step->long_loops >> level & 1) && isl_set_is_bounded(at_any_size) == isl_bool_true;
+  return nt_interval_of(job, is_literal ? at_any_size : values, 0);
+}
+
+// Returns every step of the box at each point; NULL unless the statements of a step always run together.
+static isl_set *find_sides(nt_pairs *p) {
   nt_job *job = p->scop->job;
-  isl_set *first = p->step.at[0]->domain;
-  p->points = p->points ? p->points : nt_project_on(job, first, p->point_loops);
-  isl_set *steps = isl_set_copy(p->points);
-  for (int level = 0; level < p->step.at[0]->depth; level++) {
+  const nt_statement *first = p->step.at[0];
+  p->points = p->points ? p->points : nt_project_on(job, first->domain, p->point_loops);
+  isl_set *steps = isl_set_copy(p->points), *box = isl_set_universe(isl_set_get_space(first->domain));
+  for (int level = 0, side = 0; level < first->depth; level++) {
     const bool of_point = p->point_loops >> level & 1;
-    p->sides[level] = of_point
-                          ? nt_interval_of(job, p->points, __builtin_popcount(p->point_loops & nt_outer_loops(level)))
-                          : nt_interval_of(job, first, level);
+    p->sides[level] = of_point ? nt_interval_of(job, p->points, side++) : depth_side(job, first, level);
+    box = nt_clip(box, level, p->sides[level]);
     if (!of_point)
       steps = nt_clip(isl_set_insert_dims(steps, isl_dim_set, level, 1), level, p->sides[level]);
   }
+  p->box = nt_keep(job, box);
   nt_keep(job, steps);
-  bool alike = true;
+  isl_set *taken = nt_keep(job, isl_set_reset_tuple_id(isl_set_copy(first->domain)));
+  bool alike = isl_set_is_subset(taken, steps) == isl_bool_true;
   NT_EACH (nt_statement *const, statement, p->step)
-    alike &= isl_set_is_equal(nt_keep(job, isl_set_reset_tuple_id(isl_set_copy((*statement)->domain))), steps) ==
+    alike &= isl_set_is_equal(nt_keep(job, isl_set_reset_tuple_id(isl_set_copy((*statement)->domain))), taken) ==
              isl_bool_true;
-  return alike;
+  return alike ? steps : NULL;
 }
 
 static nt_element *find_element(const nt_pairs *p, nt_elements elements, const nt_access *access, nt_loops levels) {
@@ -195,14 +204,6 @@ static int column_level(const nt_pairs *p) {
   return column;
 }
 
-// The points are loaded as far as the box reaches, so each operand's part of it must be whole.
-static bool sides_fill_boxes(const nt_pairs *p, nt_loops rows, nt_loops columns) {
-  nt_job *job = p->scop->job;
-  nt_interval sides[NT_MAX_DEPTH];
-  return nt_fills_box(job, nt_project_on(job, p->step.at[0]->domain, p->point_loops & ~rows), sides) &&
-         nt_fills_box(job, nt_project_on(job, p->step.at[0]->domain, p->point_loops & ~columns), sides);
-}
-
 static bool assign_roles(nt_pairs *p) {
   nt_job *job = p->scop->job;
   const int column = column_level(p);
@@ -222,7 +223,7 @@ static bool assign_roles(nt_pairs *p) {
       NT_PUSH(job, p->levels[role], level);
   }
   NT_PUSH(job, p->levels[NT_COLUMN], column);
-  return rows && used[NT_COLUMN] && sides_fill_boxes(p, rows, columns);
+  return rows && used[NT_COLUMN];
 }
 
 // Lanes beyond the edge compute on other values than the source has, and must not trap.
@@ -234,15 +235,13 @@ static bool divides_integers(const nt_expr *expr) {
   return divides;
 }
 
-// What is held or staged is loaded at every point, so the source must be free to do so too.
-static bool are_regular(nt_job *job, nt_elements elements) {
-  NT_EACH (const nt_element, element, elements)
-    NT_EACH (nt_access *const, access, element->accesses) {
-      isl_set *performers = nt_keep(job, isl_map_domain(isl_map_copy((*access)->relation)));
-      if (element->in_memory && (!nt_access_is_linear(*access) ||
-                                 isl_set_is_subset((*access)->statement->domain, performers) != isl_bool_true))
+// It is loaded at every point, whether or not the source touches it there.
+static bool holds_only_what_exists(const nt_pairs *p, isl_set *all_steps) {
+  NT_EACH (const nt_element, held, p->held)
+    NT_EACH (nt_access *const, access, held->accesses)
+      if (held->in_memory && nt_statements_find(p->step, (*access)->statement) >= 0 &&
+          !nt_stays_inside(p, *access, all_steps))
         return false;
-    }
   return true;
 }
 
@@ -261,13 +260,14 @@ static const char *analyse(nt_offer offer, nt_pairs *p) {
   NT_EACH (nt_statement *const, statement, step)
     if (divides_integers((*statement)->value))
       return "it divides integers";
-  if (!find_sides(p))
-    return "its points differ in their steps";
+  isl_set *all_steps = find_sides(p);
+  if (!all_steps)
+    return "its statements differ in their steps";
   find_elements(p);
-  if (!are_regular(offer.scop->job, p->held) || !are_regular(offer.scop->job, p->operands))
-    return "it wraps or guards a subscript";
-  if (!assign_roles(p))
-    return "its operands do not each belong to the rows or to the columns";
+  if (!holds_only_what_exists(p, all_steps))
+    return "it guards a subscript of its result";
+  if (!assign_roles(p) || !nt_find_computed_operands(p, all_steps))
+    return "its operands and bounds do not each belong to the rows or to the columns";
   if (!points_are_independent(p))
     return "its points depend on each other";
   if (nt_elements_bytes(p->held) > MOST_HELD_BYTES || nt_elements_bytes(p->operands) > MOST_OPERAND_BYTES ||
@@ -303,9 +303,17 @@ static bool has_window(const nt_statement *statement) {
   return false;
 }
 
+// Where the image must be computed anyway, doubles do better as a matrix product on copies.
 static const char *match_window(nt_offer offer, nt_region *region) {
-  const nt_statement *deepest = nt_deepest_statements(offer.scop->job, offer.components.at[0]).at[0];
-  return deepest->depth >= 3 && has_window(deepest) && !match_pairs(offer, region) ? NULL : "";
+  nt_statement *deepest = nt_deepest_statements(offer.scop->job, offer.components.at[0]).at[0];
+  if (deepest->depth < 3 || !has_window(deepest) || match_pairs(offer, region))
+    return "";
+  const nt_pairs *p = region->match;
+  NT_EACH (const nt_element, operand, p->operands)
+    if (nt_is_computed(operand) && deepest->value->type == nt_type_named("double") &&
+        offer.components.at[0].count == 1 && !nt_contraction_match(offer.scop, deepest, &(nt_contraction){0}))
+      return "";
+  return NULL;
 }
 
 const nt_pattern nt_window_pattern = {"convolution", match_window, nt_write_pairs};

@@ -88,28 +88,40 @@ static nt_code *stepped_loop(nt_job *job, const char *name, const char *limit, c
       job, (nt_code){.text = nt_format(job, "int64_t %s = 0; %s < %s; %s += %s", name, name, limit, name, step)}, body);
 }
 
+// Lines beyond the edge repeat the last one.
+static nt_code *pack_code(const nt_pairs_writer *w, const nt_element *operand) {
+  nt_job *job = w->job;
+  const bool of_rows = operand->side == NT_ROW;
+  const char *name = nt_element_name(w, operand), *span = of_rows ? "nm_at.rows" : "nm_at.columns";
+  const char *count = of_rows ? "nm_rows" : "nm_columns", *unit = of_rows ? "nm_height" : "nm_width";
+  const char *padded = nt_format(job, "nm_ceil_div(%s, %s) * %s", count, unit, unit);
+  const char *line = nt_format(job, "%s.begin + nm_min(nm_i, %s - 1)", span, count), *step = "nm_depth.begin + nm_k";
+  if (nt_is_computed(operand)) {
+    const char *element = nt_format(job, of_rows ? "%s[nm_i][nm_k] = " : "%s[nm_k][nm_i] = ", name);
+    nt_code *steps = nt_counted_loop(job, "nm_k", "nm_steps", NULL, nt_computed_operand(w, operand, step, element));
+    return nt_counted_loop(job, "nm_i", padded, NULL, nt_pairs_at(w, operand->side, line, steps));
+  }
+  nt_code *code = nt_code_block(job, true);
+  NT_ADD_LINE(job, code, "int64_t nm_line_offsets[NM_PAIRS_COLUMNS], nm_step_offsets[NM_PAIRS_SLAB_DEPTH];");
+  nt_code_add(job, code,
+              nt_counted_loop(job, "nm_i", padded, NULL, nt_line_offset(w, operand, line, "nm_line_offsets[nm_i] = ")));
+  nt_code_add(
+      job, code,
+      nt_counted_loop(job, "nm_k", "nm_steps", NULL, nt_step_offset(w, operand, step, "nm_step_offsets[nm_k] = ")));
+  const char *lines = nt_format(job, "nm_line_offsets, %s", padded), *steps = "nm_step_offsets, nm_steps";
+  NT_ADD_LINE(job, code, "nm_pack_operand(%s, sizeof *%s, %s, sizeof **%s, %s, %s);", name, name,
+              nt_element_variable(operand)->name, name, of_rows ? lines : steps, of_rows ? steps : lines);
+  return code;
+}
+
 static nt_code *slab_code(const nt_pairs_writer *w) {
   nt_job *job = w->job;
   nt_code *code = nt_code_block(job, false);
   NT_ADD_LINE(job, code,
               "const nm_span nm_depth = nm_span_from(nm_slab_start, NM_PAIRS_SLAB_DEPTH, nm_plan->shape.depth);");
   NT_ADD_LINE(job, code, "const int nm_steps = (int)nm_span_length(nm_depth);");
-  NT_EACH (const nt_element, operand, w->p->operands) {
-    const bool of_rows = operand->side == NT_ROW;
-    const char *name = nt_element_name(w, operand), *span = of_rows ? "nm_at.rows" : "nm_at.columns";
-    const char *count = of_rows ? "nm_rows" : "nm_columns", *unit = of_rows ? "nm_height" : "nm_width";
-    const char *padded = nt_format(job, "nm_ceil_div(%s, %s) * %s", count, unit, unit);
-    const char *line = nt_format(job, "%s.begin + nm_min(nm_i, %s - 1)", span, count);
-    nt_code_add(
-        job, code,
-        nt_counted_loop(job, "nm_i", padded, NULL, nt_line_offset(w, operand, line, "nm_line_offsets[nm_i] = ")));
-    nt_code_add(job, code,
-                nt_counted_loop(job, "nm_i", "nm_steps", NULL,
-                                nt_step_offset(w, operand, "nm_depth.begin + nm_i", "nm_step_offsets[nm_i] = ")));
-    const char *lines = nt_format(job, "nm_line_offsets, %s", padded), *steps = "nm_step_offsets, nm_steps";
-    NT_ADD_LINE(job, code, "nm_pack_operand(%s, sizeof *%s, %s, sizeof **%s, %s, %s);", name, name,
-                nt_element_variable(operand)->name, name, of_rows ? lines : steps, of_rows ? steps : lines);
-  }
+  NT_EACH (const nt_element, operand, w->p->operands)
+    nt_code_add(job, code, pack_code(w, operand));
   nt_code *kernels = stepped_loop(job, "nm_top", "nm_rows", "nm_height", micro_kernel(w));
   nt_code_add(job, code, stepped_loop(job, "nm_left", "nm_columns", "nm_width", kernels));
   return code;
@@ -138,7 +150,6 @@ static nt_code *block_code(const nt_pairs_writer *w, nt_texts *bytes) {
   NT_ADD_LINE(job, code, "const nm_pairs_block nm_at = nm_pairs_block_at(nm_plan, nm_number);");
   NT_ADD_LINE(job, code,
               "const int nm_rows = (int)nm_span_length(nm_at.rows), nm_columns = (int)nm_span_length(nm_at.columns);");
-  NT_ADD_LINE(job, code, "int64_t nm_line_offsets[NM_PAIRS_COLUMNS], nm_step_offsets[NM_PAIRS_SLAB_DEPTH];");
   NT_EACH (const nt_element, operand, w->p->operands)
     NT_ADD_LINE(job, code, "%s",
                 operand->side == NT_ROW ? take_buffer(job, operand, nt_element_name(w, operand), "NM_PAIRS_ROWS",

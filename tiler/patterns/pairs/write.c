@@ -14,7 +14,7 @@ const char *nt_element_name(const nt_pairs_writer *w, const nt_element *element)
   const bool is_held = element_of(w->p->held, element->accesses.at[0]);
   int earlier = 0;
   for (const nt_element *other = is_held ? w->p->held.at : w->p->operands.at; other < element; other++)
-    earlier += nt_element_variable(other) == nt_element_variable(element);
+    earlier += strcmp(nt_element_variable(other)->name, nt_element_variable(element)->name) == 0;
   return nt_free_name(w->p->scop,
                       nt_format(w->job, "%s_%s%s", nt_element_variable(element)->name, is_held ? "held" : "staged",
                                 earlier ? nt_format(w->job, "%d", earlier + 1) : ""));
@@ -91,11 +91,46 @@ static const char *counter_text(const nt_leaves *leaves, int level) {
   return ((const place *)leaves->context)->w->name[level];
 }
 
+static const char *condition_text(const nt_pairs_writer *w, isl_set *counters) {
+  isl_multi_id *names = names_of(w, isl_set_get_space(counters), nt_outer_loops(w->p->step.at[0]->depth));
+  isl_set *box = nt_keep(w->job, isl_set_bind(isl_set_copy(w->p->box), isl_multi_id_copy(names)));
+  return nt_text_of_condition(w->job, nt_keep(w->job, isl_set_bind(isl_set_copy(counters), names)), box);
+}
+
+nt_code *nt_computed_operand(const nt_pairs_writer *w, const nt_element *operand, const char *step,
+                             const char *before) {
+  nt_job *job = w->job;
+  const char *value = NULL;
+  if (operand->test) {
+    value = nt_format(
+        job, "(%s) != 0",
+        nt_text_of_expr(job, operand->test, &(nt_leaves){.counter = counter_text, .context = &(place){.w = w}}));
+  } else if (operand->mask) {
+    value = condition_text(w, operand->mask);
+  } else {
+    const char *condition = condition_text(w, operand->guard), *memory = memory_text(w, operand->accesses.at[0]);
+    value = condition ? nt_format(job, "%s ? %s : 0", nt_text_operand(job, condition), memory) : memory;
+  }
+  return nt_pairs_at(w, NT_DEPTH, step, nt_code_line(job, nt_format(job, "%s%s;", before, value ? value : "1")));
+}
+
+static nt_expr *with_staged_tests(const nt_pairs *p, const nt_expr *expr) {
+  nt_job *job = p->scop->job;
+  NT_EACH (const nt_element, operand, p->operands)
+    if (operand->test == expr)
+      return NT_NEW(job, nt_expr, .kind = NT_ACCESS, .type = expr->type, .access = operand->accesses.at[0]);
+  nt_expr *copy = nt_duplicate(job, expr, sizeof *expr);
+  copy->operands = (nt_exprs){0};
+  NT_EACH (nt_expr *const, operand, expr->operands)
+    NT_PUSH(job, copy->operands, with_staged_tests(p, *operand));
+  return copy;
+}
+
 static void add_statements(const place *here, nt_statements statements, nt_accesses running, nt_code *code) {
   nt_job *job = here->w->job;
   NT_EACH (nt_statement *const, statement, statements) {
     nt_statement written = **statement;
-    written.value = (nt_expr *)nt_running_form(job, written.value, running);
+    written.value = (nt_expr *)nt_running_form(job, with_staged_tests(here->w->p, written.value), running);
     NT_ADD_LINE(job, code, "%s", nt_text_of_statement(job, &written, &(nt_leaves){access_text, counter_text, here}));
   }
 }
@@ -105,7 +140,11 @@ nt_code *nt_pairs_step(const nt_pairs_writer *w, nt_pairs_subscripts at, nt_acce
   NT_EACH (nt_variable *const, local, w->p->step_locals)
     NT_ADD_LINE(w->job, code, "%s %s = 0;", (*local)->type->name,
                 nt_free_name(w->p->scop, nt_format(w->job, "%s_now", (*local)->name)));
-  add_statements(&(place){w, at}, w->p->step, running, code);
+  const place here = {w, at};
+  add_statements(&here, w->p->step, running, code);
+  NT_EACH (const nt_element, operand, w->p->operands)
+    if (operand->mask)
+      return nt_code_if(w->job, access_text(&(nt_leaves){.context = &here}, operand->accesses.at[0]), code, NULL);
   return code;
 }
 
@@ -196,7 +235,8 @@ void nt_write_pairs(nt_program *program, const nt_region *region) {
   nt_program_include(program, on_gpu ? "pairs/cuda.cuh" : "pairs/openmp.h");
   const char *longest = "0";
   NT_EACH (const nt_element, operand, p->operands)
-    longest = nt_format(job, "nm_max(%s, %s)", longest, nt_text_of_length(job, nt_element_variable(operand)));
+    if (!nt_is_computed(operand))
+      longest = nt_format(job, "nm_max(%s, %s)", longest, nt_text_of_length(job, nt_element_variable(operand)));
   nt_code *query = nt_code_block(job, false);
   NT_ADD_LINE(job, query,
               "const nm_pairs_shape nm_shape = {/* batches */ %s, /* rows */ %s, /* columns */ %s, /* depth */ %s, /* "

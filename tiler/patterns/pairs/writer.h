@@ -32,6 +32,9 @@ nt_code *nt_pairs_at(const nt_pairs_writer *w, nt_loop_role role, const char *nu
 nt_code *nt_line_offset(const nt_pairs_writer *w, const nt_element *operand, const char *line, const char *before);
 nt_code *nt_step_offset(const nt_pairs_writer *w, const nt_element *operand, const char *step, const char *before);
 
+// `before` a computed operand's value at a step, and a semicolon. The caller declares the counters of its line.
+nt_code *nt_computed_operand(const nt_pairs_writer *w, const nt_element *operand, const char *step, const char *before);
+
 // The start of a point, which loads what it holds; and its end, which stores that. The caller declares the counters.
 nt_code *nt_pairs_begin(const nt_pairs_writer *w, const char *held_subscript);
 nt_code *nt_pairs_end(const nt_pairs_writer *w, const char *held_subscript);
