@@ -77,15 +77,18 @@ NM_INLINE void NM_OWN(close_cells)(const NM_INSTANCE *with, nm_span pivots, int6
   NM_ELEMENT own[NM_CLOSURE_ROWS][NM_OWN(lanes)];
   NM_UNROLL
   for (int r = 0; r < height; r++)
+#pragma omp simd
     for (int c = 0; c < width; c++)
       own[r][c] = NM_OWN(nm_get)(with, row + r, column + c);
   for (int64_t pivot = pivots.begin; pivot < pivots.end; pivot++, left += NM_PIVOT_BLOCK, up += NM_PIVOT_BLOCK) {
+    NM_SCALAR_LOOP(pivot);
     NM_UNROLL
     for (int r = 0; r < height; r++)
       NM_OWN(close_run)(with, own[r], left[r], up, pivot, row + r, column, nm_span_between(0, width), false);
   }
   NM_UNROLL
   for (int r = 0; r < height; r++)
+#pragma omp simd
     for (int c = 0; c < width; c++)
       NM_OWN(nm_put)(with, own[r][c], row + r, column + c);
 }

@@ -19,3 +19,7 @@ NM_INLINE nm_span nm_span_within(nm_span span, nm_span limits) {
 NM_INLINE bool nm_span_has(nm_span span, int64_t index) {
   return index >= span.begin && index < span.end;
 }
+
+// Hides a loop's counter from the compiler, which would vectorise a loop of a few iterations, or merge the iterations
+// of one whose body should keep its values in registers.
+#define NM_SCALAR_LOOP(counter) __asm__("" : "+r"(counter))

@@ -38,9 +38,10 @@ static __device__ __forceinline__ void nm_each_point(nm_step_team team, nm_span 
 #pragma unroll
     for (int n = 0; n < together; n++)
       body(points.begin + done + n * team.size);
-#pragma unroll 1
-  for (; done < count; done += team.size)
-    body(points.begin + done);
+#pragma unroll
+  for (int n = 0; n < together - 1; n++)
+    if (done + n * team.size < count)
+      body(points.begin + done + n * team.size);
 }
 
 // The whole block calls this, and a team's leader gets its total. Each Use has shared memory of its own, which is free
@@ -73,6 +74,15 @@ template <typename Kernel, typename... Arguments>
 static inline const char *nm_launch_chain(const nm_tile_env *env, nm_span steps, int64_t longest, Kernel kernel,
                                           Arguments... arguments) {
   return nm_launch(env, kernel, nm_dim(1), nm_dim(nm_step_threads(longest, NM_WARP)), steps, arguments...);
+}
+
+// Brings a finished column into the level 1 cache, with all its loads under way at once.
+template <typename T> static __device__ inline void nm_touch_column(const T *copy, int64_t length) {
+#ifdef __CUDA_ARCH__
+  constexpr int sector = 32 / sizeof(T);
+  for (int n = threadIdx.x * sector; n < length; n += blockDim.x * sector)
+    asm volatile("{ .reg .b16 unused; ld.global.ca.u8 unused, [%0]; }" ::"l"(copy + n));
+#endif
 }
 
 // A matrix as columns, which may be its rows.

@@ -56,11 +56,12 @@ template <int Form, typename Solver> struct nm_panel {
   }
 
   __device__ __forceinline__ void fetch(T (&weights)[lane_weights], int turn) const {
+    const int64_t stride = NM_WARP / slice * s.weights.stride[Form & NM_WEIGHTS_ALONG_ROWS ? 1 : 0];
+    const int height = (int)nm_min(rows.end - top, slice), behind = (int)(top - rows.begin) - turn * slice;
+    const T *from = &NM_VIEW_AT(T, s.weights, top + place(0, true), top - behind + place(0, false), 0);
 #pragma unroll
-    for (int n = 0; n < lane_weights; n++) {
-      const int64_t own = row(place(n, true)), pivot = rows.begin + turn * slice + place(n, false);
-      weights[n] = pivot < own ? NM_VIEW_AT(T, s.weights, own, pivot, 0) : T();
-    }
+    for (int n = 0; n < lane_weights; n++, from += stride)
+      weights[n] = place(n, true) < height && place(n, false) < place(n, true) + behind ? *from : T();
   }
 
   __device__ __forceinline__ void stage(const T (&weights)[lane_weights], T sign) const {
@@ -117,6 +118,7 @@ template <int Form, typename Solver> struct nm_panel {
     const int warp = threadIdx.x / NM_WARP, lane = threadIdx.x % NM_WARP, turns = blockDim.x / NM_WARP;
     T held[lane_rows][NM_LANE_COLUMNS], weights[lane_weights], sums[slice];
     fetch(weights, 0);
+    nm_await_previous_kernel();
     if (Solver::nm_systems_share_operands && lane < slice)
       solver.nm_prepare(row(lane), system(0), on_chip.ready[warp * slice + lane]);
 #pragma unroll
@@ -165,7 +167,9 @@ static __global__ void __launch_bounds__(NM_PANEL_WARPS *NM_WARP)
 template <int Form, typename Solver>
 static inline const char *nm_solve_panel(const nm_tile_env *env, const Solver &solver, const nm_substitution &s,
                                          nm_span rows) {
-  return nm_launch_shared(env, nm_panel_kernel<Form, Solver>, nm_dim(nm_ceil_div(nm_span_length(s.systems), NM_WARP)),
-                          nm_dim(nm_ceil_div(nm_span_length(rows), NM_PANEL_SLICE) * NM_WARP),
-                          sizeof(typename nm_panel<Form, Solver>::shared), solver, s, rows);
+  // A later panel follows a product, which does not write the weights.
+  return nm_launch_as(env, rows.begin == s.rows.begin ? NM_IN_TURN : NM_OVERLAPPED, nm_panel_kernel<Form, Solver>,
+                      nm_dim(nm_ceil_div(nm_span_length(s.systems), NM_WARP)),
+                      nm_dim(nm_ceil_div(nm_span_length(rows), NM_PANEL_SLICE) * NM_WARP),
+                      sizeof(typename nm_panel<Form, Solver>::shared), solver, s, rows);
 }

@@ -50,8 +50,8 @@ static __device__ __forceinline__ auto nm_far_total(const Table &table, int loop
   for (int64_t done = all.begin - depth; done < all.end && nm_span_length(all); done += depth) {
 #pragma unroll
     for (int n = 0; n < each && done + depth < all.end; n++) {
-      left[n] = table.nm_left_of(loop, row, nm_min(done + depth + n * NM_WARP + lane, all.end - 1));
-      right[n] = table.nm_right_of(loop, nm_min(done + depth + warp * each + n, all.end - 1), column);
+      left[n] = table.nm_left_of(loop, row, nm_min(done + depth + n * NM_WARP + lane, all.end - 1), false);
+      right[n] = table.nm_right_of(loop, nm_min(done + depth + warp * each + n, all.end - 1), column, false);
     }
     const nm_span slice = nm_span_within(own, {done, done + depth});
     if (nm_span_length(slice) == depth) {
@@ -111,8 +111,8 @@ static __global__ void __launch_bounds__(NM_TABLE_THREADS) nm_table_kernel(Table
                                                  table.nm_finished_before(loop, rows.begin, columns.begin), after);
 #pragma unroll 1
           for (int64_t split = near.begin + lane; split < near.end; split += NM_WARP)
-            total = table.nm_term(loop, total, table.nm_left_of(loop, row, split),
-                                  table.nm_right_of(loop, split, column), row, column, split);
+            total = table.nm_term(loop, total, table.nm_left_of(loop, row, split, true),
+                                  table.nm_right_of(loop, split, column, true), row, column, split);
         }
 #pragma unroll
         for (int bits = 1; bits < NM_WARP; bits *= 2)

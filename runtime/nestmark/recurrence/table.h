@@ -5,7 +5,9 @@
 //   nm_has_cell(row, column)
 //   nm_splits_of(loop, row, column)        the splits at which the cell has a term
 //   nm_finished_before(loop, row, column)  those whose terms need no cell from this row and this column on
-//   nm_left_of(loop, row, split), nm_right_of(loop, split, column)
+//   nm_left_of(loop, row, split, is_read), nm_right_of(loop, split, column, is_read)
+//                                          the operands; unless they are known to be read, 0 where no term does
+//   nm_right_runs_along_splits(loop)       in memory
 //   nm_term(loop, total, left, right, row, column, split), nm_identity(), nm_combine(total, total)
 //   nm_cell(totals, row, column)           the cell's own statements, and its totals in their places among them
 #pragma once

@@ -5,33 +5,57 @@
 
 typedef __typeof__(NM_OWN(nm_identity)(NULL)) NM_OWN(total);
 
+// right[split][column], for a square of `side` columns. An operand that runs along its splits is read along them.
+NM_INLINE void NM_OWN(pack)(const NM_INSTANCE *with, int loop, int side, int64_t column, nm_span splits,
+                            NM_ELEMENT (*right)[NM_TABLE_TILE]) {
+  const int64_t depth = nm_span_length(splits);
+  if (side == NM_TABLE_TILE && NM_OWN(nm_right_runs_along_splits)(with, loop)) {
+    _Alignas(NM_LINE_BYTES) NM_ELEMENT lines[NM_TABLE_TILE][NM_TABLE_DEPTH];
+    const nm_stream stream = nm_stream_of(lines, 0, NM_TABLE_DEPTH, 1, nm_span_between(0, depth));
+    for (int c = 0; c < side; c++)
+      for (int64_t s = 0; s < depth; s++)
+        lines[c][s] = NM_OWN(nm_right_of)(with, loop, splits.begin + s, column + c, true);
+    nm_load_line_tile((nm_line_tile){right, sizeof **right, NM_TABLE_TILE, NM_TABLE_DEPTH, 0, side}, &stream);
+    return;
+  }
+  for (int64_t s = 0; s < depth; s++) {
+    NM_SCALAR_LOOP(s);
+    for (int c = 0; c < side; c++)
+      right[s][c] = NM_OWN(nm_right_of)(with, loop, splits.begin + s, column + c, true);
+  }
+}
+
 // The cells of a square, whose totals for one loop have rows of NM_TABLE_TILE, take splits that they all have. `side`
-// is a constant. Rows and columns past the edge repeat the last.
-NM_INLINE void NM_OWN(take_splits)(const NM_INSTANCE *with, int loop, int side, nm_span rows, nm_span columns,
+// is a constant. Rows past the edge repeat the last.
+NM_INLINE void NM_OWN(take_splits)(const NM_INSTANCE *with, int loop, int side, nm_span rows, int64_t column,
                                    nm_span splits, NM_OWN(total) * totals) {
-  _Alignas(NM_LINE_BYTES) NM_ELEMENT right[NM_TABLE_DEPTH][NM_TABLE_TILE], left[NM_TABLE_ROWS][NM_TABLE_DEPTH];
+  _Alignas(NM_LINE_BYTES) NM_ELEMENT right[NM_TABLE_DEPTH][NM_TABLE_TILE];
   for (int64_t done = splits.begin; done < splits.end; done += NM_TABLE_DEPTH) {
-    const int64_t depth = nm_min(splits.end - done, NM_TABLE_DEPTH);
-    for (int64_t s = 0; s < depth; s++)
-      for (int c = 0; c < side; c++)
-        right[s][c] = NM_OWN(nm_right_of)(with, loop, done + s, nm_min(columns.begin + c, columns.end - 1));
+    const nm_span slice = nm_span_from(done, NM_TABLE_DEPTH, splits.end);
+    NM_OWN(pack)(with, loop, side, column, slice, right);
     for (int64_t top = rows.begin; top < rows.end; top += NM_TABLE_ROWS) {
       NM_OWN(total) own[NM_TABLE_ROWS][NM_TABLE_TILE], *kept = totals + (top - rows.begin) * NM_TABLE_TILE;
-      for (int r = 0; r < NM_TABLE_ROWS; r++) {
-        memcpy(own[r], kept + (ptrdiff_t)r * NM_TABLE_TILE, (size_t)side * sizeof *kept);
-        for (int64_t s = 0; s < depth; s++)
-          left[r][s] = NM_OWN(nm_left_of)(with, loop, nm_min(top + r, rows.end - 1), done + s);
-      }
-      for (int64_t s = 0; s < depth; s++) {
+      NM_UNROLL
+      for (int r = 0; r < NM_TABLE_ROWS; r++)
+#pragma omp simd
+        for (int c = 0; c < side; c++)
+          own[r][c] = kept[r * NM_TABLE_TILE + c];
+      for (int64_t split = done; split < slice.end; split++) {
+        NM_SCALAR_LOOP(split);
         NM_UNROLL
-        for (int r = 0; r < NM_TABLE_ROWS; r++)
+        for (int r = 0; r < NM_TABLE_ROWS; r++) {
+          const int64_t row = nm_min(top + r, rows.end - 1);
+          const NM_ELEMENT left = NM_OWN(nm_left_of)(with, loop, row, split, true);
 #pragma omp simd
           for (int c = 0; c < side; c++)
-            own[r][c] = NM_OWN(nm_term)(with, loop, own[r][c], left[r][s], right[s][c], nm_min(top + r, rows.end - 1),
-                                        columns.begin + c, done + s);
+            own[r][c] = NM_OWN(nm_term)(with, loop, own[r][c], left, right[split - done][c], row, column + c, split);
+        }
       }
+      NM_UNROLL
       for (int r = 0; r < NM_TABLE_ROWS; r++)
-        memcpy(kept + (ptrdiff_t)r * NM_TABLE_TILE, own[r], (size_t)side * sizeof *kept);
+#pragma omp simd
+        for (int c = 0; c < side; c++)
+          kept[r * NM_TABLE_TILE + c] = own[r][c];
     }
   }
 }
@@ -47,7 +71,7 @@ NM_INLINE nm_span NM_OWN(take_far)(const NM_INSTANCE *with, int loop, int side, 
   if (!nm_span_length(far) || nm_span_length(columns) < side)
     return done;
   for (int after = 0; after < 2; after++)
-    NM_OWN(take_splits)(with, loop, side, rows, columns, nm_splits_outside(far, done, after), totals);
+    NM_OWN(take_splits)(with, loop, side, rows, columns.begin, nm_splits_outside(far, done, after), totals);
   return far;
 }
 
@@ -59,9 +83,11 @@ NM_INLINE void NM_OWN(fill_cell)(const NM_INSTANCE *with, int64_t row, int64_t c
     NM_OWN(total) total = far[(ptrdiff_t)loop * NM_TABLE_TILE * NM_TABLE_TILE];
     for (int after = 0; after < 2; after++) {
       const nm_span near = nm_splits_outside(NM_OWN(nm_splits_of)(with, loop, row, column), done[loop], after);
-      for (int64_t split = near.begin; split < near.end; split++)
-        total = NM_OWN(nm_term)(with, loop, total, NM_OWN(nm_left_of)(with, loop, row, split),
-                                NM_OWN(nm_right_of)(with, loop, split, column), row, column, split);
+      for (int64_t split = near.begin; split < near.end; split++) {
+        NM_SCALAR_LOOP(split);
+        total = NM_OWN(nm_term)(with, loop, total, NM_OWN(nm_left_of)(with, loop, row, split, true),
+                                NM_OWN(nm_right_of)(with, loop, split, column, true), row, column, split);
+      }
     }
     totals[loop] = total;
   }
@@ -87,10 +113,12 @@ static inline void NM_OWN(fill_tile)(NM_INSTANCE with, nm_span rows, nm_span col
       for (int loop = 0; loop < NM_OWN(nm_loops)(&with); loop++)
         of_patch[loop] =
             NM_OWN(take_far)(&with, loop, NM_TABLE_PATCH, down, across, of_tile[loop], own + loop * square);
-      for (int64_t row = top; row < down.end; row++)
-        for (int64_t column = first; column < across.end; column++)
-          if (NM_OWN(nm_has_cell)(&with, row, column))
-            NM_OWN(fill_cell)(&with, row, column, of_patch, own + (row - top) * NM_TABLE_TILE + (column - first));
+      // The cells of a front are independent, so the processor overlaps them.
+      for (int64_t front = top + first; front < down.end + across.end - 1; front++)
+        for (int64_t row = nm_max(top, front - across.end + 1); row < nm_min(down.end, front - first + 1); row++)
+          if (NM_OWN(nm_has_cell)(&with, row, front - row))
+            NM_OWN(fill_cell)
+            (&with, row, front - row, of_patch, own + (row - top) * NM_TABLE_TILE + (front - row - first));
     }
 }
 

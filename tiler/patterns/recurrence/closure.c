@@ -190,6 +190,34 @@ static const nt_type *define_cell(nt_program *program, const closure *c) {
   return NT_NEW(job, nt_type, .name = name);
 }
 
+// Whether it can be evaluated where the source would skip it: it only compares cells.
+static bool is_harmless(const closure *c, const nt_expr *expr) {
+  if (expr->kind == NT_ACCESS)
+    return field_number(c, expr->access) >= 0 || nt_variables_hold(c->privates, expr->access->variable);
+  bool harmless = expr->kind != NT_BINARY || nt_is_one_of(expr->text, "&& || & | ^ < <= > >= == !=");
+  NT_EACH (nt_expr *const, part, expr->operands)
+    harmless &= is_harmless(c, *part);
+  return harmless;
+}
+
+// Compilers do not vectorise the branches of && and ||.
+static nt_expr *without_branches(const closure *c, const nt_expr *expr) {
+  nt_job *job = c->scop->job;
+  const bool is_eager =
+      expr->kind == NT_BINARY && nt_is_one_of(expr->text, "&& ||") && is_harmless(c, expr->operands.at[1]);
+  nt_expr *copy = nt_duplicate(job, expr, sizeof *expr);
+  copy->text = is_eager ? expr->text + 1 : expr->text;
+  copy->operands = (nt_exprs){0};
+  NT_EACH (nt_expr *const, part, expr->operands) {
+    nt_expr *own = without_branches(c, *part);
+    for (int negations = 0; is_eager && negations < 2; negations++)
+      own = NT_NEW(job, nt_expr, .kind = NT_UNARY, .type = expr->type, .text = "!",
+                   .operands = {(nt_expr **)nt_duplicate(job, (const void *)&own, sizeof(nt_expr *)), 1});
+    NT_PUSH(job, copy->operands, own);
+  }
+  return copy;
+}
+
 static nt_code *step_code(nt_program *program, const closure *c) {
   nt_job *job = program->job;
   isl_set *known = nt_named_set(job, c->cube, names);
@@ -198,6 +226,8 @@ static nt_code *step_code(nt_program *program, const closure *c) {
     NT_ADD_LINE(job, code, "%s nm_own_%s = 0;", (*variable)->type->name, (*variable)->name);
   NT_EACH (const nt_placed, placed, c->statements) {
     nt_placed at = *placed;
+    at.statement = nt_duplicate(job, at.statement, sizeof *at.statement);
+    at.statement->value = without_branches(c, at.statement->value);
     isl_map *counters =
         isl_map_intersect_domain(isl_map_from_multi_aff(isl_multi_aff_copy(at.back)), isl_set_copy(at.points));
     nt_code_add(job, code,

@@ -12,6 +12,7 @@ enum {
   CPU_TRANSPOSED_BYTES = 128, // of a step: two vectors, whose chains overlap
   CPU_STRIP_BYTES = 4096,     // where nothing is transposed
   CPU_LEAST_LANES = 4,
+  CPU_LEAST_TILED_STEPS = 40,
 };
 
 typedef struct writer {
@@ -399,24 +400,24 @@ static nt_code *on_gpu(writer *w) {
                                      w->shared_bytes, arguments));
 }
 
-static int cpu_lanes(writer *w) {
+static int cpu_lanes(writer *w, bool *has_tiles) {
   int widest = 4;
-  bool has_tiles = false;
   NT_EACH (const nt_line_phase, phase, w->region->phases) {
     w->phase = phase;
     const streams all = streams_of(w);
     NT_EACH (const stream, s, all) {
       nt_raise(&widest, s->window->array->type->bytes);
-      has_tiles |= !s->is_direct;
+      *has_tiles |= !s->is_direct;
     }
   }
-  return (has_tiles ? CPU_TRANSPOSED_BYTES : CPU_STRIP_BYTES) / widest;
+  return (*has_tiles ? CPU_TRANSPOSED_BYTES : CPU_STRIP_BYTES) / widest;
 }
 
-// A few lines do not fill a vector, and are faster with their values in scalar registers.
+// A few lines do not fill a vector, and short ones do not repay being transposed. Those run as `plain` has them.
 static nt_code *on_cpu(writer *w) {
   nt_job *job = w->job;
-  w->lanes = cpu_lanes(w);
+  bool has_tiles = false;
+  w->lanes = cpu_lanes(w, &has_tiles);
   const char *lanes = side_text(w, w->region->lane, true), *others = other_lines(w), *arguments;
   const char *pitch = nt_format(job, "nm_group_width(nm_env, %s, %s, %d)", lanes, others, w->lanes);
   const char *groups = nt_text_times(job, others, nt_format(job, "nm_ceil_div(%s, %s)", lanes, pitch));
@@ -455,8 +456,9 @@ static nt_code *on_cpu(writer *w) {
   const nt_statements statements = nt_placed_statements(job, w->region->statements);
   if (nt_writes_oversized(statements))
     return call;
-  return nt_code_if(job, nt_format(job, "%s >= %d", lanes, CPU_LEAST_LANES), call,
-                    nt_classic_code(w->program, statements, NT_PLAIN));
+  return nt_code_if(
+      job, nt_format(job, "%s >= %d && %s >= %d", lanes, CPU_LEAST_LANES, steps, has_tiles ? CPU_LEAST_TILED_STEPS : 1),
+      call, nt_classic_code(w->program, statements, NT_PLAIN));
 }
 
 static void write_lines(nt_program *program, const nt_region *region) {

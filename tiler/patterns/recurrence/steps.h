@@ -30,6 +30,7 @@ typedef enum { NT_START, NT_UPDATE, NT_FINISH, NT_STEP_KINDS } nt_step_kind;
 typedef struct nt_column_array {
   const nt_variable *array;
   int dimension;
+  bool is_posted_as_written; // finishing a column writes all of it that later ones read
 } nt_column_array;
 
 typedef struct nt_steps {

@@ -57,10 +57,15 @@ static const char *storage_text(const writer *w, const nt_access *access) {
     return in_copy(job, variable, w->names[of_pivot], private_length(job, variable),
                    variable->dimensions.count ? subscript_text(w, access, variable->extents.count - 1) : "0");
   }
-  NT_EACH (const nt_column_array, posted, region->posted)
-    if (posted->array == variable && nt_column_coordinate(region, access, !posted->dimension) == PIVOT)
-      return in_copy(job, variable, "nm_pivot", extent_text(job, variable, posted->dimension),
-                     subscript_text(w, access, posted->dimension));
+  NT_EACH (const nt_column_array, posted, region->posted) {
+    const bool posts = access->is_write && posted->is_posted_as_written;
+    if (posted->array != variable || (!posts && nt_column_coordinate(region, access, !posted->dimension) != PIVOT))
+      continue;
+    const char *copy = in_copy(job, variable, w->names[!posts], extent_text(job, variable, posted->dimension),
+                               subscript_text(w, access, posted->dimension));
+    const char *subscripts[] = {subscript_text(w, access, 0), subscript_text(w, access, 1)};
+    return posts ? nt_format(job, "%s = %s", copy, nt_text_of_element(job, variable, (nt_texts){subscripts, 2})) : copy;
+  }
   if (variable == region->resident.array)
     return nt_format(job, "nm_resident[%s]", subscript_text(w, access, region->resident.dimension));
   return NULL;
@@ -103,33 +108,45 @@ static isl_set *all_points(const writer *w, nt_placements statements) {
   return points;
 }
 
+static const char *running_text(const writer *w, const nt_total *total) {
+  const nt_placed *placed = nt_placement_of(w->phase->statements, total->element->statement);
+  const nt_variable *array = total->element->variable;
+  const char *stored = storage_text(w, total->element);
+  isl_multi_aff *subscripts = nt_placed_subscripts(w->job, placed, total->element);
+  return stored ? stored
+                : nt_format(w->job, "%s[%s]", array->name, nt_text_of_offset(w->job, array, subscripts, w->names));
+}
+
+// What the leader does with a total, at the steps at which it has terms.
+static nt_code *for_total(const writer *w, const nt_total *total, const char *line) {
+  nt_job *job = w->job;
+  isl_set *points = points_at(w, nt_placement_of(w->phase->statements, total->element->statement)->points);
+  const char *has_terms = nt_text_of_condition(job, nt_sizes_with_points(job, points), NULL);
+  return nt_code_if(job, "nm_own.leads()", nt_code_if(job, has_terms, nt_code_line(job, line), NULL), NULL);
+}
+
+// The leader loads a total before the pass, which hides the wait.
 static void add_pass(writer *w, nt_code *code) {
   nt_job *job = w->job;
   const nt_step_phase *pass = w->phase;
   isl_set *points = nt_hull(job, all_points(w, pass->statements));
-  for (int t = 0; t < pass->totals.count; t++)
-    NT_ADD_LINE(job, code, "%s nm_part%d = %s;", nt_part_type(&pass->totals.at[t]), w->totals + t,
-                nt_identity_text(job, &pass->totals.at[t]));
+  for (int t = 0; t < pass->totals.count; t++) {
+    const nt_total *total = &pass->totals.at[t];
+    NT_ADD_LINE(job, code, "%s nm_part%d = %s;", nt_part_type(total), w->totals + t, nt_identity_text(job, total));
+    NT_ADD_LINE(job, code, "%s nm_before%d = 0;", total->element->variable->type->name, w->totals + t);
+    nt_code_add(job, code,
+                for_total(w, total, nt_format(job, "nm_before%d = %s;", w->totals + t, running_text(w, total))));
+  }
   NT_ADD_LINE(job, code, "nm_each_point(nm_own, %s, [&](int64_t nm_point) {",
               nt_text_of_span(job, points_at(w, points), 0, NULL));
   nt_code_add(job, code, phase_statements(w, nt_named_set(job, points, w->names)));
   NT_ADD_LINE(job, code, "});");
-  for (int t = 0; t < pass->totals.count; t++, w->totals++) {
-    const nt_total *total = &pass->totals.at[t];
-    const nt_placed *placed = nt_placement_of(pass->statements, total->element->statement);
-    const char *type = nt_part_type(total), *part = nt_format(job, "nm_part%d", w->totals),
-               *running = storage_text(w, total->element);
-    const nt_variable *array = total->element->variable;
-    running =
-        running ? running
-                : nt_format(job, "%s[%s]", array->name,
-                            nt_text_of_offset(job, array, nt_placed_subscripts(job, placed, total->element), w->names));
+  NT_EACH (const nt_total, total, pass->totals) {
+    const char *type = nt_part_type(total), *part = nt_format(job, "nm_part%d", w->totals);
     NT_ADD_LINE(job, code, "%s = nm_step_total<%d>(nm_own, %s, [](%s nm_a, %s nm_b) -> %s { return %s; });", part,
                 w->totals, part, type, type, type, nt_combined_text(job, total, "nm_a", "nm_b"));
-    const char *has_terms = nt_text_of_condition(job, nt_sizes_with_points(job, points_at(w, placed->points)), NULL);
-    nt_code *combine =
-        nt_code_line(job, nt_format(job, "%s = %s;", running, nt_combined_text(job, total, running, part)));
-    nt_code_add(job, code, nt_code_if(job, "nm_own.leads()", nt_code_if(job, has_terms, combine, NULL), NULL));
+    const char *combined = nt_combined_text(job, total, nt_format(job, "nm_before%d", w->totals++), part);
+    nt_code_add(job, code, for_total(w, total, nt_format(job, "%s = %s;", running_text(w, total), combined)));
   }
 }
 
@@ -236,6 +253,8 @@ static nt_code *for_team(writer *w, const char *team, nt_step_kind kind) {
   nt_code_add(job, code, step);
   for (int p = 0; kind == NT_FINISH && p < w->region->posted.count; p++) {
     const nt_column_array posted = w->region->posted.at[p];
+    if (posted.is_posted_as_written)
+      continue;
     const char *copy = nt_format(
         job, "&%s", in_copy(job, posted.array, "nm_column", extent_text(job, posted.array, posted.dimension), "0"));
     NT_ADD_LINE(job, code, "%s.post(nm_column, %s);", posted.array == resident ? "nm_held" : columns_text(job, posted),
@@ -268,6 +287,10 @@ static void write_pipeline(nt_program *program, const nt_region *region) {
   NT_ADD_LINE(job, finish, "nm_task.announce(nm_pivot);");
   nt_code_add(job, each,
               nt_code_if(job, "nm_pivot >= nm_task.own.begin", finish, nt_code_line(job, "nm_task.await(nm_pivot);")));
+  NT_EACH (const nt_column_array, posted, steps->posted) {
+    const char *length = extent_text(job, posted->array, posted->dimension);
+    NT_ADD_LINE(job, each, "nm_touch_column(&%s, %s);", in_copy(job, posted->array, "nm_pivot", length, "0"), length);
+  }
   nt_code_add(job, each, for_team(&w, "nm_task.team_after(nm_pivot)", NT_UPDATE));
   nt_code_add(job, body,
               nt_code_for(job,

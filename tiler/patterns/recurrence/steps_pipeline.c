@@ -116,17 +116,34 @@ static int column_dimension(const nt_steps *region, nt_statements statements, co
   return -1;
 }
 
+static bool finish_writes_all(const nt_steps *region, nt_statements statements, const nt_variable *array) {
+  nt_job *job = region->scop->job;
+  isl_set *written = NULL, *read = NULL;
+  NT_EACH (nt_statement *const, statement, statements)
+    NT_EACH (nt_access *const, access, (*statement)->accesses) {
+      const nt_step_kind kind = nt_step_kind_of(region, *statement);
+      if ((*access)->variable != array || (!(*access)->is_write && kind != NT_UPDATE))
+        continue;
+      if ((*access)->is_write && (kind != NT_FINISH || nt_update_of(job, *statement, *access).op))
+        return false;
+      isl_set **touched = (*access)->is_write ? &written : &read;
+      *touched = nt_united(job, *touched, nt_keep(job, isl_map_range(isl_map_copy((*access)->relation))));
+    }
+  return isl_set_is_subset(read, written) == isl_bool_true;
+}
+
 static void find_column_arrays(nt_steps *region, nt_statements statements) {
   NT_EACH (const nt_placed, placed, region->steps[NT_UPDATE].statements)
     for (int a = placed->statement->accesses.count - 1; a >= 0; a--) {
       const nt_access *access = placed->statement->accesses.at[a];
-      const nt_column_array found = {access->variable, column_dimension(region, statements, access->variable)};
+      nt_column_array found = {access->variable, .dimension = column_dimension(region, statements, access->variable)};
       if (found.dimension < 0)
         continue;
       const bool moves = nt_moves_with(nt_placed_subscripts(region->scop->job, placed, access), PIVOT + 1);
       bool is_new = moves && nt_column_coordinate(region, access, !found.dimension) == PIVOT;
       NT_EACH (const nt_column_array, posted, region->posted)
         is_new &= posted->array != found.array;
+      found.is_posted_as_written = is_new && finish_writes_all(region, statements, found.array);
       if (is_new)
         NT_PUSH(region->scop->job, region->posted, found);
       if (moves && access->is_write && !region->resident.array)

@@ -93,8 +93,8 @@ static nt_code *operand_code(const writer *w, const nt_terms *terms, const nt_ac
   isl_set *uses = nt_keep(job, isl_set_eliminate(isl_set_copy(points_of(terms)), isl_dim_set, other_axis, 1));
   const char *used =
       nt_text_of_condition(job, nt_named_set(job, uses, names), nt_sizes_with_points(job, w->table->cells));
-  return returning(job,
-                   used ? nt_format(job, "%s ? %s : 0", used, element_text(w, operand)) : element_text(w, operand));
+  return returning(job, used ? nt_format(job, "nm_is_read || (%s) ? %s : 0", used, element_text(w, operand))
+                             : element_text(w, operand));
 }
 
 static nt_code *left_code(writer *w, const nt_terms *terms) {
@@ -103,6 +103,12 @@ static nt_code *left_code(writer *w, const nt_terms *terms) {
 
 static nt_code *right_code(writer *w, const nt_terms *terms) {
   return operand_code(w, terms, terms->right, NT_ROW);
+}
+
+static nt_code *direction_code(writer *w, const nt_terms *terms) {
+  const nt_variable *array;
+  const bool along = terms->right && nt_is_contiguous(nt_table_element(w->table, terms->right, &array), NT_SPLIT);
+  return returning(w->job, along ? "true" : "false");
 }
 
 static nt_code *splits_code(writer *w, const nt_terms *terms) {
@@ -128,7 +134,7 @@ static nt_code *finished_code(writer *w, const nt_terms *terms) {
 
 static void add_for_each_loop(writer *w, nt_instance *instance, nt_method method,
                               nt_code *(*code)(writer *, const nt_terms *)) {
-  method.parameters = nt_format(w->job, "int nm_loop, %s", method.parameters);
+  method.parameters = nt_format(w->job, "int nm_loop%s%s", *method.parameters ? ", " : "", method.parameters);
   for (int l = w->loops.count - 1; l >= 0; l--)
     method.body = nt_code_if(w->job, method.body ? nt_format(w->job, "nm_loop == %d", l) : NULL,
                              code(w, w->loops.at[l]), method.body);
@@ -212,10 +218,13 @@ static const char *define_table(writer *w, nt_statements statements, const char 
   NT_PUSH(job, instance.methods, (nt_method){"bool", "nm_has_cell", cell, returning(job, exists ? exists : "true")});
   add_for_each_loop(w, &instance, (nt_method){"nm_span", "nm_splits_of", cell, NULL}, splits_code);
   add_for_each_loop(w, &instance, (nt_method){"nm_span", "nm_finished_before", cell, NULL}, finished_code);
-  add_for_each_loop(w, &instance, (nt_method){operand, "nm_left_of", "int64_t nm_row, int64_t nm_split", NULL},
+  add_for_each_loop(w, &instance,
+                    (nt_method){operand, "nm_left_of", "int64_t nm_row, int64_t nm_split, bool nm_is_read", NULL},
                     left_code);
-  add_for_each_loop(w, &instance, (nt_method){operand, "nm_right_of", "int64_t nm_split, int64_t nm_column", NULL},
+  add_for_each_loop(w, &instance,
+                    (nt_method){operand, "nm_right_of", "int64_t nm_split, int64_t nm_column, bool nm_is_read", NULL},
                     right_code);
+  add_for_each_loop(w, &instance, (nt_method){"bool", "nm_right_runs_along_splits", "", NULL}, direction_code);
   const char *operands = nt_format(job, "%s nm_part, %s nm_left, %s nm_right, %s, int64_t nm_split", w->total_type,
                                    operand, operand, cell);
   add_for_each_loop(w, &instance, (nt_method){w->total_type, "nm_term", operands, NULL}, term_code);
