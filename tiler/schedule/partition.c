@@ -103,7 +103,7 @@ static bool share_a_loop(nt_statements statements, int level) {
 
 static bool peel(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
-  if (!part->loop.body && share_a_loop(statements, 0)) {
+  if (!part->loop.body && share_a_loop(statements, 0) && !nt_any_irregular(statements)) {
     part->loop = nt_peel_loop(offer.scop, statements);
     part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
   }
@@ -137,7 +137,7 @@ static bool strips_pay(nt_offer offer, nt_part *part) {
     return false;
   const nt_statements statements =
       nt_components_bound(offer.scop, all, 0, nt_temporaries_deeper_than(offer.scop, 0)).at[0];
-  if (!nt_strips_may_help(offer.scop, statements) ||
+  if (nt_any_irregular(statements) || !nt_strips_may_help(offer.scop, statements) ||
       nt_deepest_statements(offer.scop->job, statements).at[0]->depth < 3)
     return false;
   *part = (nt_part){.region = {.statements = statements},
@@ -164,7 +164,7 @@ static bool hoisting_pays(nt_offer offer, nt_part *part) {
   const nt_scop *scop = offer.scop;
   const nt_statements statements = offer.components.at[0];
   if (offer.options->target != NT_CUDA || offer.options->schedule != NT_TUNED || nt_least_depth(statements) < 2 ||
-      nt_writes_oversized(statements) || !(nt_long_loops(statements) >> 2))
+      nt_writes_oversized(statements) || nt_any_irregular(statements) || !(nt_long_loops(statements) >> 2))
     return false;
   const int level = __builtin_ctz(~nt_parallel_levels(scop, statements));
   if (!level || !share_a_loop(statements, level) || !(nt_long_loops(statements) >> (level + 1)) ||
@@ -204,7 +204,7 @@ static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objecti
   nt_part unpeeled = {.objections = part.objections};
   if (offer_to(last_patterns, offer, &unpeeled))
     return unpeeled;
-  if (nt_writes_oversized(first) && !nt_any_irregular(first) && peel(offer, &part))
+  if (nt_writes_oversized(first) && peel(offer, &part))
     return part;
   unpeeled.region = (nt_region){.statements = first};
   return unpeeled;

@@ -5,10 +5,16 @@ static isl_set *in_space_of(nt_job *job, isl_set *counters, const nt_statement *
   return nt_keep(job, isl_set_set_tuple_id(isl_set_copy(counters), isl_set_get_tuple_id(statement->domain)));
 }
 
-static isl_set *where_inside(nt_job *job, const nt_access *access) {
-  isl_set *elements = isl_set_copy(nt_variable_elements(job, access->variable));
+// Behind a pointer there need be no memory before the first element that the source touches, or after the last.
+static isl_set *where_inside(const nt_scop *scop, const nt_access *access) {
+  isl_set *elements = isl_set_copy(nt_variable_elements(scop->job, access->variable));
+  if (access->variable->is_pointer) {
+    isl_set *touched = nt_touched_elements(scop, access->variable, false);
+    elements = isl_map_domain(isl_set_lex_le_set(elements, isl_set_copy(touched)));
+    elements = isl_set_coalesce(isl_map_domain(isl_set_lex_ge_set(elements, isl_set_copy(touched))));
+  }
   elements = isl_set_set_tuple_id(elements, isl_pw_multi_aff_get_tuple_id(access->index, isl_dim_out));
-  return nt_keep(job, isl_set_preimage_pw_multi_aff(elements, isl_pw_multi_aff_copy(access->index)));
+  return nt_keep(scop->job, isl_set_preimage_pw_multi_aff(elements, isl_pw_multi_aff_copy(access->index)));
 }
 
 bool nt_stays_inside(const nt_pairs *p, const nt_access *access, isl_set *counters) {
@@ -16,7 +22,7 @@ bool nt_stays_inside(const nt_pairs *p, const nt_access *access, isl_set *counte
   isl_set *own = isl_set_copy(in_space_of(job, counters, access->statement));
   own = isl_set_intersect_params(own, isl_set_copy(nt_sizes_with_points(job, p->step.at[0]->domain)));
   own = nt_keep(job, isl_set_intersect_params(own, isl_set_copy(p->scop->valid_sizes)));
-  return isl_set_is_subset(own, where_inside(job, access)) == isl_bool_true;
+  return isl_set_is_subset(own, where_inside(p->scop, access)) == isl_bool_true;
 }
 
 static bool add_made_operand(nt_pairs *p, nt_element operand, const char *name, nt_loops loops) {
@@ -54,7 +60,7 @@ bool nt_find_computed_operands(nt_pairs *p, isl_set *all_steps) {
   NT_EACH (nt_element, operand, p->operands) {
     const nt_access *access = operand->accesses.at[0];
     if (!nt_access_is_linear(access) || !nt_stays_inside(p, access, p->box))
-      operand->guard = in_space_of(job, where_inside(job, access), p->step.at[0]);
+      operand->guard = in_space_of(job, where_inside(p->scop, access), p->step.at[0]);
   }
   NT_EACH (nt_statement *const, statement, p->step)
     add_tests(p, (*statement)->value);
