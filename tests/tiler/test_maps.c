@@ -1,4 +1,4 @@
-// The GPU's kernels for transpositions and small tensors, and the CPU's vector math.
+// Transpositions, the GPU's kernels for small tensors, and the CPU's vector math and streaming.
 #include "tests/testing.h"
 #include "tests/tiler/nest.h"
 
@@ -93,12 +93,71 @@ static void vector_math_keeps_special_values(void **state) {
   }
 }
 
+// With caches this small every size exceeds them, and a scan takes several rounds.
+static void check_beyond_caches(const char *source, const char *mechanism, double tolerance, int isa) {
+  nest n;
+  nest_load_optimised(&n, source, (nt_options){.skip_tiled = true}, isa);
+  assert_non_null(strstr(n.code[NT_OPENMP], mechanism));
+  n.tolerance = tolerance;
+  n.env.cache_bytes[1] = 1 << 14;
+  static const int64_t sizes[][2] = {{259, 301}, {2, 70001}, {384, 256}, {67, 131}};
+  for (size_t s = 0; s < NM_LENGTH(sizes); s++)
+    for (n.env.units = 1; n.env.units <= 3; n.env.units += 2) {
+      const char *failure = nest_compare(&n, nest_variant(&n, NT_OPENMP, "tuned"), sizes[s], s % 2);
+      if (failure)
+        fail_msg("on %d threads at%s: %s", n.env.units, nest_size_text(&n, sizes[s]), failure);
+    }
+  nest_unload(&n);
+}
+
+// Whole lines, lines with a border, several runs of one array, and writes with gaps, which cannot be streamed.
+static void outputs_are_streamed_at_any_alignment(void **state) {
+  (void)state;
+  check_beyond_caches("void f(int m, int n, const int A[m][n], char B[m][n], short C[4][m][n], long D[m][n],"
+                      " int E[m][n][8]) {\n#pragma scop\n"
+                      "for (int i = 0; i < m; i++) for (int j = 1; j < n - 2; j++) { int h[3]; B[i][j] = A[i][j] & 63;"
+                      " for (int q = 0; q < 3; q++) h[q] = A[i][j + q] & 255;"
+                      " for (int q = 1; q < 4; q++) C[q][i][j] = h[3 - q] + q; }\n"
+                      "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) if (j % 3) D[i][j] = A[i][j];\n"
+                      "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) for (int k = 0; k < 8; k++)"
+                      " E[i][j][k] = D[i][j] % 7 + k;\n#pragma endscop\n}",
+                      "nm_output_stream nm_streams1[3]", 0, 0);
+}
+
+static void transpositions_are_cut_at_cache_lines(void **state) {
+  (void)state;
+  check_beyond_caches("void f(int m, int n, const float A[2][m][n], const double S[n][m], float B[2][n][m],"
+                      " double C[2][n][m]) {\n#pragma scop\n"
+                      "for (int p = 0; p < 2; p++) for (int i = 1; i < m; i++) for (int j = 0; j < n; j++)"
+                      " { B[p][j][i] = A[p][i][j]; C[p][j][i] += S[j][i] - A[p][i - 1][j]; }\n#pragma endscop\n}",
+                      "nm_places_in_tile", 0, 1);
+}
+
+static void rows_and_scans_keep_their_totals_in_chunks(void **state) {
+  (void)state;
+  for (int isa = 0; isa < 3; isa++)
+    check_beyond_caches(
+        "#include <math.h>\nvoid f(int m, int n, const double X[m][n], const float x[n], const int k[n],"
+        " double Y[m][n], double Z[m][n], float y[n], int top[n], double last[1]) {\n#pragma scop\n"
+        "for (int i = 0; i < m; i++) { double most = 0, sum = 0;"
+        " for (int j = 0; j < n; j++) { most = fmax(most, X[i][j]); sum += X[i][j]; }"
+        " for (int j = 0; j < n; j++) Y[i][j] = X[i][j] * most + sum; }\n"
+        "double s = 1; for (int i = 0; i < m; i++) for (int j = 0; j < n; j++)"
+        " { Z[i][j] = s; s += X[i][j]; } last[0] = s;\n"
+        "y[0] = 3; for (int j = 1; j < n; j++) y[j] = y[j - 1] + (x[j] > 0.5f);\n"
+        "for (int j = n - 2; j >= 0; j--) top[j] = top[j + 1] ^ k[j];\n#pragma endscop\n}",
+        "nm_sums_before_floats", 1e-12, isa);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(transpositions_go_through_tiles),
       cmocka_unit_test(a_thread_keeps_its_place_in_small_tensors),
       cmocka_unit_test(a_sequential_loop_leaves_the_parallel_ones_around_it),
       cmocka_unit_test(vector_math_keeps_special_values),
+      cmocka_unit_test(outputs_are_streamed_at_any_alignment),
+      cmocka_unit_test(transpositions_are_cut_at_cache_lines),
+      cmocka_unit_test(rows_and_scans_keep_their_totals_in_chunks),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -166,7 +166,7 @@ static void print_statement(FILE *out, const nt_code *code, int indent) {
     return;
   }
   if (code->pragma)
-    fprintf(out, "%*s#pragma %s\n", 2 * indent, "", code->pragma);
+    fprintf(out, "%*s%s%s\n", 2 * indent, "", strncmp(code->pragma, "NM_", 3) ? "#pragma " : "", code->pragma);
   fprintf(out, "%*s", 2 * indent, "");
   switch (code->kind) {
   case NT_CODE_BLOCK:

@@ -32,8 +32,8 @@ struct nt_code {
   const char *first, *limit;
   bool inclusive;
   long step;
-  const char *pragma;
-  bool scoped; // a block that declares something
+  const char *pragma; // or one of the runtime's macros for one
+  bool scoped;        // a block that declares something
 
   const nt_effect *effect; // no barrier can stand inside code that has one
 };

@@ -56,6 +56,8 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
   const nt_storage storage = at->site.storage;
   const nt_variable *array = access->variable;
   const char *held = storage.place ? storage.place(storage.context, access, &array) : NULL;
+  if (!held && at->site.stage)
+    held = at->site.stage(storage.context, access, leaves);
   if (held)
     return held;
   if (nt_program_holds_by_value(at->site.program, access->variable))

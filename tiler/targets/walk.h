@@ -23,6 +23,8 @@ typedef struct nt_site {
   bool in_full_tile;
   nt_storage storage; // with no function where all is in memory
   nt_accesses parts;  // those whose value started at an identity, and so is no NaN after a minimum or maximum
+  // May be NULL. Like the storage's `place`, with its context, for a buffer that the statement's counters index.
+  const char *(*stage)(const void *context, const nt_access *access, const nt_leaves *leaves);
 } nt_site;
 
 // Appends the code of a checked plan to the program's body.

@@ -15,6 +15,14 @@ enum { NM_VECTOR_BYTES = 16 };
 
 enum { NM_LINE_BYTES = 64, NM_VECTOR_FLOATS = NM_VECTOR_BYTES / 4, NM_LINE_FLOATS = NM_LINE_BYTES / 4 };
 
+// The next loop's iterations touch different data, so it may be vectorised without a check.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed" // it is a permission, not a demand
+#define NM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define NM_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 // How a loop reads memory fastest. A core's prefetcher runs only so far ahead of each stream, so the loop advances
 // through several distant parts at once, and asks for lines this far ahead itself.
 enum { NM_STREAMS = 4, NM_PREFETCH_BYTES = 1024 };

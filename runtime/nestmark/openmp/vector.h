@@ -12,14 +12,6 @@
 #include <arm_neon.h>
 #endif
 
-// The next loop's iterations touch different data, so it may be vectorised without a check.
-#if defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed" // it is a permission, not a demand
-#define NM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define NM_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 typedef float nm_floats __attribute__((vector_size(NM_VECTOR_BYTES)));
 typedef double nm_doubles __attribute__((vector_size(NM_VECTOR_BYTES)));
 typedef int32_t nm_integers __attribute__((vector_size(NM_VECTOR_BYTES)));
@@ -57,6 +49,23 @@ NM_INLINE nm_floats nm_load(const void *from) {
   nm_floats vector;
   memcpy(&vector, from, sizeof vector);
   return vector;
+}
+
+// Moves the lanes up by a constant number of bytes, a multiple of 4. The lowest lanes of `filling` take their places.
+NM_INLINE nm_floats nm_shifted(nm_floats vector, size_t bytes, nm_floats filling) {
+  const int gap = (int)(bytes / sizeof(float));
+#if defined(__clang__)
+  NM_UNROLL
+  for (int lane = gap; lane < NM_VECTOR_FLOATS; lane++)
+    filling[lane] = vector[lane - gap];
+  return filling;
+#else
+  nm_integers sources = {0};
+  NM_UNROLL
+  for (int lane = 0; lane < NM_VECTOR_FLOATS; lane++)
+    sources[lane] = lane < gap ? NM_VECTOR_FLOATS + lane : lane - gap;
+  return __builtin_shuffle(vector, filling, sources);
+#endif
 }
 
 // A streaming store needs an address aligned to the vector, and nm_stream_fence before another thread reads it.

@@ -9,6 +9,7 @@ typedef struct nm_rows_plan {
   bool shares_rows;
   int64_t run;                     // neighbouring rows that one thread takes
   int64_t row_slots, thread_slots; // how many of each kind of buffer are in use at once
+  int64_t cached_points;           // that a core's own cache keeps from one pass to the next
   int64_t scratch_bytes;           // for the threads' parts of the totals
 } nm_rows_plan;
 
@@ -22,6 +23,7 @@ static inline nm_rows_plan nm_plan_rows(const nm_tile_env *env, int64_t rows, in
   plan.run = nm_max(1, even ? nm_ceil_div(rows, plan.threads) : rows / (16 * (int64_t)plan.threads));
   plan.row_slots = plan.shares_rows ? 1 : nm_min(plan.threads, rows);
   plan.thread_slots = plan.shares_rows ? nm_min(plan.threads, points) : plan.row_slots;
+  plan.cached_points = nm_max(1, nm_level2_bytes(env) / 16);
   plan.scratch_bytes = plan.shares_rows ? (int64_t)totals * plan.threads * NM_LINE_BYTES : 0;
   return plan;
 }
@@ -68,18 +70,24 @@ typedef struct nm_segment {
   int64_t left; // points, with this segment's
 } nm_segment;
 
-static inline nm_segment nm_first_segment(nm_team team, int64_t lines, int64_t length) {
-  const int64_t points = lines * length;
-  nm_segment segment = {0, 0, length, points};
-  if (team.size > 1 && points > 0) {
-    const nm_team workers = {team.member, (int)nm_min(team.size, points)};
-    const nm_span share = nm_team_share(workers, points);
+// Of a share of some of the points.
+static inline nm_segment nm_first_segment_of(nm_team team, nm_span points, int64_t length) {
+  const int64_t count = points.end - points.begin;
+  nm_segment segment = {0, 0, length, count};
+  if (team.size > 1 && count > 0) {
+    const nm_team workers = {team.member, (int)nm_min(team.size, count)};
+    const nm_span share = nm_team_share(workers, count);
     segment.left = team.member < workers.size ? share.end - share.begin : 0;
-    segment.line = share.begin / length;
-    segment.begin = share.begin % length;
+    segment.line = (points.begin + share.begin) / length;
+    segment.begin = (points.begin + share.begin) % length;
     segment.end = nm_min(length, segment.begin + segment.left);
   }
   return segment;
+}
+
+static inline nm_segment nm_first_segment(nm_team team, int64_t lines, int64_t length) {
+  const nm_span points = {0, lines * length};
+  return nm_first_segment_of(team, points, length);
 }
 
 static inline void nm_next_segment(nm_segment *segment, int64_t length) {

@@ -171,7 +171,9 @@ nt_grid nt_grid_of_pass(const nt_rows_writer *w, const nt_phase *pass, nt_statem
   const nt_loops levels = w->region->rows | pass->columns;
   isl_set *points = nt_named_points(w, nt_points_of(w->job, statements, levels), levels);
   const bool scans = pass->terms.count;
-  const int innermost = scans ? nt_depth_of_loops(pass->columns) - 1 : nt_contiguous_level(statements, pass->columns);
+  int innermost = scans ? nt_depth_of_loops(pass->columns) - 1 : nt_contiguous_level(statements, pass->columns);
+  if (w->tuned && !w->on_gpu && nt_turns(w->region, pass))
+    innermost = nt_written_level(pass);
   return enclose(w, (nt_grid){.lines = "1", .known = w->rows.known}, points, pass->columns, innermost,
                  scans ? pass->terms.at[0]->descending : 0);
 }

@@ -95,6 +95,41 @@ static bool fills_one_box(nt_job *job, const nt_phase *pass) {
   return fills;
 }
 
+const nt_access *nt_leading_write(const nt_phase *pass) {
+  NT_EACH (nt_statement *const, statement, pass->statements)
+    if ((*statement)->write->variable->dimensions.count &&
+        !nt_variables_hold(pass->privates, (*statement)->write->variable))
+      return (*statement)->write;
+  return NULL;
+}
+
+int nt_written_level(const nt_phase *pass) {
+  const nt_access *write = nt_leading_write(pass);
+  int level = nt_depth_of_loops(pass->columns) - 1;
+  while (level >= 0 && (!write || nt_motion_of(write, level) != NT_ALONG_MEMORY))
+    level--;
+  return level;
+}
+
+bool nt_turns(const nt_rows *region, const nt_phase *pass) {
+  if (region->rows || region->phases.count != 1 || pass->totals.count || nt_crossing_level(pass) < 0)
+    return false;
+  const int line = nt_written_level(pass);
+  if (line < 0)
+    return false;
+  const int crossing = nt_depth_of_loops(pass->columns & ~(1U << line)) - 1;
+  bool turns = false;
+  NT_EACH (nt_statement *const, statement, pass->statements)
+    NT_EACH (nt_access *const, access, (*statement)->accesses) {
+      if (!(*access)->variable->dimensions.count || nt_motion_of(*access, line) != NT_ACROSS_MEMORY)
+        continue;
+      if ((*access)->is_write || nt_motion_of(*access, crossing) != NT_ALONG_MEMORY)
+        return false;
+      turns = true;
+    }
+  return turns && fills_one_box(region->scop->job, pass);
+}
+
 // Whether a pass runs better here than `tiled` would run it.
 static bool suits(const nt_rows *region, const nt_phase *pass, nt_target target) {
   nt_job *job = region->scop->job;
@@ -103,7 +138,8 @@ static bool suits(const nt_rows *region, const nt_phase *pass, nt_target target)
   if (long_loops & ~levels)
     return false;
   if (!region->rows)
-    return pass->totals.count || (target == NT_CUDA && (nt_crossing_level(pass) >= 0 || !nt_is_flat(region, pass))) ||
+    return pass->totals.count ||
+           (target == NT_CUDA ? nt_crossing_level(pass) >= 0 || !nt_is_flat(region, pass) : nt_turns(region, pass)) ||
            (!some_array_moves(pass, innermost, NT_ACROSS_MEMORY, 0) && (target == NT_CUDA || fills_one_box(job, pass)));
   if (__builtin_popcount(region->rows & long_loops) > 1 && !streams(pass, levels & long_loops))
     return false;

@@ -25,6 +25,11 @@ static const char *place_of(const void *context, const nt_access *access, const 
   return nt_program_holds_by_value(w->program, access->variable) ? nt_memory_text(w, access, 0, NULL) : NULL;
 }
 
+static const char *stage_of(const void *context, const nt_access *access, const nt_leaves *leaves) {
+  const nt_rows_writer *w = ((const point *)context)->w;
+  return w->stage ? w->stage(w, access, leaves) : NULL;
+}
+
 // Short loops are unrolled, so that the arrays which they index can stay in registers.
 static void mark_short_loops(nt_job *job, nt_plan *plan) {
   const nt_statements statements = nt_plan_statements(job, plan);
@@ -51,6 +56,7 @@ nt_code *nt_point_code(const nt_rows_writer *w, const nt_phase *phase, bool only
   site.known = nt_grid_of(w, phase)->known;
   site.instances = nt_domain_of(job, statements);
   site.storage = (nt_storage){place_of, .context = &(point){w, phase, only_terms}};
+  site.stage = stage_of;
   NT_EACH (const nt_total, total, phase->totals)
     for (int a = 0; a < total->accesses.count && (only_terms || !nt_total_scans(total)) && only_extremes(total); a++)
       NT_PUSH(job, site.parts, total->accesses.at[a]);

@@ -105,6 +105,13 @@ bool nt_rows_lie_side_by_side(const nt_rows *region);
 // The level along which an array lies that the lines of a map cross, as in a transposition; or -1.
 int nt_crossing_level(const nt_phase *pass);
 
+// A map's first write to an array; NULL if it has none.
+const nt_access *nt_leading_write(const nt_phase *pass);
+
+// Whether the region is a map over a box that writes along one loop, and reads along the innermost of the others.
+bool nt_turns(const nt_rows *region, const nt_phase *pass);
+int nt_written_level(const nt_phase *pass);
+
 // write.c
 
 void nt_write_rows(nt_program *program, const nt_region *region);

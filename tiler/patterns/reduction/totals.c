@@ -53,17 +53,21 @@ const char *nt_identity_text(nt_job *job, const nt_total *total) {
   }
 }
 
-// A part that no term has changed leaves even a NaN as it is.
-const char *nt_combined_text(nt_job *job, const nt_total *total, const char *running, const char *part) {
+const char *nt_joined_parts_text(nt_job *job, const nt_total *total, const char *part, const char *other) {
   static const char symbols[] = {[NT_SUM] = '+', [NT_PRODUCT] = '*', [NT_MINIMUM] = '<', [NT_MAXIMUM] = '>',
                                  [NT_AND] = '&', [NT_OR] = '|',      [NT_XOR] = '^'};
+  if (total->op == NT_MINIMUM || total->op == NT_MAXIMUM)
+    return nt_format(job, "%s %c %s ? %s : %s", other, symbols[total->op], part, other, part);
+  return nt_format(job, "%s %c %s", part, symbols[total->op], other);
+}
+
+// A part that no term has changed leaves even a NaN as it is.
+const char *nt_combined_text(nt_job *job, const nt_total *total, const char *running, const char *part) {
   const nt_type *type = total->element->variable->type;
-  const char *text = nt_format(job, "%s %c %s", running, symbols[total->op], part);
+  const char *text = nt_joined_parts_text(job, total, running, part);
   if (total->replaces_nan)
     text = nt_format(job, "%s == %s ? %s : fm%s%s(%s, %s)", part, nt_identity_text(job, total), running,
                      total->op == NT_MINIMUM ? "in" : "ax", type->bytes > 4 ? "" : "f", running, part);
-  else if (total->op == NT_MINIMUM || total->op == NT_MAXIMUM)
-    text = nt_format(job, "%s %c %s ? %s : %s", part, symbols[total->op], running, part, running);
   return part_type(total) == type ? text : nt_format(job, "(%s)(%s)", type->name, text);
 }
 

@@ -237,8 +237,20 @@ static nt_code *host_code(nt_rows_writer w, const nt_rows_target *target) {
   return target->launch(&w, row);
 }
 
+// The first of the targets whose condition holds.
+static nt_code *choose_cpu_target(nt_rows_writer w, const nt_rows_target *const *targets) {
+  const char *condition = (*targets)->condition ? (*targets)->condition(&w) : "";
+  if (!condition)
+    return choose_cpu_target(w, targets + 1);
+  nt_code *own = host_code(w, *targets);
+  return *condition ? nt_code_if(w.job, condition, own, choose_cpu_target(w, targets + 1)) : own;
+}
+
 static nt_code *choose_target(nt_rows_writer w) {
   static const nt_rows_target *const for_maps[] = {&nt_transposing_map, &nt_tensor_map, NULL};
+  static const nt_rows_target *const for_cpu[] = {&nt_turning_map, &nt_streamed_rows, &nt_rows_on_openmp};
+  if (w.tuned && !w.on_gpu)
+    return choose_cpu_target(w, for_cpu);
   bool is_map = w.on_gpu && w.tuned && !w.region->rows && w.region->phases.count == 1 && !w.totals.count;
   NT_EACH (nt_variable *const, shape, w.shapes)
     is_map &= !nt_needs_buffer(&w, *shape);

@@ -47,6 +47,9 @@ typedef struct nt_rows_writer {
   nt_variables shapes;              // private temporaries, as the source declares them
   NT_LIST(const nt_total *) totals; // of all passes; a total's place here is its number at run time
   bool waits;
+  // Where an output goes on its way to memory, or NULL; and what that function goes by.
+  const char *(*stage)(const struct nt_rows_writer *w, const nt_access *access, const nt_leaves *leaves);
+  const void *staged;
 } nt_rows_writer;
 
 // grid.c
@@ -113,6 +116,9 @@ const char *nt_identity_text(nt_job *job, const nt_total *total);
 // The source's running value after the terms in `part`.
 const char *nt_combined_text(nt_job *job, const nt_total *total, const char *running, const char *part);
 
+// Two parts as one.
+const char *nt_joined_parts_text(nt_job *job, const nt_total *total, const char *part, const char *other);
+
 // Where a total stands before its pass, and, unless it is in an array, after it.
 const char *nt_total_text(const nt_rows_writer *w, const nt_total *total);
 
@@ -139,6 +145,7 @@ typedef struct nt_rows_target {
 } nt_rows_target;
 
 extern const nt_rows_target nt_rows_on_cuda, nt_rows_on_openmp, nt_transposing_map, nt_tensor_map;
+extern const nt_rows_target nt_streamed_rows, nt_turning_map; // for the CPU
 
 static inline const nt_grid *nt_grid_of(const nt_rows_writer *w, const nt_phase *phase) {
   return phase->columns ? &w->grids[phase - w->region->phases.at] : &w->rows;
