@@ -15,35 +15,32 @@ enum { ROW_COST_BYTES = 1024 };
 // Sums are made a batch at a time, and then their logarithms: together they would not fit in the registers.
 enum { BATCH_ROWS = AOS_ROWS, BATCH_FLOATS = BATCH_ROWS * COLUMNS, BATCH_VECTORS = BATCH_FLOATS / NM_VECTOR_FLOATS };
 
-// A page of each column.
-enum { STRIP_ROWS = 1024 };
+// Long enough for each column to be a stream to the memory, and short enough for two strips in the level 2 cache.
+enum { STRIP_ROWS = 2048, STRIP_LINES = STRIP_ROWS / NM_LINE_FLOATS };
 
 NM_INLINE void aos_batch(const float *in, float *out, int64_t first, bool streaming) {
   nm_floats sums[BATCH_VECTORS];
-  if (streaming)
-    nm_prefetch(in + first * COLUMNS, sizeof sums, NM_PREFETCH_BYTES);
+  for (int64_t done = 0; streaming && done < BATCH_FLOATS; done += (int64_t)NM_STREAMS * NM_LINE_FLOATS)
+    nm_prefetch_next_pages(in + first * COLUMNS + done);
   aos_sums(in + first * COLUMNS, sums);
   nm_store_logs(out + first * COLUMNS, sums, BATCH_VECTORS, streaming);
 }
 
 NM_INLINE void aos_rows(const float *in, float *out, nm_span rows, bool streaming) {
-  const int64_t part = streaming ? (rows.end - rows.begin) / NM_STREAMS / BATCH_ROWS * BATCH_ROWS : 0;
-  for (int64_t step = rows.begin; step < rows.begin + part; step += BATCH_ROWS)
-    for (int64_t row = step; row < step + NM_STREAMS * part; row += part)
-      aos_batch(in, out, row, true);
-  int64_t row = rows.begin + NM_STREAMS * part;
+  int64_t row = rows.begin;
   for (; row + BATCH_ROWS <= rows.end; row += BATCH_ROWS)
-    aos_batch(in, out, row, false);
+    aos_batch(in, out, row, streaming);
   for (; row < rows.end; row++)
     reshuffle_row(in + row * COLUMNS, out + row * COLUMNS, 1, 0, COLUMNS);
 }
 
-// While a strip is worked on, the next is asked for, a line of each column in turn. `done` elements are behind.
+// While a strip is worked on, the next is asked for, a few columns side by side. `done` elements are behind.
 NM_INLINE void prefetch_next_strip(const float *strip, int64_t n, uint64_t done) {
   NM_UNROLL
   for (uint64_t k = 0; k < BATCH_FLOATS / NM_LINE_FLOATS; k++) {
     const uint64_t line = done / NM_LINE_FLOATS + k;
-    nm_prefetch(strip + line % COLUMNS * n + line / COLUMNS * NM_LINE_FLOATS, NM_LINE_BYTES,
+    const uint64_t column = line / STRIP_LINES / NM_STREAMS * NM_STREAMS + line % NM_STREAMS;
+    nm_prefetch(strip + column * n + line / NM_STREAMS % STRIP_LINES * NM_LINE_FLOATS, NM_LINE_BYTES,
                 STRIP_ROWS * sizeof *strip);
   }
 }

@@ -25,7 +25,16 @@ enum { NM_LINE_BYTES = 64, NM_VECTOR_FLOATS = NM_VECTOR_BYTES / 4, NM_LINE_FLOAT
 
 // How a loop reads memory fastest. A core's prefetcher runs only so far ahead of each stream, so the loop advances
 // through several distant parts at once, and asks for lines this far ahead itself.
-enum { NM_STREAMS = 4, NM_PREFETCH_BYTES = 1024 };
+enum { NM_STREAMS = 4, NM_PREFETCH_BYTES = 1024, NM_PAGE_BYTES = 4096 };
+
+// Zen 5 reads one page after another a quarter faster with none of that help; a Xeon loses a quarter or more.
+static inline bool nm_prefetches_best_alone(void) {
+#if defined(__AVX512F__)
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
 
 // A core's own caches; small ones where they are unknown.
 

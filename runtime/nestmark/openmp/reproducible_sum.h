@@ -113,7 +113,7 @@ static const char *NM_OWN(reproducible)(const nm_tile_env *env, const nm_reducti
   enum { PARTS_PER_THREAD = 32 }; // parts are powers of two, so it takes many to share them evenly
   const NM_ELEMENT *input = (const NM_ELEMENT *)reduction->input;
   const int64_t count = reduction->count, bytes = count * (int64_t)sizeof(NM_ELEMENT);
-  const bool from_memory = nm_exceeds_core_caches(env, reduction, bytes);
+  const bool from_memory = nm_exceeds_core_caches(env, reduction, bytes) && !nm_prefetches_best_alone();
   NM_ELEMENT sum;
   if (nm_worth_a_team(env, bytes)) {
     const int64_t wanted = reduction->shape.grid ? reduction->shape.grid : (int64_t)env->units * PARTS_PER_THREAD;

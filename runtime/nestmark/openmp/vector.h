@@ -104,3 +104,15 @@ NM_INLINE void nm_prefetch(const void *from, int bytes, int ahead) {
   for (int at = 0; at < bytes; at += NM_LINE_BYTES)
     __builtin_prefetch((const char *)from + ahead + at, 0, 2);
 }
+
+// For a loop that goes through memory in order, and calls this for each NM_STREAMS lines. It asks for the next
+// NM_STREAMS pages side by side, a line of each at a time: a Xeon reads faster from several pages at once, while a Zen
+// 5 slows down if the loop itself takes several parts in turn.
+NM_INLINE void nm_prefetch_next_pages(const void *from) {
+  enum { BLOCK_BYTES = NM_STREAMS * NM_PAGE_BYTES };
+  const int64_t done = (int64_t)((uintptr_t)from % BLOCK_BYTES);
+  const char *const next = (const char *)from + (BLOCK_BYTES - done + done / NM_STREAMS);
+  NM_UNROLL
+  for (int page = 0; page < NM_STREAMS; page++)
+    nm_prefetch(next, NM_LINE_BYTES, page * NM_PAGE_BYTES);
+}
