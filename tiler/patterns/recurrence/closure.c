@@ -110,7 +110,7 @@ static bool read_accesses(closure *c, nt_statements statements) {
 static bool holds_square(const closure *c, const nt_variable *matrix) {
   nt_job *job = c->scop->job;
   isl_set *square = isl_set_project_out(isl_set_copy(c->cube), isl_dim_set, PIVOT, 1);
-  isl_set *elements = isl_set_reset_tuple_id(isl_set_copy(nt_variable_elements(job, (nt_variable *)matrix)));
+  isl_set *elements = isl_set_reset_tuple_id(isl_set_copy(nt_existing_elements(c->scop, matrix)));
   square = isl_set_intersect_params(square, isl_set_copy(c->scop->valid_sizes));
   return isl_set_is_subset(nt_keep(job, square), nt_keep(job, elements)) == isl_bool_true;
 }

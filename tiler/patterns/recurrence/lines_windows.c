@@ -67,7 +67,7 @@ static bool can_load_early(const nt_lines *region, const nt_access *access) {
   isl_set *uses = nt_placed_uses(job, nt_placement_of(region->statements, access->statement), access);
   isl_set *touched = isl_map_range(isl_map_copy(access->relation));
   touched = nt_keep(job, isl_set_intersect_params(touched, isl_set_copy(region->scop->valid_sizes)));
-  return is_subset(touched, nt_variable_elements(job, access->variable)) && nt_has_all_lines(region, uses);
+  return is_subset(touched, nt_existing_elements(region->scop, access->variable)) && nt_has_all_lines(region, uses);
 }
 
 // Whether the statement has just one step in a line.

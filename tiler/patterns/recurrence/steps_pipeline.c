@@ -99,11 +99,19 @@ static bool waits_for_announcements(const nt_steps *region, const nt_conflict *c
   return waits;
 }
 
+// A block copies whole columns.
+static bool has_whole_columns(const nt_scop *scop, const nt_variable *array) {
+  isl_set *existing = nt_existing_elements(scop, array);
+  isl_set *all = isl_set_copy(nt_variable_elements(scop->job, (nt_variable *)array));
+  all = nt_keep(scop->job, isl_set_intersect_params(all, isl_set_copy(nt_sizes_with_points(scop->job, existing))));
+  return isl_set_is_subset(all, existing) == isl_bool_true;
+}
+
 // The subscript that runs along the column which every write touches, or -1.
 static int column_dimension(const nt_steps *region, nt_statements statements, const nt_variable *array) {
   for (int dimension = 0; dimension < 2 && array->extents.count == 2 && !nt_variables_hold(region->privates, array);
        dimension++) {
-    bool fits = nt_statements_write(statements, array);
+    bool fits = nt_statements_write(statements, array) && has_whole_columns(region->scop, array);
     NT_EACH (nt_statement *const, statement, statements)
       NT_EACH (nt_access *const, access, (*statement)->accesses)
         if (fits && (*access)->variable == array) {
