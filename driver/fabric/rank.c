@@ -17,7 +17,7 @@
 
 // A sample at 400 Gb/s then lasts over a millisecond.
 enum { LEAST_ROOM_BYTES = 64 << 20 };
-enum { POLLS_BETWEEN_CLOCKS = 256 };
+enum { POLLS_BETWEEN_CLOCKS = 16 };
 
 static const int64_t default_bytes[NM_TRANSPORT_COUNT] = {[NM_MPI] = 1 << 20, [NM_NCCL] = 1 << 28};
 

@@ -16,7 +16,8 @@ static int open_first(nm_backend_id id, nm_device *device) {
 
 static bool is_wanted(const char *pattern, const nm_benchmark *benchmark, const nm_variant *variant,
                       const nm_device_info *gpu) {
-  return variant->role != NM_PEER && nm_pattern_matches(pattern, benchmark->name, variant->name) &&
+  return variant->role != NM_PEER && !variant->open_library &&
+         nm_pattern_matches(pattern, benchmark->name, variant->name) &&
          !(variant->unavailable && variant->unavailable(gpu));
 }
 

@@ -55,6 +55,11 @@ expect_exit 1 "$nestmark" check "$runs" --limits "$scratch/limits.csv"
 says 'SLOW: over MPI its rank 1 has a latency of .* above the max'
 says 'SLOW: net.allreduce over MPI at bytes=256 is .* below the min of .*, 1000000$'
 
+# Smaller messages do not undo that.
+"$mpiexec" -n 2 "$nestmark" fabric --transport mpi --size 8 --out "$runs" >"$scratch/out" 2>"$scratch/err" || fail "the retest failed"
+expect_exit 1 "$nestmark" check "$runs" --limits "$scratch/limits.csv"
+says 'SLOW: net.allreduce over MPI at bytes=256'
+
 launch 1 "$nestmark" && fail "one rank passed"
 says 'only one rank'
 

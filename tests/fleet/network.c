@@ -148,6 +148,14 @@ static void noise_neither_hides_a_cut_nor_makes_one(void **state) {
   }
 }
 
+// Only the two rounds that load one edge to the full cannot be told from a thin uplink there.
+static void a_passing_disturbance_is_no_cut(void **state) {
+  (void)state;
+  static const int rounds[][2] = {{5, 5}, {3, 3}, {1, 5}, {0, 9}, {2, 8}, {4, 6}, {3, 8}};
+  for (int r = 0; r < NM_LENGTH(rounds); r++)
+    assert_string_equal(JUDGE(16, 1, .slow_rounds = 1U << rounds[r][0] | 1U << rounds[r][1]), "");
+}
+
 static void a_sound_network_raises_nothing(void **state) {
   (void)state;
   for (int seed = 0; seed < 10; seed++)
@@ -171,6 +179,7 @@ int main(void) {
                                      cmocka_unit_test(a_slow_port_is_named_alone),
                                      cmocka_unit_test(a_thin_uplink_is_a_cut_and_no_host),
                                      cmocka_unit_test(noise_neither_hides_a_cut_nor_makes_one),
+                                     cmocka_unit_test(a_passing_disturbance_is_no_cut),
                                      cmocka_unit_test(a_sound_network_raises_nothing),
                                      cmocka_unit_test(a_retest_decides_for_its_hosts)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,7 +25,8 @@ static int leaf_of(const network_model *model, int host) {
 }
 
 static traffic count_traffic(nm_pool *pool, const network_model *model, int round) {
-  const traffic made = {nm_pool_allocate(pool, model->hosts, sizeof(int)), nm_pool_allocate(pool, model->hosts, sizeof(int)),
+  const traffic made = {nm_pool_allocate(pool, model->hosts, sizeof(int)),
+                        nm_pool_allocate(pool, model->hosts, sizeof(int)),
                         nm_pool_allocate(pool, model->hosts, sizeof(int))};
   nm_pair_hosts(model->hosts, round, made.partner);
   for (int host = 0; host < model->hosts; host++)
@@ -55,10 +56,12 @@ static double pair_rate(const network_model *model, const traffic *load, int hos
   const int other = load->partner[host];
   const int first = leaf_of(model, host < other ? host : other);
   const int second = leaf_of(model, host < other ? other : host);
-  const double ports = fmin(port_rate(model, host * model->rails + rail), port_rate(model, other * model->rails + rail));
+  const double ports =
+      fmin(port_rate(model, host * model->rails + rail), port_rate(model, other * model->rails + rail));
   if (first == second)
     return ports;
-  return fmin(ports, fmin(uplink_rate(model, first) / load->leaving[first], uplink_rate(model, second) / load->entering[second]));
+  return fmin(ports, fmin(uplink_rate(model, first) / load->leaving[first],
+                          uplink_rate(model, second) / load->entering[second]));
 }
 
 static void require(int status, const nm_error *error) {
@@ -76,7 +79,8 @@ static void add_row(const network_model *model, nm_record_file *file, nm_fabric_
   row.calls = 1;
   row.sample_count = NM_FABRIC_SAMPLES;
   for (int s = 0; s < row.sample_count; s++)
-    row.samples[s] = (LATENCY_SECONDS / (row.exchange == NM_PING_PONG ? 1 : 64) + (double)row.bytes / rate / 1e9) / share;
+    row.samples[s] =
+        (LATENCY_SECONDS / (row.exchange == NM_PING_PONG ? 1 : 64) + (double)row.bytes / rate / 1e9) / share;
   require(nm_record_file_add(file, nm_fabric_row_line("mpi", "Model CPU", "cpu", &row), &error), &error);
 }
 
@@ -90,7 +94,9 @@ static void add_pair_rows(const network_model *model, nm_record_file *file, cons
       add_row(model, file,
               (nm_fabric_row){kind, .round = round, .peer = other * model->rails + rank % model->rails,
                               .bytes = round ? in_rounds : bytes},
-              pair_rate(model, load, host, rank % model->rails), nm_random_bits(model->seed, rank));
+              pair_rate(model, load, host, rank % model->rails) *
+                  (round && model->slow_rounds >> (round - 1) & 1 ? 0.6 : 1),
+              nm_random_bits(model->seed, rank));
   }
 }
 

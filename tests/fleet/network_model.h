@@ -9,9 +9,10 @@ enum { MOST_FAULTS = 8 };
 typedef struct network_model {
   int hosts, rails;
   double port_rate;
-  int leaf_hosts;      // that share a switch, whose uplinks carry what all their ports can; 0: all
-  bool is_interleaved; // neighbours lie on different switches
-  double noise;        // each stream loses up to this share
+  int leaf_hosts;       // that share a switch, whose uplinks carry what all their ports can; 0: all
+  bool is_interleaved;  // neighbours lie on different switches
+  double noise;         // each stream loses up to this share
+  unsigned slow_rounds; // a bit for each round, from 0, in which all streams lose 40%
   uint64_t seed;
   struct {
     int rank;     // host * rails + rail

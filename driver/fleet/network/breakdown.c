@@ -4,7 +4,15 @@
 #include <signal.h>
 
 // In rising order of how surely it marks the rank itself.
-typedef enum { NO_EVIDENCE, FAILED_WHILE_WAITING, HEARD_NOBODY, LEFT_NO_END, CERTAIN, EVIDENCE_COUNT } evidence;
+typedef enum {
+  NO_EVIDENCE,
+  FAILED_WHILE_WAITING,
+  HEARD_NOBODY,
+  LEFT_NO_END,
+  HUNG_WHILE_WAITING,
+  CERTAIN,
+  EVIDENCE_COUNT
+} evidence;
 
 typedef struct symptom {
   evidence weight;
@@ -37,7 +45,8 @@ static symptom diagnose(nm_pool *pool, const nm_record *record) {
   if (stop_is(record, "frozen", "true"))
     return (symptom){CERTAIN, NM_GRADE_TIMEOUT, "its process was stopped, or its host froze"};
   if (stop_is(record, "cause", "timeout") && !stop_is(record, "activity", "blocked"))
-    return (symptom){CERTAIN, NM_GRADE_TIMEOUT, "it hung, and the other ranks waited for it"};
+    return (symptom){stop_is(record, "activity", "own-work") ? CERTAIN : HUNG_WHILE_WAITING, NM_GRADE_TIMEOUT,
+                     "it hung, and the other ranks waited for it"};
   if (stop_is(record, "cause", "died") || stop_is(record, "cause", "error"))
     return diagnose_failure(record);
   if (stop_is(record, "answered", "0") && !stop_is(record, "asked", "0"))

@@ -1,6 +1,6 @@
 // A thin uplink slows the streams that cross it together, and no others. Runs of neighbours and clustering propose
-// groups of hosts. A group's edge is thin if the most that ever crossed it is well below what its ports twice asked of
-// it. Of all the proposals, the one whose thin edges predict the streams' rates best is reported.
+// groups of hosts. A group's edge is thin if the most that ever crossed it is well below what its ports asked of it in
+// two rounds. Of all the proposals, the one whose thin edges predict the streams' rates best is reported.
 #include "driver/fleet/hostlist.h"
 #include "driver/fleet/network/clusters.h"
 #include "driver/fleet/network/network.h"
@@ -8,7 +8,10 @@
 
 #include <string.h>
 
-static const double THIN_SHARE = 0.8;
+// Some scattered group has all the pairs of any two rounds across its edge. So that two rounds which were slow by
+// chance make no cut, such a group must be thinner than one that lies in a run or two.
+static const double THIN_SHARE = 0.8, SCATTERED_THIN_SHARE = 0.55;
+enum { MOST_ENDS = 4 };
 
 // So that no cut is fitted to noise, each end of a run of its hosts must explain this many times the variance that is
 // left.
@@ -34,8 +37,8 @@ typedef struct cut {
 } cut;
 
 typedef struct partition {
-  int *group, *size;
-  cut *cuts; // by group
+  int *group, *size, *ends; // by host; by group; by group, where its runs of neighbours meet other groups
+  cut *cuts;                // by group
   double error;
 } partition;
 
@@ -74,14 +77,14 @@ static rail describe_rail(nm_pool *pool, const nm_plane *plane, int number) {
   return made;
 }
 
-// `loads` has what went one way across the edge of a group, at each time that streams ran together.
-static cut find_cut(const cut *loads, int count) {
+// `loads` has what went one way across the edge of a group, at the two times in each round that streams ran together.
+static cut find_cut(const cut *loads, int rounds, double thin_share) {
   cut most = {0};
-  for (int l = 0; l < count; l++)
+  for (int l = 0; l < 2 * rounds; l++)
     most = (cut){fmax(most.carried, loads[l].carried), fmax(most.asked, loads[l].asked)};
   int shortfalls = 0;
-  for (int l = 0; l < count; l++)
-    shortfalls += most.carried < THIN_SHARE * loads[l].asked;
+  for (int l = 0; l < 2 * rounds; l += 2)
+    shortfalls += most.carried < thin_share * fmax(loads[l].asked, loads[l + 1].asked);
   return shortfalls >= 2 ? most : (cut){0};
 }
 
@@ -129,7 +132,9 @@ static void find_cuts(const rail *on, partition *of, bool is_outwards, double us
       *load = (cut){load->carried + next->rate, load->asked + usual * next->demand};
   }
   for (int group = 0; group < on->pairs.hosts; group++) {
-    found[group] = of->size[group] && group != rest ? find_cut(&loads[group * times], (int)times) : (cut){0};
+    if (of->size[group] && group != rest)
+      found[group] = find_cut(&loads[group * times], on->pairs.rounds,
+                              of->ends[group] > MOST_ENDS ? SCATTERED_THIN_SHARE : THIN_SHARE);
     of->cuts[group] = of->cuts[group].asked > 0 ? of->cuts[group] : found[group];
   }
   for (int s = 0; s < on->stream_count; s++) {
@@ -144,8 +149,13 @@ static void find_cuts(const rail *on, partition *of, bool is_outwards, double us
 
 // Sets the sizes, the cuts, and the error of the rates that they predict.
 static void evaluate(const rail *on, partition *of) {
-  for (int host = 0; host < on->pairs.hosts; host++)
+  for (int host = 0; host < on->pairs.hosts; host++) {
     of->size[of->group[host]]++;
+    if (host == 0 || of->group[host - 1] == of->group[host])
+      continue;
+    of->ends[of->group[host - 1]]++;
+    of->ends[of->group[host]]++;
+  }
   const double usual = usual_share(on, of);
   double *expected = nm_allocate(on->stream_count, sizeof *expected);
   for (int s = 0; s < on->stream_count; s++)
@@ -157,11 +167,8 @@ static void evaluate(const rail *on, partition *of) {
     of->error += miss * miss;
   }
   int ends = 0;
-  for (int host = 1; host < on->pairs.hosts; host++) {
-    const int before = of->group[host - 1];
-    const int after = of->group[host];
-    ends += before != after && (of->cuts[before].asked > 0 || of->cuts[after].asked > 0);
-  }
+  for (int group = 0; group < on->pairs.hosts; group++)
+    ends += of->cuts[group].asked > 0 ? of->ends[group] : 0;
   of->error *= 1 + VARIANCES_PER_END * ends / on->stream_count;
   free(expected);
 }
@@ -171,7 +178,7 @@ static void try_partition(nm_pool *pool, const rail *on, int length, int slow_co
   const int hosts = on->pairs.hosts;
   const int blocks = (hosts + length - 1) / length;
   partition tried = {nm_pool_allocate(pool, hosts, sizeof(int)), nm_pool_allocate(pool, hosts, sizeof(int)),
-                     .cuts = nm_pool_allocate(pool, hosts, sizeof(cut))};
+                     nm_pool_allocate(pool, hosts, sizeof(int)), .cuts = nm_pool_allocate(pool, hosts, sizeof(cut))};
   for (int host = 0; host < hosts; host++)
     tried.group[host] = (int)((int64_t)host * blocks / hosts);
   if (slow_cost)

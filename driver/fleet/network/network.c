@@ -14,11 +14,13 @@ static const char *host_of(const review *all, const nm_rank *rank) {
   return nm_short_host(&all->fleet->pool, rank->record->host);
 }
 
+// Smaller messages could hide a slow port.
 static bool has_transports_of(const nm_network_test *later, const nm_network_test *test) {
   int found = 0;
   for (int p = 0; p < test->plane_count; p++)
     for (int other = 0; other < later->plane_count; other++)
-      found += nm_text_equal(test->planes[p].transport, later->planes[other].transport);
+      found += nm_text_equal(test->planes[p].transport, later->planes[other].transport) &&
+               later->planes[other].flow_bytes >= test->planes[p].flow_bytes;
   return found == test->plane_count;
 }
 
@@ -118,6 +120,14 @@ static void judge_launch(nm_fleet *fleet, nm_network_test *test, bool *limit_is_
     nm_find(fleet, &test->findings, NM_GRADE_INCOMPLETE, NULL, "the network test validated nothing");
 }
 
+// A limit that matches only what has been retested since has judged nothing.
+static bool decides_for_any(const review *all, const nm_network_test *test) {
+  NM_EACH (const nm_rank, rank, test->launch->ranks, test->launch->count)
+    if (!was_retested(all, test, host_of(all, rank), NULL))
+      return true;
+  return false;
+}
+
 static void find_omissions(const review *all, const bool *limit_is_used) {
   nm_fleet *fleet = all->fleet;
   const nm_criteria *criteria = fleet->criteria;
@@ -145,7 +155,8 @@ static void keep_findings(nm_fleet *fleet, const nm_network_test *test) {
 void nm_judge_network(nm_fleet *fleet) {
   const nm_launches launches = nm_find_launches(&fleet->pool, fleet->records);
   const nm_limits *limits = fleet->criteria->limits;
-  bool *limit_is_used = nm_pool_allocate(&fleet->pool, limits ? limits->network_count : 0, sizeof(bool));
+  const int limit_count = limits ? limits->network_count : 0;
+  bool *limit_is_used = nm_pool_allocate(&fleet->pool, limit_count, sizeof(bool));
   review all = {.fleet = fleet};
   fleet->network_test_count = launches.count;
   fleet->network_tests = nm_pool_allocate(&fleet->pool, launches.count, sizeof *fleet->network_tests);
@@ -154,9 +165,13 @@ void nm_judge_network(nm_fleet *fleet) {
   NM_EACH (const nm_node, node, fleet->nodes, launches.count ? fleet->node_count : 0)
     nm_groups_add(&all.nodes, node, "%s", nm_short_host(&fleet->pool, node->host));
   for (int t = launches.count - 1; t >= 0; t--) {
-    judge_launch(fleet, &fleet->network_tests[t], limit_is_used);
-    publish(&all, &fleet->network_tests[t]);
-    keep_findings(fleet, &fleet->network_tests[t]);
+    nm_network_test *test = &fleet->network_tests[t];
+    bool *is_matched = nm_pool_allocate(&fleet->pool, limit_count, sizeof(bool));
+    judge_launch(fleet, test, is_matched);
+    for (int l = 0; l < limit_count; l++)
+      limit_is_used[l] |= is_matched[l] && decides_for_any(&all, test);
+    publish(&all, test);
+    keep_findings(fleet, test);
   }
   find_omissions(&all, limit_is_used);
   nm_groups_free(&all.nodes);

@@ -46,6 +46,7 @@ static void add_round_row(nm_plane *plane, int own, const nm_record_row *row) {
   plane->rounds = row->round > plane->rounds ? row->round : plane->rounds;
   if (!is_one_way)
     return;
+  plane->flow_bytes = row->work[NM_UNIT_BYTES];
   plane->flows = nm_grow(plane->flows, plane->flow_count, sizeof *plane->flows);
   plane->flows[plane->flow_count++] = (nm_flow){own, other, row->round, nm_network_value(row)};
 }

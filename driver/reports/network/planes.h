@@ -28,9 +28,10 @@ typedef struct nm_network_point {
 typedef struct nm_plane {
   const nm_launch *launch;
   const char *transport;
-  nm_port_figures *ports; // by place among the launch's ranks
-  nm_flow *flows;
+  nm_port_figures *ports;   // by place among the launch's ranks
   nm_network_point *points; // by test and size
+  nm_flow *flows;
+  double flow_bytes; // of their messages
   int flow_count, point_count, rounds;
 } nm_plane;
 
