@@ -105,13 +105,10 @@ static double usual_share(const rail *on, const partition *of) {
 
 // The group whose edge is only the other side of the smaller groups' edges, or -1.
 static int find_the_rest(int hosts, const partition *of) {
-  int groups = 0;
-  int largest = 0;
-  for (int group = 0; group < hosts; group++) {
-    groups += of->size[group] > 0;
-    largest = of->size[group] > of->size[largest] ? group : largest;
-  }
-  return groups == 2 || 2 * of->size[largest] > hosts ? largest : -1;
+  for (int group = 0; group < hosts; group++)
+    if (2 * of->size[group] >= hosts)
+      return group;
+  return -1;
 }
 
 // In a round the earlier host of each pair sends first, and then the later.
