@@ -139,7 +139,7 @@ static void pass(nt_parser *p, nt_symbol *parameter, nt_operand argument) {
   if (nt_is_pointer_variable(parameter))
     nt_move_pointer(p, parameter, argument);
   else if (parameter->type->kind == NT_C_STRUCT)
-    nt_fail(p->job, argument.position, "a struct cannot be passed by value: pass its address, or its members");
+    nt_assign_struct(p, nt_named(p, parameter, argument.position), argument);
   else
     nt_add(p, nt_syntax_assignment(p->job, nt_expr_of(p->job, nt_variable_of(p, parameter), argument.position),
                                    nt_number_of(p, argument)));

@@ -120,12 +120,30 @@ static nt_operand combine(nt_parser *p, const char *symbol, nt_position position
   return nt_number_operand(binary);
 }
 
+static void assign(nt_parser *p, nt_operand target, const nt_token *symbol, nt_operand value);
+
+void nt_assign_struct(nt_parser *p, nt_operand target, nt_operand value) {
+  if (!value.type || value.type->kind != NT_C_STRUCT || value.type->members != target.type->members)
+    nt_fail(p->job, value.position, "only a struct of the same type can be assigned to a struct");
+  nt_enter(&p->at);
+  for (int i = 0; i < target.type->members->count && !p->job->failed; i++) {
+    const nt_token name = {target.type->members->at[i]->name, .position = target.position};
+    assign(p, nt_member(p, target, &name, false), &(nt_token){"=", .position = target.position},
+           nt_member(p, value, &name, false));
+  }
+  nt_leave(&p->at);
+}
+
 static void assign(nt_parser *p, nt_operand target, const nt_token *symbol, nt_operand value) {
   const bool compound = !nt_token_is(symbol, "=");
   if (compound)
     value = combine(p, nt_duplicate(p->job, symbol->text, strlen(symbol->text) - 1), symbol->position, target, value);
   if (target.pointer && !target.is_address_of_pointer && p->block) {
     nt_move_pointer(p, target.pointer, value);
+    return;
+  }
+  if (target.type && target.type->kind == NT_C_STRUCT) {
+    nt_assign_struct(p, target, value);
     return;
   }
   nt_expr *element = nt_number_of(p, target);

@@ -93,6 +93,9 @@ nt_operand nt_number_operand(nt_expr *number);
 // Fails unless it is a number.
 nt_expr *nt_number_of(nt_parser *p, nt_operand operand);
 
+// Member by member.
+void nt_assign_struct(nt_parser *p, nt_operand target, nt_operand value);
+
 // Adds a statement to the current block.
 void nt_add(nt_parser *p, nt_syntax *statement);
 

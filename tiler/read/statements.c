@@ -22,8 +22,10 @@ static void parse_local(nt_parser *p, nt_symbol *symbol) {
   if (nt_accept(c, "=")) {
     if (nt_token_is(nt_peek(c, 0), "{"))
       nt_parse_elements(p, variable);
+    else if (symbol->type->kind == NT_C_STRUCT)
+      nt_assign_struct(p, nt_named(p, symbol, position), nt_parse_operand(p));
     else if (variable->dimensions.count)
-      nt_fail(p->job, position, "'%s' cannot be set as a whole: assign each of its elements or members", symbol->name);
+      nt_fail(p->job, position, "'%s' cannot be set as a whole: assign each of its elements", symbol->name);
     else
       nt_add(p, nt_syntax_assignment(p->job, nt_expr_of(p->job, variable, position), nt_parse_number(p)));
   }

@@ -37,7 +37,8 @@ double norm(size_t n, const complex_number *z) {
   for (size_t i = 0; i < n; i++) {
     if (z[i].re < 0)
       continue;
-    sum += z[i].re * z[i].re + z[i].im * z[i].im;
+    const complex_number own = z[i];
+    sum += own.re * own.re + own.im * own.im;
   }
 #pragma endscop
   return sum;
