@@ -10,7 +10,7 @@ NM_INLINE size_t nm_scratch_piece(int64_t length, size_t element_bytes) {
 }
 
 // The next piece of scratch memory.
-static inline void *nm_scratch_take(char **cursor, int64_t length, size_t element_bytes) {
+NM_INLINE void *nm_scratch_take(char **cursor, int64_t length, size_t element_bytes) {
   void *piece = *cursor;
   if (length > 0) // or there may be no scratch memory to point into
     *cursor += nm_scratch_piece(length, element_bytes);

@@ -208,8 +208,10 @@ static isl_schedule *add_assignment(const site *at, const nt_syntax *assignment)
   if (!at->guard)
     return add_statement(at, assignment, value, false);
   const nt_variable *variable = assignment->target->variable;
-  const bool is_private = !variable->dimensions.count && (is_read_only_after(at, assignment) ||
-                                                          nt_each_block_sets_its_own(&at->scop->function, variable));
+  const bool is_fresh = variable->role == NT_TEMPORARY && variable->declared_depth == at->depth;
+  const bool is_private = variable->dimensions.count ? is_fresh && is_read_only_after(at, assignment)
+                                                     : is_read_only_after(at, assignment) ||
+                                                           nt_each_block_sets_its_own(&at->scop->function, variable);
   return add_guarded(at, assignment, is_private);
 }
 
