@@ -112,6 +112,8 @@ static void near_misses_are_declined(void **state) {
   expect(STEPS "{" SWEEP "if (t > 2) " BACK "}", "same box");
   expect(STEPS INSIDE "A[i][j] += C[i - 1][j];", "neighbours");
   expect(STEPS "{" SWEEP INSIDE "s += B[i][j];" INSIDE "A[i][j] = B[i][j] / s; }", "reads 's'");
+  expect(STEPS "{" SWEEP BACK INSIDE "C[0][0] += A[i][j]; }", NULL);
+  expect(STEPS "{" SWEEP BACK INSIDE "C[0][i % 2] += A[i][j]; }", "neither a grid");
   expect(STEPS "{" SWEEP INSIDE "{ s += B[i][j]; A[i][j] = s; } }", "within a sweep");
   expect(STEPS "{" SWEEP INSIDE "{ s += B[i][j]; s *= A[i][j]; }" BACK "} C[0][0] = s;", "within a sweep");
 }

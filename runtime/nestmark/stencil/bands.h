@@ -58,16 +58,14 @@ static inline int64_t nm_whole_groups(int64_t rows) {
   return nm_ceil_div(rows, NM_ROWS_TOGETHER) * NM_ROWS_TOGETHER;
 }
 
-// From one sweep to the next a block stays in a cache. Long rows count for more than the first cache does, except where
-// vectors are as long as its lines, so that most loads straddle two. A band is as tall as keeps what a block slides
-// over near the core.
+// From one sweep to the next a block stays in a cache. Long rows count for more than the first cache does. A band is as
+// tall as keeps what a block slides over near the core.
 static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stencil *stencil, nm_bands *bands) {
-  enum { LONG_ROW = 2048, SHORT_ROW = 256, FEW_ROWS = 4, MANY_ROWS = 16, PLANES = 4, ROW_SLIDE = 32, PLANE_SLIDE = 8 };
+  enum { LONG_ROW = 2048, FEW_ROWS = 4, MANY_ROWS = 16, PLANES = 4, ROW_SLIDE = 32, PLANE_SLIDE = 8 };
   enum { MOST_ROWS = 12 }; // of a plane's block
   const int64_t near = nm_max(1, nm_level1_bytes(env) / stencil->point_bytes);
   const int64_t far = nm_max(1, nm_level2_bytes(env) / 4 / stencil->point_bytes);
   const int64_t long_row = nm_min(nm_min(LONG_ROW, far), nm_max(1, nm_bands_extent(bands, NM_X)));
-  const int64_t short_row = nm_max(SHORT_ROW, near / 3 / FEW_ROWS);
   int64_t slide = ROW_SLIDE, slope = stencil->slope.end[NM_Z];
   if (nm_bands_extent(bands, NM_Y) > 1) {
     nm_bands_set_block(bands, nm_whole_groups(PLANES),
@@ -78,8 +76,6 @@ static inline void nm_bands_choose_blocks(const nm_tile_env *env, const nm_stenc
     nm_bands_set_block(bands, 1, 1, nm_ceil_div(near, 2));
     slide = near / 8;
     slope = stencil->slope.end[NM_X];
-  } else if (NM_VECTOR_BYTES == 64) {
-    nm_bands_set_block(bands, nm_max(FEW_ROWS, near / short_row - FEW_ROWS), 1, short_row);
   } else {
     nm_bands_set_block(bands, nm_whole_groups(nm_min(nm_max(FEW_ROWS, 2 * far / long_row), MOST_ROWS)), 1, long_row);
   }

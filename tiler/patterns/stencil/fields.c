@@ -120,7 +120,7 @@ static int find_field(nt_lowering *lowering, const nt_field *wanted) {
       return -1;
   }
   nt_field field = *wanted;
-  field.name = siblings ? nt_format(job, "%s_part%d", field.array->name, siblings) : field.array->name;
+  field.name = siblings ? nt_format(job, "%d_%s", siblings, field.array->name) : field.array->name;
   NT_PUSH(job, stencil->fields, field);
   return stencil->fields.count - 1;
 }

@@ -262,7 +262,7 @@ static void declare_areas(const nt_tile_writer *w, nt_code *body) {
     const nt_sweep *sweep = &w->stencil->sweeps.at[s];
     NT_ADD_LINE(job, body, "const nm_area nm_area%d = nm_tile.%s(%s);", s, sweep->place->thin ? "boundary" : "bulk",
                 sweep->place->region);
-    if (nt_sweep_has_edges(sweep))
+    if (nt_sweep_has_edges(sweep) && !sweep->place->thin)
       NT_ADD_LINE(job, body, "nm_tile.bulk(%s);", nt_sweep_text_of_interior(w->stencil, sweep));
   }
   nt_code_add(job, body, nt_code_constant(job, "const nm_area", "nm_own", "nm_tile.own_area(nm_tile.own)"));

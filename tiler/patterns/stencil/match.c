@@ -26,9 +26,12 @@ static const char *unroll(nt_lowering *lowering) {
 // How the statement combines a term of each point into an element that is no grid's. Its operator may be none.
 static nt_update total_of(const nt_lowering *lowering, const nt_statement *statement) {
   const nt_storage *storage = nt_storage_of(lowering, statement->write->variable);
-  return storage && storage->kind == NT_OTHER && !storage->axes && long_loops_of(lowering, statement)
-             ? nt_update_of(lowering->job, statement, statement->write)
-             : (nt_update){0};
+  const nt_loops loops = nt_levels_left(&lowering->unrolling, statement);
+  bool is_one_element = storage && storage->kind == NT_OTHER && !storage->axes && loops;
+  for (int level = 0; is_one_element && level < statement->depth; level++)
+    is_one_element = !(loops >> level & 1) ||
+                     isl_pw_multi_aff_involves_dims(statement->write->index, isl_dim_in, level, 1) == isl_bool_false;
+  return is_one_element ? nt_update_of(lowering->job, statement, statement->write) : (nt_update){0};
 }
 
 static const char *check_writes(nt_lowering *lowering) {

@@ -58,12 +58,23 @@ static bool splits_rows(const nt_stencil *stencil) {
   return false;
 }
 
+// On the CPU, a scalar that several sweeps read may get an element for each point.
+static bool has_too_many_scalars(const nt_stencil *stencil) {
+  int scalar_bytes = 0, array_bytes = 0;
+  NT_EACH (const nt_field, field, stencil->fields)
+    if (field->written || field->loaded)
+      *(field->is_scalar ? &scalar_bytes : &array_bytes) += field->array->type->bytes;
+  return scalar_bytes > NT_SMALL_FACTOR * array_bytes;
+}
+
 // Where a halo would take up most of a tile, shorter pipelines are faster.
 static const char *check_gain(const nt_stencil *stencil, nt_target target) {
   const double least_yield = 0.55;
   const bool has_stages = reads_written_neighbours(stencil);
   if (!has_stages && (stencil->iterated || !shares_reads(stencil)))
     return "no statement reads the neighbours of what another writes";
+  if (target != NT_CUDA && has_too_many_scalars(stencil))
+    return "its scalars would need too much scratch memory";
   if (target != NT_CUDA)
     return !stencil->iterated && splits_rows(stencil) ? "a CPU's vectors would have to skip elements" : NULL;
   const nt_tile_shape shape = nt_choose_tile_shape(stencil);

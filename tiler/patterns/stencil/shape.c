@@ -131,7 +131,7 @@ static void set_costs(const nt_stencil *stencil, nt_tile_shape *shape) {
       hypot(work, NT_GPU_BYTE_COST * bytes * shape->cells[NT_Y] * shape->cells[NT_X] * yield_of(shape));
   shape->edge_iteration_cost =
       shape->iteration_cost + uniform_guards + NT_GPU_GUARD_COST * guards * shape->cells[NT_Y] * shape->cells[NT_X];
-  shape->group = work * depth <= MAX_UNROLLED_WORK ? depth : 1;
+  shape->group = work * depth <= MAX_UNROLLED_WORK && !shape->planes ? depth : 1;
 }
 
 static int plain_bytes_of(const nt_stencil *stencil, const nt_sweep *sweep) {

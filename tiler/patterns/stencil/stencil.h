@@ -26,7 +26,7 @@ typedef struct nt_subscript {
 // A value at each point: elements of an array, or a scalar that the source sets at each point.
 typedef struct nt_field {
   const nt_variable *array;
-  const char *name; // unique among the fields
+  const char *name; // unique among the fields; it may begin with a digit
   nt_subscript subscripts[NT_MAX_RANK];
   int subscript_count;
   bool is_scalar;
