@@ -28,19 +28,26 @@ template <typename Tile, typename T, int Members> union nm_table {
 template <typename T> struct nm_field_layout {
   T *start;
   int64_t layer_pitch, row_pitch;
+  T *end; // of an array whose last row may be short; otherwise null
+
+  __device__ bool holds(const T *element) const {
+    return !end || element < end;
+  }
 };
 
 // A thread's elements in memory.
 template <typename Tile, typename T, int Stride, int Members, bool Striped> struct nm_cursor {
   static constexpr int slots = Tile::columns * Members, spacing = Stride / Members;
   const Tile &tile;
+  nm_field_layout<T> layout;
   T *first;
   int layer_bytes, row_bytes; // narrow, so that one instruction multiplies and adds them
   nm_area areas[Members];
 
-  __device__ nm_cursor(const Tile &tile_, const nm_field_layout<T> &layout)
-      : tile(tile_), first(layout.start + (tile.z * layout.layer_pitch + tile.y * layout.row_pitch +
-                                           tile.left * Stride + tile.template element<Striped, Members>(0) * spacing)),
+  __device__ nm_cursor(const Tile &tile_, const nm_field_layout<T> &layout_)
+      : tile(tile_), layout(layout_),
+        first(layout.start + (tile.z * layout.layer_pitch + tile.y * layout.row_pitch + tile.left * Stride +
+                              tile.template element<Striped, Members>(0) * spacing)),
         layer_bytes((int)(layout.layer_pitch * sizeof(T))), row_bytes((int)(layout.row_pitch * sizeof(T))) {}
 
   __device__ unsigned cells(int layer, bool inner, bool wanted = true) const {
@@ -58,9 +65,10 @@ template <typename Tile, typename T, int Stride, int Members, bool Striped> stru
     for (int i = 0; i < Tile::rows * slots; i++) {
       const int row = i / slots, slot = i % slots, y = row + tile.template shift<NM_Y>(tile.y + row, inner);
       const int64_t shift = tile.template shift<NM_X>(tile.template cell_x<Striped, Members>(slot), inner);
-      if (chosen >> i & 1)
-        visit(row, slot,
-              (T *)(start + (int64_t)y * row_bytes) + slot * (Striped ? NM_WARP : 1) * spacing + shift * Stride);
+      T *const element =
+          (T *)(start + (int64_t)y * row_bytes) + slot * (Striped ? NM_WARP : 1) * spacing + shift * Stride;
+      if (chosen >> i & 1 && layout.holds(element))
+        visit(row, slot, element);
     }
   }
 };

@@ -22,13 +22,14 @@ struct nm_plane_reader {
   static constexpr int threads = Tile::warps * NM_WARP, share = (length + threads - 1) / threads;
   static_assert(Tile::columns == 1, "a view tells a neighbour from a cell by its column");
   const Tile &tile;
+  nm_field_layout<const T> layout;
   const T *start; // of layer 0
   int layer_bytes, lag;
   int offsets[share]; // of the elements that this thread copies, in bytes; negative for none
   nm_area layers;
 
-  __device__ nm_plane_reader(Tile &tile_, const nm_field_layout<const T> &layout, const nm_region &whole, int lag_)
-      : tile(tile_), start(layout.start + tile_.z * layout.layer_pitch),
+  __device__ nm_plane_reader(Tile &tile_, const nm_field_layout<const T> &layout_, const nm_region &whole, int lag_)
+      : tile(tile_), layout(layout_), start(layout.start + tile_.z * layout.layer_pitch),
         layer_bytes((int)(layout.layer_pitch * sizeof(T))), lag(lag_), layers(tile_.bulk(whole)) {
     layers.mask = ~0u;
 #pragma unroll
@@ -81,7 +82,7 @@ private:
     const bool exists = layers.cells(layer, inner);
 #pragma unroll
     for (int i = 0; i < share; i++) {
-      if (!exists || offsets[i] < 0)
+      if (!exists || offsets[i] < 0 || !layout.holds((const T *)(from + offsets[i])))
         continue;
       if constexpr (sizeof(T) >= 4)
         nm_copy_async<sizeof(T)>(to + i * threads, (const T *)(from + offsets[i]));

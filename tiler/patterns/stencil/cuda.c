@@ -16,6 +16,18 @@ const char *nt_text_of_copy(const nt_tile_writer *w, const nt_variable *array) {
   return nt_format(w->program->job, "nm_%s_copy", array->name);
 }
 
+const char *nt_text_of_end(const nt_tile_writer *w, const nt_variable *array, const char *name) {
+  nt_job *job = w->program->job;
+  isl_set *touched = nt_touched_elements(w->stencil->scop, (nt_variable *)array, false);
+  isl_set *any = nt_sizes_with_points(job, touched);
+  isl_pw_multi_aff *last = nt_keep(job, isl_set_lexmax_pw_multi_aff(isl_set_copy(touched)));
+  nt_variable named = *array;
+  named.name = name;
+  const char *end = nt_format(job, "&%s + 1", nt_text_of_element(job, &named, nt_text_of_point(job, last, any)));
+  const char *exists = nt_text_of_condition(job, any, NULL);
+  return exists ? nt_format(job, "(%s ? %s : %s)", exists, end, name) : end;
+}
+
 static const char *define_tile(const nt_tile_writer *w) {
   nt_program *program = w->program;
   nt_job *job = program->job;
@@ -138,7 +150,9 @@ static nt_code *run_passes(const nt_tile_writer *w) {
       continue;
     const nt_scratch copy = {nt_text_of_copy(w, array), array->type->name, nt_text_of_length(job, array)};
     NT_PUSH(job, w->program->scratch, copy);
-    NT_ADD_LINE(job, code, "NM_TRY(nm_plan.prepare(nm_env, %s, %s, %s));", copy.name, array->name, copy.length);
+    NT_ADD_LINE(job, code, "NM_TRY(nm_plan.prepare(nm_env, %s, %s, %s));", copy.name, array->name,
+                array->is_flat ? nt_format(job, "%s - %s", nt_text_of_end(w, array, array->name), array->name)
+                               : copy.length);
   }
   nt_code_add(job, pass, nt_code_constant(job, "const bool", "nm_back", "nm_plan.reads_copies(nm_number)"));
   nt_code_add(job, pass, nt_code_line(job, nt_stencil_define_pass(w)));

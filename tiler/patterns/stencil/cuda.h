@@ -15,6 +15,9 @@ typedef struct nt_tile_writer {
 // Whether it is the first of its array's fields that are copied.
 bool nt_field_needs_copy(const nt_tile_writer *w, int field);
 
+// Just past the last element that the source touches, in the array or in a copy of it with this name.
+const char *nt_text_of_end(const nt_tile_writer *w, const nt_variable *array, const char *name);
+
 // The name of an array's copy.
 const char *nt_text_of_copy(const nt_tile_writer *w, const nt_variable *array);
 

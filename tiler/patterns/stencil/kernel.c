@@ -115,8 +115,9 @@ static const char *layout_of(const nt_tile_writer *w, int f, const char *role) {
   const char *array = nt_field_is_copied(w->stencil, &w->shape.pipeline, f)
                           ? nt_format(job, "nm_%s_%s", field->array->name, role)
                           : field->array->name;
-  return nt_format(job, "{%s, %s, %s}", nt_field_text_of_start(w->stencil, field, array),
-                   nt_field_text_of_pitch(w->stencil, field, NT_Z), nt_field_text_of_pitch(w->stencil, field, NT_Y));
+  return nt_format(job, "{%s, %s, %s, %s}", nt_field_text_of_start(w->stencil, field, array),
+                   nt_field_text_of_pitch(w->stencil, field, NT_Z), nt_field_text_of_pitch(w->stencil, field, NT_Y),
+                   field->array->is_flat ? nt_text_of_end(w, field->array, array) : "nullptr");
 }
 
 // Of a field that is not carried, nothing need be read where a sweep writes it.

@@ -278,11 +278,12 @@ static nt_code *in_tiles(nt_loop_writer *w, const nt_pipeline *pipeline) {
   return code;
 }
 
-// Tiles that overlap cannot update a field in place.
+// Tiles that overlap cannot update a field in place, nor fill a buffer from an array whose last row may be short.
 static bool tiles_can_overlap(const nt_stencil *stencil, const nt_pipeline *pipeline) {
   for (int f = 0; f < stencil->fields.count; f++) {
     const nt_field *field = &stencil->fields.at[f];
-    if (field->written && !field->local && has_halo(pipeline, f) && (field->carried || !nt_only_writer(stencil, f)))
+    if (field->written && !field->local && has_halo(pipeline, f) &&
+        (field->carried || !nt_only_writer(stencil, f) || (field->loaded && field->array->is_flat)))
       return false;
   }
   return !stencil->iterated && !nt_stencil_is_periodic(stencil);

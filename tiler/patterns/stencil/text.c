@@ -6,7 +6,7 @@
 
 const char *nt_stencil_text_of_region(const nt_stencil *stencil, const char *exists, nt_texts begins, nt_texts ends) {
   const char *bounds[NT_AXES] = {"0, 1", "0, 1", "0, 1"};
-  for (int d = 0; d < stencil->rank; d++)
+  for (int d = 0; d < begins.count; d++)
     bounds[nt_stencil_axis(stencil, d)] = nt_format(stencil->job, "%s, %s", begins.at[d], ends.at[d]);
   return nt_format(stencil->job, "nm_region_of(%s, %s, %s, %s)", exists ? exists : "true", bounds[NT_Z], bounds[NT_Y],
                    bounds[NT_X]);
