@@ -57,6 +57,8 @@ static void each_part_gets_its_pattern(void **state) {
       {UP_TO(r, m) "{" STENCIL(A, B) PRODUCT(A, B, C, n) "}", "for stencil contraction"},
       {STEPS "{" SUM SCALE "}", "for reduction map"},
       {SCALE CHAOS, "map recurrence"},
+      {STEPS UP_TO(r, m) "{ double c = -3;" UP_TO(i, n) "{ c = A[i][0] > 0 ? c + A[i][0] : 0; x[i] = c; } s[0] = c; }",
+       "*recurrence*"},
   };
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
     for (nt_target target = 0; target < NT_TARGET_COUNT; target++) {

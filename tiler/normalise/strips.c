@@ -9,10 +9,12 @@ static bool is_own(const nt_scop *scop, nt_statements statements, const nt_varia
   return nt_statements_write(statements, temporary) && nt_is_local_to(scop, statements, temporary);
 }
 
-// Whether it is a long sum for each iteration of two or more loops, of which a statement combines the innermost's.
+// Whether it is a long sum for each iteration of two or more loops, of which a statement combines the innermost's;
+// and it has no copies for all of them yet.
 static bool is_combined_sum(const nt_scop *scop, nt_statements statements, const nt_variable *temporary) {
   const int depth = temporary->private_depth;
-  if (depth < 2 || temporary->dimensions.count || !is_own(scop, statements, temporary))
+  if (depth < 2 || temporary->dimensions.count || temporary->extents.count == depth ||
+      !is_own(scop, statements, temporary))
     return false;
   const nt_statements users = nt_statements_using(scop->job, statements, temporary);
   bool is_sum = false, is_combined = false;
