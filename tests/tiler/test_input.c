@@ -195,7 +195,7 @@ static const char *word_bytes(int count) {
 }
 
 static const char *function_tokens(int count) {
-  enum { OTHERS = 41 };
+  enum { OTHERS = 39 };
   return in_function(nt_format(&texts, "x[0] = 1;%s", repeated(";", count - OTHERS)));
 }
 

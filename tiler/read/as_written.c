@@ -56,7 +56,7 @@ static nt_syntax *copy_syntax(const copier *c, const nt_syntax *syntax) {
   NT_EACH (nt_syntax *const, child, syntax->children)
     NT_PUSH(c->job, copy->children, copy_syntax(c, *child));
   // A scalar that is assigned once would only name its value, and the array would be read where the name is used.
-  if (copy->kind == NT_ASSIGNMENT && reads_array(copy->value))
+  if (copy->kind == NT_ASSIGNMENT && copy->target->variable && reads_array(copy->value))
     nt_raise(&copy->target->variable->assignments, 2);
   return copy;
 }

@@ -17,7 +17,7 @@ nt_expr *nt_number_of(nt_parser *p, nt_operand operand) {
   if (operand.number)
     return operand.number;
   const nt_symbol *symbol = operand.pointer ? operand.pointer : operand.object;
-  if (!symbol)
+  if (!symbol || !operand.type)
     nt_fail(p->job, operand.position,
             "this has no value: ++, -- and calls of void functions must be statements of their own");
   else if (operand.type->kind == NT_C_STRUCT)
@@ -147,7 +147,7 @@ static void assign(nt_parser *p, nt_operand target, const nt_token *symbol, nt_o
     return;
   }
   nt_expr *element = nt_number_of(p, target);
-  if (!target.object)
+  if (!target.object || !target.type)
     nt_fail(p->job, target.position, "only a variable or an element of an array can be assigned");
   else if (target.type->is_const)
     nt_fail(p->job, target.position, "'%s' is const", target.object->name);

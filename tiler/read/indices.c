@@ -101,7 +101,7 @@ static int previous_step(const nt_syntax *block, int count, const nt_variable *i
   while (found >= 0 && count - found < MAX_DISTANCE && !nt_syntax_mentions(block->children.at[found], index))
     found--;
   const nt_syntax *step = found < 0 ? NULL : block->children.at[found];
-  if (!sets_index(step) || step->target->variable != index)
+  if (!step || !sets_index(step) || step->target->variable != index)
     return -1;
   for (int i = found + 1; i < count; i++)
     if (nt_syntax_assigns_any(block->children.at[i], step->value))

@@ -23,7 +23,8 @@ static void parse_braces(list *l, int rank) {
       nt_fail(l->p->job, nt_peek(c, 0)->position, "a designator is not supported: list the elements in order");
     if (l->strides[rank] && l->next - first == l->strides[rank])
       nt_fail(l->p->job, nt_peek(c, 0)->position, "'%s' has too many initialisers", l->array->source_name);
-    if (nt_token_is(nt_peek(c, 0), "{") && rank < l->array->dimensions.count && l->next % l->strides[rank + 1] == 0) {
+    if (nt_token_is(nt_peek(c, 0), "{") && rank < l->array->dimensions.count && l->strides[rank + 1] &&
+        l->next % l->strides[rank + 1] == 0) {
       parse_braces(l, rank + 1);
     } else {
       nt_expr *value = nt_parse_number(l->p);
@@ -71,8 +72,8 @@ void nt_parse_elements(nt_parser *p, nt_variable *array) {
   for (int d = rank - 1; d >= 0; d--) {
     const nt_expr *dimension = array->dimensions.at[d];
     long length = 0;
-    if (dimension &&
-        (!nt_expr_is_constant(dimension, &length) || length < 1 || length > INT32_MAX / l.strides[d + 1])) {
+    if (!l.strides[d + 1] || (dimension && (!nt_expr_is_constant(dimension, &length) || length < 1 ||
+                                            length > INT32_MAX / l.strides[d + 1]))) {
       nt_fail(job, array->position, "an array with an initialiser needs a constant length: assign its elements");
       return;
     }

@@ -103,7 +103,7 @@ static bool share_a_loop(nt_statements statements, int level) {
 
 static bool peel(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
-  if (!part->loop.body && share_a_loop(statements, 0) && !nt_any_irregular(statements)) {
+  if (!part->loop.body && share_a_loop(statements, 0)) {
     part->loop = nt_peel_loop(offer.scop, statements);
     part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
   }
@@ -204,7 +204,7 @@ static nt_part next_part(nt_offer offer, nt_statements classic, nt_texts objecti
   nt_part unpeeled = {.objections = part.objections};
   if (offer_to(last_patterns, offer, &unpeeled))
     return unpeeled;
-  if (nt_writes_oversized(first) && peel(offer, &part))
+  if (nt_writes_oversized(first) && !nt_any_irregular(first) && peel(offer, &part))
     return part;
   unpeeled.region = (nt_region){.statements = first};
   return unpeeled;
