@@ -55,7 +55,7 @@ static void each_part_gets_its_pattern(void **state) {
       {PRODUCT(C, A, B, n) SUM PRODUCT(A, C, D, n), "contraction reduction contraction"},
       {STEPS "{" PRODUCT(C, A, B, n) PRODUCT(A, C, D, n) "}", "for contraction*"},
       {UP_TO(r, m) "{" STENCIL(A, B) PRODUCT(A, B, C, n) "}", "for stencil contraction"},
-      {STEPS "{" SUM SCALE "}", "for reduction map"},
+      {STEPS "{" INSIDE "s[0] += A[i][j];" INSIDE "A[i][j] *= s[0]; }", "for reduction map"},
       {SCALE CHAOS, "map recurrence"},
       {STEPS UP_TO(r, m) "{ double c = -3;" UP_TO(i, n) "{ c = A[i][0] > 0 ? c + A[i][0] : 0; x[i] = c; } s[0] = c; }",
        "*recurrence*"},
