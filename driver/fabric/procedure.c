@@ -114,7 +114,7 @@ static double take_sample(const procedure *run, test *of, int calls) {
 
 // The fastest pair sets it. The first try also opens the connections.
 static pace find_pace(const procedure *run, test *of) {
-  const int64_t most = nm_min(run->via->most_messages, run->via->room / (of->expected.parts * of->words));
+  const int64_t most = nm_min(run->via->most_messages, run->via->room / nm_max(1, of->expected.parts * of->words));
   int calls = 1;
   for (bool is_first = true;; is_first = false) {
     const double own = take_sample(run, of, calls);
