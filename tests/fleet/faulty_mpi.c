@@ -1,6 +1,6 @@
 // Linked into nestmark-fabric, through MPI's profiling interface. Each rank has a host of its own, n1 and so on.
-//   FAULTY_RANK, FAULT   that rank's messages are "corrupt"; or at its 100th it "dies", "hangs", "freezes", or goes "deaf"
-//                        and dumb
+//   FAULTY_RANK   the rank that goes wrong, from its 100th message on
+//   FAULT         its messages are "corrupt"; it "dies", "hangs" or "freezes"; or it is "deaf", and unheard too
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -25,10 +25,12 @@ __attribute__((constructor)) static void name_host(void) {
 static bool has(const char *fault) {
   const char *rank = getenv("FAULTY_RANK");
   const char *chosen = getenv("FAULT");
-  return rank && chosen && messages >= FIRST_FAULTY_MESSAGE && strtol(rank, NULL, 10) == own_rank && strcmp(chosen, fault) == 0;
+  return rank && chosen && messages >= FIRST_FAULTY_MESSAGE && strtol(rank, NULL, 10) == own_rank &&
+         strcmp(chosen, fault) == 0;
 }
 
-int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
   static uint32_t damaged[LONGEST];
   messages++;
   if (has("dies"))

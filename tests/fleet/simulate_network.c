@@ -1,5 +1,5 @@
-// A benchmark, not a test: `simulate_network FOLDER` writes the records of 4,096 hosts at 400 Gb/s with three slow ports,
-// for `nestmark check` to be timed on, and prints how long one rank would take to measure them.
+// A benchmark, not a test: `simulate_network FOLDER` writes the records of 4,096 hosts at 400 Gb/s with three slow
+// ports, for `nestmark check` to be timed on, and prints how long one rank would take to measure them.
 //
 // That rank runs the real procedure, and really writes and checks its messages. Only the wire is a model.
 #include "tests/fleet/network_model.h"
@@ -107,9 +107,20 @@ static void time_one_rank(void) {
   static const nm_memory_functions memory = {fill, .check = check};
   for (int rank = 0; rank < HOSTS; rank++)
     rank_at[rank] = rank;
-  const nm_team team = {0, HOSTS, 1, 0, 0, rank_at, NM_NO_FAULT, barrier, maximum, gather, swap, now, begin_own_work, report};
-  const nm_transport via = {"mpi", NULL, &memory, nm_allocate(LARGEST_WORDS, sizeof(uint32_t)), nm_allocate(ROOM_WORDS, sizeof(uint32_t)),
-                            LARGEST_WORDS, ROOM_WORDS, NM_MOST_MESSAGES, ping_pong, stream, all_reduce, all_to_all};
+  const nm_team team = {0,       HOSTS,   1,      0,    0,   rank_at,        NM_NO_FAULT,
+                        barrier, maximum, gather, swap, now, begin_own_work, report};
+  const nm_transport via = {"mpi",
+                            NULL,
+                            &memory,
+                            nm_allocate(LARGEST_WORDS, sizeof(uint32_t)),
+                            nm_allocate(ROOM_WORDS, sizeof(uint32_t)),
+                            LARGEST_WORDS,
+                            ROOM_WORDS,
+                            NM_MOST_MESSAGES,
+                            ping_pong,
+                            stream,
+                            all_reduce,
+                            all_to_all};
   nm_fabric_measure(&team, &via);
   const double checking = 1.5 * own_seconds; // it receives two of a round's three streams
   printf("%d rounds: %.1f s on the wire and %.1f s of writing and checking, %.1f s in all\n",

@@ -147,8 +147,10 @@ static int run(const nm_device *device, nm_batch *batch, double *seconds, nm_err
   const bool is_burn = strcmp(call->benchmark->name, "stress.fma") == 0;
   const char *host = getenv("SLURMD_NODENAME"), *slow_host = getenv("STAND_IN_SLOW_HOST");
   const int slow_peer = setting("STAND_IN_SLOW_PEER", -1);
-  const bool is_on_slow_path = slow_peer < 0 || (strcmp(call->benchmark->name, "ceiling.p2p") == 0 && device->info.gpu.peer == slow_peer);
-  const bool is_slow = (has(&device->info, "STAND_IN_SLOW") && is_on_slow_path) || (host && slow_host && strcmp(host, slow_host) == 0);
+  const bool is_on_slow_path =
+      slow_peer < 0 || (strcmp(call->benchmark->name, "ceiling.p2p") == 0 && device->info.gpu.peer == slow_peer);
+  const bool is_slow =
+      (has(&device->info, "STAND_IN_SLOW") && is_on_slow_path) || (host && slow_host && strcmp(host, slow_host) == 0);
   while (has(&device->info, "STAND_IN_HANG"))
     pause();
   if (is_lost_to_fault(device, call))

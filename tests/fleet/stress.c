@@ -51,7 +51,7 @@ static void awkward_sizes_are_right(void **state) {
 
 static void library_tests_are_right(void **state) {
   (void)state;
-  static const char *const names[] = {"stress.gemm.bf16", "stress.gemm.fp16", "stress.gemm.fp8", "stress.gemm.tf32",
+  static const char *const names[] = {"stress.gemm.bf16", "stress.gemm.fp16",  "stress.gemm.fp8", "stress.gemm.tf32",
                                       "ceiling.gemm.fp8", "ceiling.allreduce", "ceiling.latency"};
   static const int64_t sizes[] = {1, 10007, 1200007};
   for (int b = 0; b < NM_LENGTH(names); b++)
@@ -177,6 +177,9 @@ int main(int argc, char **argv) {
     puts(error.text);
     return argc > 1 ? NM_SKIP_CODE : 1;
   }
-  const struct CMUnitTest tests[] = {cmocka_unit_test(awkward_sizes_are_right), cmocka_unit_test(library_tests_are_right), cmocka_unit_test(every_bit_walks_through_every_word), cmocka_unit_test(the_chain_visits_every_line_once), cmocka_unit_test(a_fault_is_traced)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(awkward_sizes_are_right), cmocka_unit_test(library_tests_are_right),
+      cmocka_unit_test(every_bit_walks_through_every_word), cmocka_unit_test(the_chain_visits_every_line_once),
+      cmocka_unit_test(a_fault_is_traced)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
