@@ -45,7 +45,7 @@ static bool can_join(const nt_loop_writer *w, const nt_sweep *a, const nt_sweep 
 static int count_joined(const nt_loop_writer *w, int first, nt_texts positions) {
   const nt_sweep *sweeps = w->stencil->sweeps.at;
   int end = first + 1;
-  for (; end < w->stencil->sweeps.count && strcmp(positions.at[first], positions.at[end]) == 0; end++)
+  for (; end < positions.count && strcmp(positions.at[first], positions.at[end]) == 0; end++)
     for (int s = first; s < end; s++)
       if (!can_join(w, &sweeps[s], &sweeps[end]))
         return end - first;
@@ -71,7 +71,7 @@ static nt_texts declare_sweeps(nt_loop_writer *w, const nt_slope *slopes, nt_tex
   nt_define_closure(w);
   NT_ADD_LINE(job, code, "const %s nm_variables = {%s};", w->closure, nt_join(job, w->names, ", "));
   NT_ADD_LINE(job, code, "const nm_sweep nm_sweeps[] = {");
-  for (int s = 0, count, next_fusion = 0; s < stencil->sweeps.count; s += count) {
+  for (int s = 0, count, next_fusion = 0; s < positions.count; s += count) {
     count = count_joined(w, s, positions);
     NT_PUSH(job, kept, positions.at[s]);
     const nt_sweep sweep = joined_sweep(stencil, s, count);
