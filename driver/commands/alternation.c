@@ -155,10 +155,10 @@ static turn first_turn(const session *run) {
   return all;
 }
 
-// A backend's rows share a turn, unless sizes were named, which not all of them may have. Builds that cannot alternate
-// their samples get one benchmark at a time, so that the CPU changes little between their runs.
+// At the quick sizes a backend's rows share a turn. Any other size must be named, since it can depend on the devices.
+// Builds that cannot alternate their samples get one benchmark at a time, so that the CPU changes little between them.
 static bool shares_turn(const session *run, const nm_record_row *row) {
-  return run->of->sizes.count == 0 && (run->comparison->takes_turns || !nm_device_is_cpu(row->device_id));
+  return run->of->has_quick_sizes && (run->comparison->takes_turns || !nm_device_is_cpu(row->device_id));
 }
 
 static turn turn_for(const session *run, const nm_group *changes, nm_pool *pool) {

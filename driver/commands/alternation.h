@@ -9,6 +9,7 @@ typedef struct nm_alternation {
   const char *program[NM_SIDES];
   nm_strings options; // for every `nestmark run`
   nm_strings sizes;
+  bool has_quick_sizes;         // one for each benchmark, whatever devices take part
   const char *device;           // or NULL
   double budget;                // seconds
   const char *folder;           // where the records are kept; NULL: nowhere

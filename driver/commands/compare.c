@@ -77,6 +77,7 @@ static nm_exit_code compare_programs(const nm_arguments *arguments, nm_compariso
       .program = {arguments->operands.item[NM_OLD], arguments->operands.item[NM_NEW]},
       .options = {options, arguments->option[THREADS].count ? 4 : 2},
       .sizes = arguments->option[SIZE],
+      .has_quick_sizes = arguments->option[SIZE].count == 0 && nm_text_equal(options[1], nm_profile_names[NM_QUICK]),
       .device = nm_argument(arguments, DEVICE, NULL),
       .folder = nm_argument(arguments, OUT, NULL),
   };
