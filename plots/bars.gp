@@ -25,7 +25,7 @@ set grid xtics linestyle 100
 
 origin = logarithmic ? 1 : 0
 text(place) = strcol(2) eq place ? $1 : NaN
-plot data index 0 using 3:1:(origin):3:($1 - $2/2):($1 + $2/2):(colour($6)) \
+plot data index 0 using (origin):1:(origin):($3 < low ? low : $3):($1 - $2/2):($1 + $2/2):(colour($6)) \
        with boxxyerror fillstyle solid noborder linecolor rgb variable, \
      data index 0 using (origin):($1 - $2/2 - 0.9):(0):($2 + 1.8) with vectors nohead linewidth 0.4 linecolor rgb '#555555', \
      data index 0 using 4:1:($5 - $4):(0) with vectors nohead linewidth 0.7 linecolor rgb '#000000', \

@@ -13,6 +13,9 @@
 enum { MOST_LINES = 72, LONGEST_LABEL = 32 };
 static const double line_height = 8, thin_bar = 3.6, heading_height = 11;
 
+// The axis ends here, lest one thread of a GPU squeeze all other bars together.
+static const double least_speedup = 0.06;
+
 typedef struct bar {
   nm_estimate value;
   int style;
@@ -81,7 +84,7 @@ static void end_chart(chart *to, bool is_logarithmic) {
   to->frame.area_height += 2;
   nm_sketch_number(&to->sketch, "logarithmic", is_logarithmic);
   nm_sketch_range(&to->sketch, "",
-                  is_logarithmic ? (nm_range){to->range.low / 1.1, to->range.high * 1.1}
+                  is_logarithmic ? (nm_range){fmax(least_speedup, to->range.low / 1.1), to->range.high * 1.1}
                                  : (nm_range){0, to->range.high * 1.02});
   nm_sketch_end(&to->sketch, &to->frame, nm_embedded_bars_gp);
 }
@@ -260,7 +263,9 @@ static void add_shares(chart *to, const nm_group *shares, int platform_count) {
     is_above |= nm_result_is_above_ceiling(one->result);
     nm_run_range_include(&to->sketch.runs, one->result);
   }
-  const char *figure = platform_count == 1 ? nm_show_result_share(&to->sketch.pool, one->result) : is_above ? "!" : "";
+  const char *figure = platform_count == 1 ? nm_show_result_share(&to->sketch.pool, one->result)
+                       : is_above          ? ">105%!"
+                                           : "";
   add_line(to, one->result->row->benchmark, figure, bars, platform_count);
 }
 
