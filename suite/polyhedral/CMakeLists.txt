@@ -55,8 +55,9 @@ add_subdirectory(peers)
 add_custom_target(nm_poly_openmp_code DEPENDS ${openmp_code} ${descriptors})
 # A descriptor's rounding analysis must round as the reference does. It copies the source's variables, used or not.
 set_source_files_properties(${descriptors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-w;-Wno-psabi")
+# The tiler writes a named value out at each use. Where `sqrt` may set errno, the compiler repeats every call, on one lane.
 nm_add_sources_per_isa(nm_suite_poly nm_suite_poly SOURCES family.c ${openmp_code} ${descriptors} LIBRARIES nm_tile_runtime
-                       OPTIONS -I${CMAKE_CURRENT_BINARY_DIR})
+                       OPTIONS -I${CMAKE_CURRENT_BINARY_DIR} -fno-math-errno)
 foreach(isa ${NM_ISAS})
   add_dependencies(nm_suite_poly_${isa} nm_poly_openmp_code)
 endforeach()
