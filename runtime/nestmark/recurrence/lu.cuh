@@ -13,6 +13,10 @@ enum {
   // a launch factors one panel, and a product brings the rest up to date.
   NM_LU_ONE_LAUNCH = 2560,
   NM_LU_PANEL = 512,
+  // A neighbour on its multiprocessor slows the block that holds the pivots. Where there is little other arithmetic, a
+  // block therefore asks for over half of an H100's shared memory, and runs alone.
+  NM_LU_ALONE_ORDER = 2048,
+  NM_LU_ALONE_BYTES = 120000,
 };
 
 // One factor of a slice: for each pivot, its column of L in the tile's rows, or its row of U in the tile's columns.
@@ -160,8 +164,8 @@ template <nm_lu_form Form, typename T> struct nm_lu_block {
   }
 };
 
-template <nm_lu_form Form, typename T>
-static __global__ void __launch_bounds__(NM_LU_THREADS, 2)
+template <nm_lu_form Form, typename T, int Resident>
+static __global__ void __launch_bounds__(NM_LU_THREADS, Resident)
     nm_lu_kernel(T *matrix, int64_t order, int64_t pitch, nm_counter *relay) {
   __shared__ nm_lu_slice<T> lower, upper;
   const int64_t tiles = nm_ceil_div(order, NM_LU_TILE);
@@ -203,8 +207,10 @@ static const char *nm_lu_factor(const nm_tile_env *env, T *matrix, int64_t order
     const int64_t tiles = nm_ceil_div(order, NM_LU_TILE), left_out = nm_ceil_div(rest, NM_LU_TILE);
     if (tiles > 1) // a lone tile reads no counter
       NM_TRY(nm_relay_reset(env, relay, nm_lu_relay_length(env, order)));
-    NM_TRY(nm_launch(env, nm_lu_kernel<Form, T>, nm_dim(tiles * tiles - left_out * left_out), nm_dim(NM_LU_THREADS),
-                     matrix, order, pitch, relay));
+    const bool alone = env->capability == 90 && (Form == NM_SYMMETRIC || order <= NM_LU_ALONE_ORDER);
+    NM_TRY(nm_launch_shared(env, (alone ? nm_lu_kernel<Form, T, 1> : nm_lu_kernel<Form, T, 2>),
+                            nm_dim(tiles * tiles - left_out * left_out), nm_dim(NM_LU_THREADS),
+                            alone ? NM_LU_ALONE_BYTES : 0, matrix, order, pitch, relay));
     if (!rest)
       return NULL;
     const nm_span beyond = {NM_LU_PANEL, order}, panel = {0, NM_LU_PANEL};

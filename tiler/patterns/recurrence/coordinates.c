@@ -130,7 +130,7 @@ nt_plan *nt_plan_in_turn(nt_job *job, nt_placements placements) {
   return nt_plan_sequence(job, parts);
 }
 
-static isl_multi_id *named(nt_job *job, __isl_take isl_space *space, const char *const *names) {
+isl_multi_id *nt_named_space(nt_job *job, isl_space *space, const char *const *names) {
   isl_id_list *ids = isl_id_list_alloc(job->isl, 0);
   for (int c = 0; c < isl_space_dim(space, isl_dim_set); c++)
     ids = isl_id_list_add(ids, nt_parameter(job, names[c]));
@@ -138,14 +138,14 @@ static isl_multi_id *named(nt_job *job, __isl_take isl_space *space, const char 
 }
 
 isl_set *nt_named_set(nt_job *job, isl_set *points, const char *const *names) {
-  return nt_keep(job, isl_set_bind(isl_set_copy(points), named(job, isl_set_get_space(points), names)));
+  return nt_keep(job, isl_set_bind(isl_set_copy(points), nt_named_space(job, isl_set_get_space(points), names)));
 }
 
 nt_site nt_site_at(nt_program *program, isl_map *coordinates, const char *const *names, isl_set *known,
                    nt_storage storage) {
   nt_job *job = program->job;
-  isl_set *instance =
-      isl_map_bind_range(isl_map_copy(coordinates), named(job, isl_space_range(isl_map_get_space(coordinates)), names));
+  isl_set *instance = isl_map_bind_range(isl_map_copy(coordinates),
+                                         nt_named_space(job, isl_space_range(isl_map_get_space(coordinates)), names));
   return (nt_site){program, nt_keep(job, isl_union_set_from_set(instance)), known, .storage = storage};
 }
 

@@ -64,6 +64,8 @@ nt_plan *nt_plan_along(nt_job *job, nt_placements placements, int coordinate, bo
 // The statements, one after another.
 nt_plan *nt_plan_in_turn(nt_job *job, nt_placements placements);
 
+__isl_give isl_multi_id *nt_named_space(nt_job *job, __isl_take isl_space *space, const char *const *names);
+
 // A set of coordinates, as a condition on their names.
 isl_set *nt_named_set(nt_job *job, isl_set *points, const char *const *names);
 

@@ -145,7 +145,9 @@ static nt_loops carrying_levels(const nt_scop *scop, nt_statements statements) {
 
 static bool seed(nt_offer offer, nt_statements unit, nt_lines *region) {
   const int depth = nt_deepest_statements(offer.scop->job, unit).at[0]->depth;
-  const nt_loops levels = depth >= 2 && nt_least_depth(unit) >= depth - 1 ? carrying_levels(offer.scop, unit) : 0;
+  if (depth < 2 || nt_least_depth(unit) < depth - 1)
+    return false;
+  const nt_loops levels = carrying_levels(offer.scop, unit);
   *region = (nt_lines){offer.scop, .rank = depth - 1};
   return __builtin_popcount(levels) == 1 && has_recurrence(offer, unit, depth, __builtin_ctz(levels)) &&
          join(region, unit, __builtin_ctz(levels));

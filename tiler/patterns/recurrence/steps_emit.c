@@ -94,10 +94,7 @@ static nt_code *phase_statements(const writer *w, isl_set *known) {
 static isl_set *points_at(const writer *w, isl_set *points) {
   const int rank = w->step->rank;
   isl_map *by_step = isl_map_move_dims(isl_map_from_range(isl_set_copy(points)), isl_dim_in, 0, isl_dim_out, 0, rank);
-  isl_id_list *ids = isl_id_list_alloc(w->job->isl, rank);
-  for (int c = 0; c < rank; c++)
-    ids = isl_id_list_add(ids, nt_parameter(w->job, w->names[c]));
-  isl_multi_id *step = isl_multi_id_from_id_list(isl_space_domain(isl_map_get_space(by_step)), ids);
+  isl_multi_id *step = nt_named_space(w->job, isl_space_domain(isl_map_get_space(by_step)), w->names);
   return nt_keep(w->job, isl_map_bind_domain(by_step, step));
 }
 

@@ -6,7 +6,7 @@ enum { COLUMN, PIVOT, MOST_STATEMENTS = 48 };
 
 nt_step_kind nt_step_kind_of(const nt_steps *region, const nt_statement *statement) {
   nt_step_kind kind = NT_START;
-  while (!nt_placement_of(region->steps[kind].statements, statement))
+  while (kind < NT_FINISH && !nt_placement_of(region->steps[kind].statements, statement))
     kind++;
   return kind;
 }
@@ -193,37 +193,37 @@ static nt_order order_of(const nt_steps *region) {
   return order;
 }
 
-const char *nt_match_pipeline(nt_offer offer, nt_region *result) {
+const char *nt_match_pipeline(nt_offer offer, nt_region *region) {
   nt_job *job = offer.scop->job;
   const nt_statements statements = offer.components.at[0];
   const nt_statement *deepest = nt_deepest_statements(job, statements).at[0];
-  nt_steps *region = NT_NEW(job, nt_steps, .scop = offer.scop);
+  nt_steps *pipeline = NT_NEW(job, nt_steps, .scop = offer.scop);
   if (offer.options->target != NT_CUDA || offer.options->launches_each_step || deepest->depth != 3 ||
       deepest->long_loops != nt_outer_loops(3) || statements.count > MOST_STATEMENTS ||
-      !place_all(region, statements, deepest))
+      !place_all(pipeline, statements, deepest))
     return "";
   NT_EACH (nt_variable *const, temporary, offer.scop->temporaries)
     if ((*temporary)->private_depth > 0 && (*temporary)->dimensions.count <= 1 &&
         nt_statements_write(statements, *temporary) && nt_is_local_to(offer.scop, statements, *temporary) &&
-        !nt_variables_hold(region->locals, *temporary))
-      NT_PUSH(job, region->privates, *temporary);
+        !nt_variables_hold(pipeline->locals, *temporary))
+      NT_PUSH(job, pipeline->privates, *temporary);
   bool reduces = false;
-  NT_EACH (const nt_step_phase, phase, region->steps[NT_UPDATE].phases)
+  NT_EACH (const nt_step_phase, phase, pipeline->steps[NT_UPDATE].phases)
     reduces |= phase->totals.count > 0;
   NT_EACH (nt_statement *const, statement, statements)
     NT_EACH (nt_access *const, access, (*statement)->accesses)
-      reduces &= nt_variables_hold(region->privates, (*access)->variable)
-                     ? nt_placed_subscripts(job, placement_of(region, *statement), *access) != NULL
+      reduces &= nt_variables_hold(pipeline->privates, (*access)->variable)
+                     ? nt_placed_subscripts(job, placement_of(pipeline, *statement), *access) != NULL
                      : !(*access)->variable->oversized;
   if (!reduces)
     return "";
   const nt_conflicts conflicts = nt_conflicts_among(offer.scop, statements);
   NT_EACH (const nt_conflict *const, conflict, conflicts)
-    if (!waits_for_announcements(region, *conflict))
+    if (!waits_for_announcements(pipeline, *conflict))
       return nt_format(job, "an update uses a part of %s that belongs to an unfinished column",
                        (*conflict)->access[0]->variable->source_name);
-  find_column_arrays(region, statements);
-  post_resident(region);
-  *result = (nt_region){"recurrence", statements, order_of(region), region};
+  find_column_arrays(pipeline, statements);
+  post_resident(pipeline);
+  *region = (nt_region){"recurrence", statements, order_of(pipeline), pipeline};
   return NULL;
 }

@@ -76,15 +76,16 @@ static nt_expr *with_divisors(writer *w, const nt_expr *expr, const nt_leaves *l
   copy->operands = (nt_exprs){0};
   NT_EACH (nt_expr *const, operand, expr->operands)
     NT_PUSH(job, copy->operands, with_divisors(w, *operand, leaves, is_lazy || nt_expr_is_lazy(expr)));
-  if (is_lazy || expr->kind != NT_BINARY || strcmp(expr->text, "/") != 0 || !expr->type->floating ||
-      !is_fixed(w, expr->operands.at[1]))
+  if (is_lazy || expr->kind != NT_BINARY || !copy->operands.count || strcmp(expr->text, "/") != 0 ||
+      !expr->type->floating || !is_fixed(w, expr->operands.at[1]))
     return copy;
   const char *field = nt_format(job, "divisor%d", w->operands.count);
   NT_PUSH(job, w->operands, nt_format(job, "nm_divisor<%s> %s;", expr->type->name, field));
   NT_ADD_LINE(job, w->prepare, "nm_ready.%s.set(%s);", field, nt_text_of_expr(job, expr->operands.at[1], leaves));
   copy->kind = NT_CALL;
   copy->text = nt_format(job, "nm_ready.%s.divide", field);
-  copy->operands.at[1] = NT_NEW(job, nt_expr, .kind = NT_NUMBER, .text = "nm_speculates");
+  copy->operands.count = 1;
+  NT_PUSH(job, copy->operands, NT_NEW(job, nt_expr, .kind = NT_NUMBER, .text = "nm_speculates"));
   return copy;
 }
 

@@ -107,7 +107,7 @@ static bool place_by_finish(nt_substitution *s, nt_statements statements, int le
       return false;
   }
   isl_multi_aff *row = finish_touching(s, s->update.statement->write), *pivot = finish_touching(s, s->solved);
-  if (!row || !pivot)
+  if (!row || !pivot || !s->finish.count)
     return false;
   isl_aff *coordinates[] = {isl_multi_aff_get_at(row, 0), isl_multi_aff_get_at(pivot, 0),
                             s->has_systems ? isl_multi_aff_get_at(row, 1) : NULL};

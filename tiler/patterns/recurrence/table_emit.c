@@ -175,7 +175,10 @@ static nt_code *cell_code(const writer *w) {
 
 static void add_total_methods(writer *w, nt_instance *instance) {
   nt_job *job = w->job;
-  const nt_terms *terms = w->loops.at[0];
+  const nt_table_part *first = w->table->parts.at;
+  while (!first->terms)
+    first++;
+  const nt_terms *terms = first->terms;
   const char *identity = nt_identity_text(job, &terms->total),
              *combined = nt_combined_text(job, &terms->total, "nm_part", "nm_other");
   nt_code *start = nt_code_block(job, false);
@@ -252,8 +255,7 @@ static void write_table(nt_program *program, const nt_region *region) {
                             : nt_format(job, "%s_fill(nm_env, %s, %s);", name, value, shape);
   nt_program_include(program, on_gpu ? "recurrence/table.cuh" : "recurrence/table_openmp.h");
   nt_program_add_unless_empty(program, table->cells, nt_code_line(job, call));
-  nt_program_note(program, "a table in waves of tiles; a tile takes its %s over finished tiles as one product",
-                  nt_operator_name(w.loops.at[0]->total.op));
+  nt_program_note(program, "a table in waves of tiles; a tile takes its terms from finished tiles as one product");
 }
 
 const nt_pattern nt_table_pattern = {"table", nt_match_table, write_table};
