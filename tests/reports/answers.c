@@ -27,9 +27,10 @@ static void the_reshuffle_has_a_winner_only_beyond_the_intervals(void **state) {
                      {"reshuffle", "soa", .seconds = 2.02},
                      {"reshuffle", "aos-tuned", "tuned", .seconds = 1.6},
                      {"reshuffle", "soa-tuned", "tuned", .seconds = 0.1, .flag = "disturbed"}};
-  assert_string_equal(answers_to(rows, NM_LENGTH(rows)),
-                      "Reshuffle at 1000: AoS (aos-tuned) wins, by 1.25× over SoA (split2); the best classic mapping is "
-                      "SoA (split2), 4.0× over independent, with no difference from soa.");
+  assert_string_equal(
+      answers_to(rows, NM_LENGTH(rows)),
+      "Reshuffle at 1000: AoS (aos-tuned) wins, by 1.25× over SoA (split2); the best classic mapping is "
+      "SoA (split2), 4.0× over independent, with no difference from soa.");
   rows[3].spread = 0.3;
   assert_has(answers_to(rows, NM_LENGTH(rows)), "no difference between AoS (aos-tuned) and SoA (split2)");
 }
@@ -79,7 +80,8 @@ static const char *normality(const nm_published_ceiling *published, double share
 static void a_device_is_set_beside_the_published_one_of_its_model(void **state) {
   (void)state;
   const nm_published_ceiling *steady = nm_published_ceilings;
-  while (steady->kind && !(nm_text_equal(steady->benchmark, "ceiling.read") && steady->rate.high < 1.02 * steady->rate.low))
+  while (steady->kind &&
+         !(nm_text_equal(steady->benchmark, "ceiling.read") && steady->rate.high < 1.02 * steady->rate.low))
     steady++;
   assert_non_null(steady->kind);
   assert_has(normality(steady, 0.97), "This device is normal: 97% to 97%");
@@ -100,13 +102,15 @@ static void a_run_prints_all_that_fits_and_a_missing_peer_once(void **state) {
   (void)state;
   static const char *const gpus[] = {NULL, "a", "b", "c", "d", "e", "f", "g", "h"};
   enum { KERNELS = 60, CEILINGS = 16 };
-  fake_row *rows = nm_pool_allocate(&scratch, (size_t)NM_LENGTH(gpus) * (3 * KERNELS + CEILINGS), sizeof *rows), *next = rows;
+  fake_row *rows = nm_pool_allocate(&scratch, (size_t)NM_LENGTH(gpus) * (3 * KERNELS + CEILINGS), sizeof *rows),
+           *next = rows;
   for (int g = 0; g < NM_LENGTH(gpus); g++) {
     for (int k = 0; k < KERNELS; k++) {
       const char *name = nm_pool_format(&scratch, "poly.k%d", k);
       *next++ = (fake_row){name, "plain", .gpu = gpus[g], .seconds = 2};
       *next++ = (fake_row){name, "tiled", .gpu = gpus[g]};
-      *next++ = (fake_row){name, "openblas", "peer", .gpu = gpus[g], .status = "skipped", .reason = "libopenblas.so.0: No such file"};
+      *next++ = (fake_row){name,           "openblas",          "peer",
+                           .gpu = gpus[g], .status = "skipped", .reason = "libopenblas.so.0: No such file"};
     }
     for (int c = 0; c < CEILINGS; c++)
       *next++ = (fake_row){nm_pool_format(&scratch, "ceiling.c%d", c), .gpu = gpus[g]};

@@ -123,10 +123,12 @@ static void a_row_is_judged_by_its_own_runs_whatever_the_others_do(void **state)
   for (int run = 0; run < 6; run++) {
     fake_row rows[20];
     for (int i = 0; i < NM_LENGTH(rows); i++)
-      rows[i] = (fake_row){.size = nm_pool_format(&scratch, "n=%d", i), .seconds = exp(0.4 * normal_variate()), .spread = 0.9};
+      rows[i] = (fake_row){
+          .size = nm_pool_format(&scratch, "n=%d", i), .seconds = exp(0.4 * normal_variate()), .spread = 0.9};
     rows[0] = (fake_row){.variant = "slowed", .seconds = (run < 3 ? 2.9e-6 : 25e-6) * (1 + 0.2 * (run % 3))};
     rows[1] = (fake_row){.variant = "steady", .seconds = 1 + 0.002 * (run % 3)};
-    write_record(nm_pool_format(&scratch, "%s/%d.jsonl", run < 3 ? "old" : "new", run), (fake_run){0}, rows, NM_LENGTH(rows));
+    write_record(nm_pool_format(&scratch, "%s/%d.jsonl", run < 3 ? "old" : "new", run), (fake_run){0}, rows,
+                 NM_LENGTH(rows));
   }
   assert_int_equal(compare("old", "new"), NM_EXIT_FAILED);
   assert_int_equal(count_of(NM_CHANGE_SLOWER), 1);
@@ -150,7 +152,8 @@ static nm_exit_code compare_turns(int turns, double factor) {
       fake_row rows[] = {{.variant = "a", .seconds = side ? factor : 1}, {.variant = "b", .seconds = 1}};
       for (int i = 0; i < NM_LENGTH(rows); i++)
         rows[i].seconds *= speed * exp(0.03 * normal_variate());
-      write_record(nm_pool_format(&scratch, "%d/%d/" NM_TURN_FILE, folders, side, turn), (fake_run){0}, rows, NM_LENGTH(rows));
+      write_record(nm_pool_format(&scratch, "%d/%d/" NM_TURN_FILE, folders, side, turn), (fake_run){0}, rows,
+                   NM_LENGTH(rows));
     }
   }
   return compare(nm_pool_format(&scratch, "%d/0", folders), nm_pool_format(&scratch, "%d/1", folders));
@@ -270,8 +273,11 @@ int main(void) {
                                      in_folder(a_short_row_needs_other_rows_or_runs_to_confirm_a_small_slowdown),
                                      in_folder(a_disturbed_run_proves_no_slowdown),
                                      in_folder(a_row_is_judged_by_its_own_runs_whatever_the_others_do),
-in_folder(every_time_doubled_is_slower_on_a_noisy_cpu), in_folder(pairs_decide_through_drift), in_folder(looking_after_every_pair_keeps_the_error_rates),
-in_folder(a_brief_comparison_fits_a_screen_and_junit_has_every_row), in_folder(a_speed_up_passes),
+                                     in_folder(every_time_doubled_is_slower_on_a_noisy_cpu),
+                                     in_folder(pairs_decide_through_drift),
+                                     in_folder(looking_after_every_pair_keeps_the_error_rates),
+                                     in_folder(a_brief_comparison_fits_a_screen_and_junit_has_every_row),
+                                     in_folder(a_speed_up_passes),
                                      in_folder(rows_without_figures_never_pass_by_omission),
                                      in_folder(each_gpu_is_compared_with_itself_or_its_replacement),
                                      in_folder(the_provenance_shows_what_differs_and_nothing_else)};

@@ -62,16 +62,18 @@ static json_t *row_line(const fake_run *run, const fake_row *row) {
   json_t *ceilings = json_array();
   for (int i = 0; i < 2 && row->ceilings[i]; i++)
     json_array_append_new(ceilings, json_pack("{ssss}", "benchmark", row->ceilings[i], "size", size));
-  json_t *line = json_pack("{ss ss ss ss ss ss ss ss ss* ss ss* ss sf sf sf ss* so s[s*] so}", "type", "row",
-                           "benchmark", benchmark, "variant", or_else(row->variant, "plain"), "role", role, "backend",
-                           backend, "device", or_else(run->model, row->gpu ? "NVIDIA G1" : "C1"), "device_id",
-                           or_else(row->gpu, or_else(row->numa, "cpu")), "size", size, "params", row->params, "status",
-                           or_else(row->status, "pass"), "reason", row->status ? or_else(row->reason, "element 7 differs") : NULL, "unit",
-                           or_else(row->unit, "GB/s"), "bytes", bytes, "flops", row->flops, "footprint_bytes", bytes,
-                           "baseline", strstr(benchmark, "ceiling.") ? NULL : "plain", "ceilings", ceilings, "flags",
-                           row->flag, "samples_s", samples_of(row));
+  json_t *line = json_pack(
+      "{ss ss ss ss ss ss ss ss ss* ss ss* ss sf sf sf ss* so s[s*] so}", "type", "row", "benchmark", benchmark,
+      "variant", or_else(row->variant, "plain"), "role", role, "backend", backend, "device",
+      or_else(run->model, row->gpu ? "NVIDIA G1" : "C1"), "device_id", or_else(row->gpu, or_else(row->numa, "cpu")),
+      "size", size, "params", row->params, "status", or_else(row->status, "pass"), "reason",
+      row->status ? or_else(row->reason, "element 7 differs") : NULL, "unit", or_else(row->unit, "GB/s"), "bytes",
+      bytes, "flops", row->flops, "footprint_bytes", bytes, "baseline", strstr(benchmark, "ceiling.") ? NULL : "plain",
+      "ceilings", ceilings, "flags", row->flag, "samples_s", samples_of(row));
   if (row->ceiling_seconds > 0)
-    json_object_set_new(line, "ceiling_in_turn", json_pack("{ss sf so}", "benchmark", row->ceilings[0], "work", 1e9, "samples_s", samples_of(&(fake_row){.seconds = row->ceiling_seconds})));
+    json_object_set_new(line, "ceiling_in_turn",
+                        json_pack("{ss sf so}", "benchmark", row->ceilings[0], "work", 1e9, "samples_s",
+                                  samples_of(&(fake_row){.seconds = row->ceiling_seconds})));
   if (row->gpu)
     json_object_update_new(line, json_pack("{sf s{si s[iii] s[iii] si}}", "transfer_s", 0.5, "launch", "kernels", 1,
                                            "grid", 32, 1, 1, "block", 128, 1, 1, "registers", 17));
@@ -80,11 +82,12 @@ static json_t *row_line(const fake_run *run, const fake_row *row) {
 
 const char *record_text(fake_run run, const fake_row *rows, int count) {
   FILE *out = capture();
-  write_line(out, json_pack("{ss si ss ss ss ss* s[ss] s{ss si s[{si si si}]} s[{ss si ss}] si}", "type", "run", "format",
-                            1, "id", or_else(run.id, "1"), "host", or_else(run.host, "node1"), "started",
-                            "2027-01-02T08:00:00Z", "inject", run.inject, "command", "nestmark", "run", "cpu", "model",
-                            or_else(run.model, "C1"), "threads", 4, "caches", "level", 2, "bytes", 1 << 20, "count", 4,
-                            "gpus", "id", "a", "index", 0, "driver", or_else(run.driver, "580"), "planned_rows", count));
+  write_line(out,
+             json_pack("{ss si ss ss ss ss* s[ss] s{ss si s[{si si si}]} s[{ss si ss}] si}", "type", "run", "format", 1,
+                       "id", or_else(run.id, "1"), "host", or_else(run.host, "node1"), "started",
+                       "2027-01-02T08:00:00Z", "inject", run.inject, "command", "nestmark", "run", "cpu", "model",
+                       or_else(run.model, "C1"), "threads", 4, "caches", "level", 2, "bytes", 1 << 20, "count", 4,
+                       "gpus", "id", "a", "index", 0, "driver", or_else(run.driver, "580"), "planned_rows", count));
   for (int i = 0; i < count; i++)
     write_line(out, row_line(&run, &rows[i]));
   write_line(out, json_pack("{ss si si}", "type", "end", "rows", count, "exit_code", 0));

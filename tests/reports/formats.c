@@ -22,7 +22,8 @@ static const char *written(const char *path, const nm_document_format *format) {
   const nm_verdict verdict = nm_judge_records(&scratch, report->set);
   FILE *out = capture();
   if (format)
-    nm_compose_page(&(nm_document){out, format}, &(nm_contents){.report = report, .verdict = &verdict, .detail = NM_DETAIL_FULL});
+    nm_compose_page(&(nm_document){out, format},
+                    &(nm_contents){.report = report, .verdict = &verdict, .detail = NM_DETAIL_FULL});
   else
     nm_write_csv(out, report);
   return captured(out);

@@ -146,7 +146,9 @@ static void a_file_that_cannot_be_written_is_an_error(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {in_folder(every_kind_is_drawn_in_every_format), in_folder(names_stay_text), in_folder(a_roofline_has_the_tables_ceilings_apart_and_plain_ticks),
+  const struct CMUnitTest tests[] = {in_folder(every_kind_is_drawn_in_every_format),
+                                     in_folder(names_stay_text),
+                                     in_folder(a_roofline_has_the_tables_ceilings_apart_and_plain_ticks),
                                      in_folder(a_run_ends_with_the_verdict_and_the_paths),
                                      in_folder(a_run_succeeds_without_a_working_gnuplot),
                                      in_folder(a_file_that_cannot_be_written_is_an_error)};

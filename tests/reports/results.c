@@ -81,7 +81,8 @@ static void a_share_is_of_the_ceiling_that_was_sampled_in_turn(void **state) {
   for (int run = 1; run <= 3; run++)
     write_record(nm_pool_format(&scratch, "all/%d.jsonl", run), (fake_run){0},
                  (fake_row[]){{.seconds = run, .ceilings = {"ceiling.copy"}, .ceiling_seconds = 0.9 * run},
-                              {.benchmark = "ceiling.copy", .seconds = 2.8}}, 2);
+                              {.benchmark = "ceiling.copy", .seconds = 2.8}},
+                 2);
   const nm_result *result = report_on("all", (nm_selection){0})->machines->results;
   assert_near(result->of_ceiling.median, 0.9);
   assert_near(result->of_ceiling.high, 0.9);
@@ -96,7 +97,8 @@ static void a_share_that_no_ceiling_explains_is_marked_or_absent_and_in_no_mean(
   write_record("r.jsonl", (fake_run){0}, bodies, NM_LENGTH(bodies));
   const nm_report *report = report_on("r.jsonl", (nm_selection){0});
   FILE *out = capture();
-  nm_compose_screen(out, &(nm_contents){report, &(nm_verdict){.word = "", .summary = ""}, .detail = NM_DETAIL_FULL}, false);
+  nm_compose_screen(out, &(nm_contents){report, &(nm_verdict){.word = "", .summary = ""}, .detail = NM_DETAIL_FULL},
+                    false);
   nm_write_csv(out, report);
   const char *text = captured(out);
   assert_has(text, "106.4%! copy  pass, above ceiling");
@@ -116,15 +118,19 @@ static int count_selected(nm_selection selection) {
 
 static void rows_are_selected_by_backend_device_and_size(void **state) {
   (void)state;
-  write_record("r.jsonl", (fake_run){0}, (fake_row[]){{.size = "t=5,n=64"}, {.size = "t=64,n=640"}, {.gpu = "a", .size = "t=5,n=64"}, {.gpu = "b"}}, 4);
+  write_record(
+      "r.jsonl", (fake_run){0},
+      (fake_row[]){{.size = "t=5,n=64"}, {.size = "t=64,n=640"}, {.gpu = "a", .size = "t=5,n=64"}, {.gpu = "b"}}, 4);
   assert_int_equal(count_selected((nm_selection){.backends = (const char *[]){"cuda"}, .backend_count = 1}), 2);
   static const struct {
     const char *device, *size;
     int count;
-  } cases[] = {{"0", NULL, 1}, {"1", NULL, 0}, {"b", NULL, 1}, {"g1", NULL, 2}, {"cpu", NULL, 2}, {NULL, "64", 2},
-               {NULL, "t=64", 1}, {NULL, "n=64,t=5", 2}, {NULL, "n=6", 0}, {"cpu", "64", 1}};
+  } cases[] = {{"0", NULL, 1},  {"1", NULL, 0},    {"b", NULL, 1},        {"g1", NULL, 2},  {"cpu", NULL, 2},
+               {NULL, "64", 2}, {NULL, "t=64", 1}, {NULL, "n=64,t=5", 2}, {NULL, "n=6", 0}, {"cpu", "64", 1}};
   for (int i = 0; i < NM_LENGTH(cases); i++)
-    assert_int_equal(count_selected((nm_selection){.device = cases[i].device, .sizes = &cases[i].size, .size_count = cases[i].size != NULL}), cases[i].count);
+    assert_int_equal(count_selected((nm_selection){
+                         .device = cases[i].device, .sizes = &cases[i].size, .size_count = cases[i].size != NULL}),
+                     cases[i].count);
 }
 
 static void a_gpu_is_compared_with_its_own_baseline(void **state) {
@@ -152,8 +158,9 @@ static void a_selection_keeps_its_baseline_and_catches_typos(void **state) {
   assert_near(machine->topics->cases->results[0]->speedup.median, 4);
   nm_error error;
   assert_int_equal(nm_selection_check(&(nm_selection){.baseline = "openmp/cub"}, load("r.jsonl"), &error), -1);
-  assert_int_equal(nm_selection_check(&(nm_selection){(const char *[]){"for.traid"}, .pattern_count = 1}, load("r.jsonl"), &error),
-                   -1);
+  assert_int_equal(
+      nm_selection_check(&(nm_selection){(const char *[]){"for.traid"}, .pattern_count = 1}, load("r.jsonl"), &error),
+      -1);
   assert_has(error.text, "did you mean 'for.triad'");
 }
 
@@ -257,10 +264,10 @@ int main(void) {
                                      cmocka_unit_test(a_ceilings_reference_has_no_rate),
                                      in_folder(tensor_cores_raise_the_limit_only_where_they_are),
                                      in_folder(a_share_is_of_the_ceiling_that_was_sampled_in_turn),
-in_folder(a_share_that_no_ceiling_explains_is_marked_or_absent_and_in_no_mean),
-in_folder(rows_are_selected_by_backend_device_and_size),
-in_folder(a_gpu_is_compared_with_its_own_baseline),
-  in_folder(no_figure_comes_from_a_wrong_row_or_from_no_work),
+                                     in_folder(a_share_that_no_ceiling_explains_is_marked_or_absent_and_in_no_mean),
+                                     in_folder(rows_are_selected_by_backend_device_and_size),
+                                     in_folder(a_gpu_is_compared_with_its_own_baseline),
+                                     in_folder(no_figure_comes_from_a_wrong_row_or_from_no_work),
                                      in_folder(a_selection_keeps_its_baseline_and_catches_typos),
                                      in_folder(only_like_runs_are_pooled),
                                      in_folder(machines_stand_side_by_side),

@@ -144,7 +144,8 @@ static void assert_plain_code(const char *loops, const char *expected, bool is_t
 static void plain_starts_threads_once_and_deals_equal_rows_statically(void **state) {
   (void)state;
   const char *column_sums = EACH_IJ "C[0][j] += A[i][j];";
-  assert_plain_code(column_sums, "if (parallel : (int64_t)3 * (n - 1) * (n - 2) >= 131072)\n    for (int64_t j_tile", true);
+  assert_plain_code(column_sums, "if (parallel : (int64_t)3 * (n - 1) * (n - 2) >= 131072)\n    for (int64_t j_tile",
+                    true);
   assert_plain_code(EACH_IJ "{ C[0][j] += A[i][j]; B[0][i] += A[i][j]; }", "131072)\n    for (int64_t i_tile", true);
   const char *elimination = "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) for (int j = k + 1; j < n; "
                             "j++) A[i][j] -= A[i][k] * A[k][j];";

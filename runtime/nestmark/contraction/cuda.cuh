@@ -56,8 +56,8 @@ static inline int64_t nm_small_tiles(const nm_product &p) {
   return nm_times(nm_times(nm_ceil_div(p.rows, NM_SMALL_TILE), nm_ceil_div(p.columns, NM_SMALL_TILE)), p.batches);
 }
 
-// Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks; or four, where
-// the sums are so long that adding up the shares costs little.
+// Into how many shares the depth may be cut, so that a small result gives each multiprocessor two blocks; or four,
+// where the sums are so long that adding up the shares costs little.
 static inline int64_t nm_depth_shares(const nm_tile_env *env, const nm_product &p) {
   constexpr int64_t least_share = 64, least_depth = 256, least_shares = 3; // fewer do not repay a second launch
   constexpr int64_t long_depth = 2048;

@@ -118,7 +118,7 @@ static inline void NM_OWN(fill_tile)(NM_INSTANCE with, nm_span rows, nm_span col
         for (int64_t row = nm_max(top, front - across.end + 1); row < nm_min(down.end, front - first + 1); row++)
           if (NM_OWN(nm_has_cell)(&with, row, front - row))
             NM_OWN(fill_cell)
-            (&with, row, front - row, of_patch, own + (row - top) * NM_TABLE_TILE + (front - row - first));
+      (&with, row, front - row, of_patch, own + (row - top) * NM_TABLE_TILE + (front - row - first));
     }
 }
 

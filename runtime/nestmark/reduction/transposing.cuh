@@ -18,7 +18,8 @@ struct nm_tile_place {
 
 // `Items` is 4, 8 or 16.
 template <int Items> struct nm_transposing_tile {
-  static constexpr int length = Items < 8 ? NM_LONGEST_SIDE / 2 : NM_LONGEST_SIDE, lines = Items * NM_TRANSPOSING_THREADS / length;
+  static constexpr int length = Items < 8 ? NM_LONGEST_SIDE / 2 : NM_LONGEST_SIDE,
+                       lines = Items * NM_TRANSPOSING_THREADS / length;
   int64_t plane, first_line, first; // a plane is an iteration of the other loops
 
   static int64_t blocks(int64_t planes, int64_t all_lines, int64_t whole_length) {

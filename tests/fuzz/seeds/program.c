@@ -1,6 +1,8 @@
 // nestmark: column[4 * n]
 enum { HALO = 1 };
-struct pair { double re, im; };
+struct pair {
+  double re, im;
+};
 static int clamp(int i, int n) {
   if (i >= n)
     return n - 1;

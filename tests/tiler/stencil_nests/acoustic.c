@@ -1,7 +1,7 @@
 // Sound in a medium of varying speed: fourth order, single precision, three time levels, a point source and receivers
 // nestmark: quick steps=6,n=150,m=170; c2 0..0.1
-void acoustic(int steps, int n, int m, float u[n][m], float old[n][m], const float c2[n][m],
-              const float wavelet[steps], float traces[steps][m]) {
+void acoustic(int steps, int n, int m, float u[n][m], float old[n][m], const float c2[n][m], const float wavelet[steps],
+              float traces[steps][m]) {
   float next[n][m];
 #pragma scop
   for (int t = 0; t < steps; t++) {
