@@ -1,4 +1,4 @@
-// Tuned schedules for nests in which every loop carries a dependence. docs/tuned-wavefront.md describes them.
+// Tuned schedules for nests in which every loop carries a dependence. docs/patterns.md describes them.
 #pragma once
 
 #include "tiler/patterns/pattern.h"

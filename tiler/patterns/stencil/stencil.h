@@ -10,7 +10,7 @@
 #include "tiler/analysis/reductions.h"
 #include "tiler/emit/program.h"
 
-// docs/tuned-stencil.md states these.
+// docs/patterns.md states these.
 enum { NT_MAX_SWEEPS = 64, NT_MAX_OFFSET = 16, NT_MAX_PERIOD = 4, NT_MAX_COPIES = 400 };
 
 // A grid of three dimensions has all the axes; one of two has Z and X; one of one has X.
