@@ -55,6 +55,8 @@ static void need_variables(inspector *in, const nt_expr *expr) {
 }
 
 static void need(inspector *in, const nt_expr *expr) {
+  if (!expr)
+    return;
   const nt_variable *unknown = unknown_in(in, expr);
   if (unknown)
     nt_fail(in->job, expr->position,

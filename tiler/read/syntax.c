@@ -93,11 +93,8 @@ nt_expr *nt_expr_convert(nt_job *job, nt_expr *expr, const nt_type *type) {
 }
 
 nt_expr *nt_expr_integer(nt_job *job, long value, nt_position position) {
-  nt_expr *number =
-      nt_expr_create(job, (nt_expr){.kind = NT_NUMBER,
-                                    .type = labs(value) > INT_MAX ? nt_type_named("long") : nt_type_named("int"),
-                                    .position = position,
-                                    .text = nt_format(job, "%ld", labs(value))});
+  const nt_type *type = labs(value) > INT_MAX ? nt_type_named("long") : nt_type_named("int");
+  nt_expr *number = NT_NEW(job, nt_expr, NT_NUMBER, type, position, nt_format(job, "%ld", labs(value)), .size = 1);
   if (value >= 0)
     return number;
   nt_expr negated = {.kind = NT_UNARY, .position = position, .text = "-"};
@@ -106,8 +103,7 @@ nt_expr *nt_expr_integer(nt_job *job, long value, nt_position position) {
 }
 
 nt_expr *nt_expr_of(nt_job *job, nt_variable *scalar, nt_position position) {
-  return nt_expr_create(job,
-                        (nt_expr){.kind = NT_VARIABLE, .type = scalar->type, .position = position, .variable = scalar});
+  return NT_NEW(job, nt_expr, NT_VARIABLE, scalar->type, position, .variable = scalar, .size = 1);
 }
 
 nt_expr *nt_expr_binary(nt_job *job, const char *symbol, nt_expr *left, nt_expr *right) {
