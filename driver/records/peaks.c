@@ -16,7 +16,9 @@ enum { STACKED_BUS_BITS = 2048 };
 
 // The shares leave room for the least of each kind: a card with a low power limit holds its highest clock only in
 // light work. docs/fleet.md lists them.
-static const double STACKED_MEMORY_SHARE = 0.8, OTHER_MEMORY_SHARE = 0.6, LINK_SHARE = 0.6;
+static const double STACKED_MEMORY_SHARE = 0.8, OTHER_MEMORY_SHARE = 0.6;
+// A host's memory can hold a sound link to little more; one at half its width or rate cannot reach it.
+static const double LINK_SHARE = 0.5;
 static const double LARGE_CHIP_SHARE = 0.75, SMALL_CHIP_SHARE = 0.45, TENSOR_SHARE = 0.4;
 
 // Operations of one multiprocessor in one cycle, dense. 0: none, or it differs between the cards of that capability.

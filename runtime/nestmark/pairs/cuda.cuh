@@ -141,7 +141,7 @@ template <class Tiling, class T, nm_operand_side Side, bool AlongDepth, int Numb
   }
 
 private:
-  struct alignas(sizeof(T) < 4 ? NM_LINE_GROUP * sizeof(T) : NM_WIDEST_ACCESS) group {
+  struct alignas(sizeof(T) < 4 ? NM_LINE_GROUP * sizeof(T) : size_t{NM_WIDEST_ACCESS}) group {
     T at[NM_LINE_GROUP];
   };
 

@@ -15,7 +15,7 @@ template <typename Tile, typename T, int Members> struct nm_patches {
 };
 
 // A warp's rows of one layer.
-template <typename Tile, typename T, int Members> union nm_table {
+template <typename Tile, typename T, int Members> union nm_warp_rows {
   static constexpr int slots = Tile::columns * Members;
   T element[Tile::rows][NM_WARP * slots];
   // Aligned as far as its size allows, for the widest accesses.
@@ -121,8 +121,8 @@ template <int Field, typename Tile, typename T, int Stride, int Members, bool Ha
   }
 
 private:
-  __device__ nm_table<Tile, T, Members> &table(unsigned iteration) const {
-    __shared__ nm_table<Tile, T, Members> ring[ring_layers][Tile::warps];
+  __device__ nm_warp_rows<Tile, T, Members> &table(unsigned iteration) const {
+    __shared__ nm_warp_rows<Tile, T, Members> ring[ring_layers][Tile::warps];
     return ring[iteration % ring_layers][tile.warp];
   }
 
@@ -167,12 +167,12 @@ template <typename Tile, typename T, int Stride, int Members> struct nm_writer {
 
 private:
   __device__ void deal(nm_slots<Tile, T, Members> &values) const {
-    __shared__ nm_table<Tile, T, Members> tables[Tile::warps];
-    nm_table<Tile, T, Members> &table = tables[tile.warp];
+    __shared__ nm_warp_rows<Tile, T, Members> tables[Tile::warps];
+    nm_warp_rows<Tile, T, Members> &table = tables[tile.warp];
     __syncwarp();
 #pragma unroll
     for (int row = 0; row < Tile::rows; row++) {
-      typename nm_table<Tile, T, Members>::run run;
+      typename nm_warp_rows<Tile, T, Members>::run run;
 #pragma unroll
       for (int slot = 0; slot < slots; slot++)
         run.element[slot] = values(row, slot);
