@@ -83,6 +83,8 @@ as_h100() {
 as_h100 3100 55 790
 check_expecting 0
 says "3 were judged against the GPU's own peak"
+as_h100 3100 37 790 # a sound link on a busy host
+check_expecting 0
 as_h100 2600 27 300
 check_expecting 1
 says 'SLOW: GPU 0 .*ceiling.triad is 2600 GB/s, 78% of its own peak of 3352'
