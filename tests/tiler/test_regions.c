@@ -70,6 +70,15 @@ static void each_part_gets_its_pattern(void **state) {
     }
 }
 
+// A team for each result would read the whole window for it.
+static void a_filter_is_left_to_tiles(void **state) {
+  (void)state;
+  nt_job job;
+  const char *loops = UP_TO(c, n) UP_TO(i, n - m) UP_TO(k, m) "A[c][i] += P[0][k] * B[c][i + k];";
+  assert_null(strstr(compile(&job, loops, NT_CUDA, NT_TUNED).explanation, "a team of threads"));
+  nt_job_end(&job);
+}
+
 static void a_region_names_its_statements_and_line(void **state) {
   (void)state;
   nt_job job;
@@ -218,6 +227,7 @@ static void damaged_partitions_and_orders_fail_the_check(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_part_gets_its_pattern),
+      cmocka_unit_test(a_filter_is_left_to_tiles),
       cmocka_unit_test(a_region_names_its_statements_and_line),
       cmocka_unit_test(only_a_large_serial_part_is_warned_of),
       cmocka_unit_test(plain_sums_are_as_a_person_writes_them),

@@ -88,6 +88,9 @@ nt_accesses nt_reads_of_factors(nt_job *job, nt_factors factors);
 long nt_subscript_step(const nt_access *access, int subscript, int level);
 bool nt_access_is_linear(const nt_access *access);
 
+// Whether a subscript adds the counters of two loops.
+bool nt_access_is_window(const nt_access *access);
+
 // The elements by which one iteration of a loop moves such an access.
 const char *nt_level_stride(nt_job *job, const nt_access *access, int level);
 

@@ -178,3 +178,11 @@ const char *nt_level_stride(nt_job *job, const nt_access *access, int level) {
 nt_loops nt_loops_of_write(const nt_statement *statement) {
   return nt_loops_of_access(statement->write) | nt_outer_loops(statement->write->variable->private_depth);
 }
+
+bool nt_access_is_window(const nt_access *access) {
+  for (int s = 0; nt_access_is_linear(access) && s < access->variable->extents.count; s++)
+    for (int level = 0, moving = 0; level < access->statement->depth; level++)
+      if (nt_subscript_step(access, s, level) && moving++)
+        return true;
+  return false;
+}

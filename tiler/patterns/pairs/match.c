@@ -293,13 +293,10 @@ static const char *match_pairs(nt_offer offer, nt_region *region) {
   return NULL;
 }
 
-// Whether a subscript adds the counters of two loops.
 static bool has_window(const nt_statement *statement) {
   NT_EACH (nt_access *const, access, statement->accesses)
-    for (int s = 0; nt_access_is_linear(*access) && s < (*access)->variable->extents.count; s++)
-      for (int level = 0, moving = 0; level < statement->depth; level++)
-        if (nt_subscript_step(*access, s, level) && moving++)
-          return true;
+    if (nt_access_is_window(*access))
+      return true;
   return false;
 }
 

@@ -1,6 +1,9 @@
 // Chooses a region's rows, and grows it from the first component on offer.
 #include "tiler/analysis/box.h"
+#include "tiler/patterns/contraction/contraction.h"
 #include "tiler/patterns/reduction/reduction.h"
+
+#include <stdlib.h>
 
 enum { MOST_FUSED_STATEMENTS = 32, MOST_UNITS = 48 };
 
@@ -72,11 +75,22 @@ bool nt_rows_lie_side_by_side(const nt_rows *region) {
   return region->rows != 0;
 }
 
+// Whether it is a window along memory that is long beside its step, as a filter's is.
+static bool overlaps(const nt_access *access) {
+  const int last = access->variable->extents.count - 1;
+  int sliding = 0;
+  for (int level = 0; nt_access_is_window(access) && level < access->statement->depth; level++) {
+    const long step = labs(nt_subscript_step(access, last, level));
+    sliding += step && step <= NT_SHORT_LOOP && access->statement->long_loops >> level & 1;
+  }
+  return sliding > 1;
+}
+
 // Whether one access takes a new element at every point. Otherwise `tiled` can reuse the operands in registers.
 static bool streams(const nt_phase *pass, nt_loops levels) {
   NT_EACH (nt_statement *const, statement, pass->statements)
     NT_EACH (nt_access *const, access, (*statement)->accesses) {
-      bool everywhere = (*access)->variable->dimensions.count;
+      bool everywhere = (*access)->variable->dimensions.count && !overlaps(*access);
       for (int level = 0; levels >> level; level++)
         everywhere &= !(levels >> level & 1) || nt_motion_of(*access, level) != NT_STAYS;
       if (everywhere)
