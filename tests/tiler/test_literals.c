@@ -53,7 +53,7 @@ static void the_kernels_keep_their_patterns(void **state) {
   (void)state;
   static const char *const kernels[] = {"2mm",       "atax", "fdtd-2d", "gemm",      "heat-3d",
                                         "jacobi-2d", "lu",   "mvt",     "seidel-2d", "syrk"};
-  static const int sizes[] = {9, 66, 1000003};
+  static const int sizes[] = {19, 66, 1000003}; // a product with sides of up to 16 is a map
   uint64_t seed = 1;
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++) {
     nt_job job;
