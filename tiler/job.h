@@ -9,6 +9,7 @@
 
 #include "backends/error.h"
 
+#include <assert.h>
 #include <isl/aff.h>
 #include <isl/id.h>
 #include <isl/map.h>

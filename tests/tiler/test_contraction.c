@@ -23,7 +23,7 @@ static void load(nest *n, const char *name, int products, double tolerance) {
 }
 
 // Random sizes from 0, teams, and caches so small that the sizes span several slabs and blocks.
-static void check_random_sizes(nest *n, const int *largest, int trials) {
+static void check_random_sizes(nest *n, const int largest[MAX_SIZES], int trials) {
   uint64_t state = 0;
   for (int trial = 0; trial < trials; trial++) {
     int64_t sizes[MAX_SIZES] = {0};
@@ -38,7 +38,7 @@ static void check_random_sizes(nest *n, const int *largest, int trials) {
 }
 
 // It stays loaded.
-static void check_file(nest *n, const char *name, int products, const int *largest, double tolerance) {
+static void check_file(nest *n, const char *name, int products, const int largest[MAX_SIZES], double tolerance) {
   load(n, name, products, tolerance);
   check_random_sizes(n, largest, 40);
 }
@@ -52,7 +52,7 @@ static void check_both(nest *n, int units, const int64_t *sizes) {
 static void gemm(void **state) {
   (void)state;
   nest n;
-  check_file(&n, "reference/polyhedral/gemm.c", 1, (int[]){70, 90, 70}, 1e-13);
+  check_file(&n, "reference/polyhedral/gemm.c", 1, (int[MAX_SIZES]){70, 90, 70}, 1e-13);
   n.env.units = 1;
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){4101, 7, 4}, false); // two slabs of rows
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){5, 4101, 4}, false);
@@ -76,7 +76,7 @@ static void gemm(void **state) {
 static void layouts_and_types(void **state) {
   (void)state;
   nest n;
-  check_file(&n, "tests/tiler/contraction/layouts.c", 3, (int[]){70, 60, 40}, 1e-5);
+  check_file(&n, "tests/tiler/contraction/layouts.c", 3, (int[MAX_SIZES]){70, 60, 40}, 1e-5);
   n.env.units = 1;
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){124, 120, 20}, false);
   nest_unload(&n);
@@ -85,7 +85,7 @@ static void layouts_and_types(void **state) {
 static void triangles(void **state) {
   (void)state;
   nest n;
-  check_file(&n, "tests/tiler/contraction/triangles.c", 4, (int[]){75, 67}, 1e-13);
+  check_file(&n, "tests/tiler/contraction/triangles.c", 4, (int[MAX_SIZES]){75, 67}, 1e-13);
   n.env.units = 3, n.env.cache_bytes[0] = 1024, n.env.cache_bytes[1] = 4096;
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){201, 13}, false); // too large for patches
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){30, 170}, true);
@@ -99,7 +99,7 @@ static void triangles(void **state) {
 static void tensors(void **state) {
   (void)state;
   nest n;
-  check_file(&n, "tests/tiler/contraction/tensors.c", 2, (int[]){5, 21, 37, 19}, 1e-13);
+  check_file(&n, "tests/tiler/contraction/tensors.c", 2, (int[MAX_SIZES]){5, 21, 37, 19}, 1e-13);
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){2, 5, 37, 19}, false);
   n.env.units = 4;
   check_sizes(&n, NT_CUDA, (int64_t[MAX_SIZES]){2, 3, 5, 260}, false); // batches, each with shares of its depth
@@ -135,7 +135,7 @@ static void a_double_factor_makes_the_arithmetic_double(void **state) {
   load(&n, "tests/tiler/contraction/gravity.c", 1, 1e-5);
   assert_non_null(strstr(n.code[NT_OPENMP], "nm_multiply_f64"));
   assert_non_null(strstr(n.code[NT_CUDA], "nm_multiply<double"));
-  check_random_sizes(&n, (int[]){70, 60, 40}, 10);
+  check_random_sizes(&n, (int[MAX_SIZES]){70, 60, 40}, 10);
   check_both(&n, 1, (int64_t[MAX_SIZES]){64, 64, 200});
   nest_unload(&n);
 }
@@ -145,7 +145,7 @@ static void scalars_leave_results_in_the_range_of_the_source(void **state) {
   nest n;
   load(&n, "tests/tiler/contraction/extremes.c", 8, 1e-5);
   n.relative = true;
-  check_random_sizes(&n, (int[]){30, 40, 20}, 10);
+  check_random_sizes(&n, (int[MAX_SIZES]){30, 40, 20}, 10);
   check_both(&n, 1, (int64_t[MAX_SIZES]){50, 50, 9});   // whole tiles
   check_both(&n, 4, (int64_t[MAX_SIZES]){16, 17, 300}); // the depth is shared
   check_both(&n, 1, (int64_t[MAX_SIZES]){2, 1030, 3});  // thin
@@ -175,7 +175,7 @@ static void a_triangle_keeps_results_from_nan_and_infinity(void **state) {
   nest n;
   load(&n, "tests/tiler/contraction/masked.c", 2, 1e-5);
   n.plant = plant_nan_and_infinity;
-  check_random_sizes(&n, (int[]){45, 37}, 20);
+  check_random_sizes(&n, (int[MAX_SIZES]){45, 37}, 20);
   check_both(&n, 1, (int64_t[MAX_SIZES]){120, 100}); // large tiles
   check_both(&n, 3, (int64_t[MAX_SIZES]){260, 9});
   nest_unload(&n);
@@ -209,7 +209,7 @@ static void chunks_cut_any_side_of_a_product(void **state) {
   (void)state;
   nest n;
   load(&n, "tests/tiler/contraction/windows.c", 2, 1e-4);
-  check_random_sizes(&n, (int[]){30, 40, 20}, 10);
+  check_random_sizes(&n, (int[MAX_SIZES]){30, 40, 20}, 10);
   check_both(&n, 1, (int64_t[MAX_SIZES]){33, 35, 601}); // the depth
   assert_between(n.shim->launches, 10, 40);
   check_sizes(&n, NT_OPENMP, (int64_t[MAX_SIZES]){6, 701, 203}, false); // columns

@@ -39,7 +39,7 @@ static double scale;
 static void scale_matrix(const nm_tile_array *array, void *data, int64_t length) {
   (void)array;
   for (int64_t i = 0; i < length; i++)
-    ((float *)data)[i] = (float)((((float *)data)[i] + (i % (ORDER + 1) ? 0 : 1000)) * scale);
+    ((float *)data)[i] = (float)((((float *)data)[i] + (i % (ORDER + 1) ? 0.0 : 1000.0)) * scale);
 }
 
 static void lu_factors_a_matrix_of_any_scale(void **state) {

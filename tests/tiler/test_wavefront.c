@@ -101,7 +101,7 @@ static place place_of(const nm_relaxation *shape, const nm_round *round, int64_t
 static void a_task_waits_for_all_that_it_needs_and_only_for_lower_tickets(void **state) {
   (void)state;
   uint64_t seed = 1;
-  nm_counter relay[NM_COUNTER_SPACING * 256];
+  nm_counter flags[NM_COUNTER_SPACING * 256];
   for (int draws = 0; draws < 20000; draws++) {
     const int radius = draw(&seed, 1, 2), down = draw(&seed, -radius, radius), right = draw(&seed, -radius, radius);
     const nm_relaxation shape = {
@@ -115,7 +115,7 @@ static void a_task_waits_for_all_that_it_needs_and_only_for_lower_tickets(void *
     bool awaited = false;
     for (int neighbour = 0; neighbour <= NM_TASK_NEIGHBOURS; neighbour++)
       awaited |=
-          nm_task_counter(relay, &round, &later.task, neighbour) == nm_task_counter(relay, &round, &earlier.task, 0);
+          nm_task_counter(flags, &round, &later.task, neighbour) == nm_task_counter(flags, &round, &earlier.task, 0);
     assert_true(awaited);
   }
 }
@@ -123,10 +123,10 @@ static void a_task_waits_for_all_that_it_needs_and_only_for_lower_tickets(void *
 static void every_tile_of_a_factorisation_follows_those_that_it_needs(void **state) {
   (void)state;
   enum { TILES = 7 };
-  nm_counter relay[NM_COUNTER_SPACING * (2 * TILES + 1)];
+  nm_counter flags[NM_COUNTER_SPACING * (2 * TILES + 1)];
   bool done[TILES][TILES] = {0};
   for (int ticket = 0; ticket < TILES * TILES; ticket++) {
-    const nm_lu_task task = nm_lu_task_of_ticket(NM_UNIT_LOWER, relay, TILES, ticket);
+    const nm_lu_task task = nm_lu_task_of_ticket(NM_UNIT_LOWER, flags, TILES, ticket);
     assert_true(task.row < TILES && task.column < TILES && !done[task.row][task.column]);
     done[task.row][task.column] = true;
     for (int k = 0; k <= nm_min(task.row, task.column); k++)

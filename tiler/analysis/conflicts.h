@@ -23,6 +23,11 @@ bool nt_statements_conflict(const nt_scop *scop, nt_statements a, nt_statements 
 // Those of the pairs that have the same counters at these levels.
 __isl_give isl_map *nt_pairs_within(__isl_take isl_map *pairs, nt_loops levels);
 
+// The levels below this number hold all of `levels`.
+static inline int nt_depth_of_loops(nt_loops levels) {
+  return levels ? 32 - __builtin_clz(levels) : 0;
+}
+
 // The `depth` outermost levels.
 static inline nt_loops nt_outer_loops(int depth) {
   return depth > 0 ? (1U << depth) - 1 : 0;

@@ -85,3 +85,13 @@ isl_set *nt_loop_values(nt_job *job, nt_statements statements, int level) {
   }
   return nt_keep(job, values);
 }
+
+isl_set *nt_existing_elements(const nt_scop *scop, const nt_variable *array) {
+  nt_job *job = scop->job;
+  isl_set *all = nt_variable_elements(job, (nt_variable *)array);
+  if (!array->is_flat)
+    return all;
+  isl_map *earlier =
+      isl_set_lex_ge_set(isl_set_copy(nt_touched_elements(scop, (nt_variable *)array, false)), isl_set_copy(all));
+  return nt_keep(job, isl_set_coalesce(isl_map_range(earlier)));
+}

@@ -28,3 +28,6 @@ bool nt_writes_oversized(nt_statements statements);
 
 // Those that the counter at one level takes in any of the statements.
 isl_set *nt_loop_values(nt_job *job, nt_statements statements, int level);
+
+// The elements that are sure to exist. The last row of an array with flattened subscripts may be short.
+isl_set *nt_existing_elements(const nt_scop *scop, const nt_variable *array);

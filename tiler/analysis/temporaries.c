@@ -248,7 +248,7 @@ void nt_expand_temporaries(nt_scop *scop) {
       continue;
     const nt_loops levels = levels_to_copy(scop, all, w);
     w->variable->oversized = levels && !w->final_copies.count && !copies_fit(scop, w, levels);
-    for (int level = w->private_depth - 1; level >= 0; level--)
+    for (int level = nt_depth_of_loops(levels) - 1; level >= 0; level--)
       if (levels >> level & 1)
         expand(job, w, level);
     w->variable->private_depth = w->final_copies.count ? 0 : w->private_depth;

@@ -204,6 +204,7 @@ static nt_code *write_syntax(pass_writer *w, const nt_syntax *syntax, place at) 
   NT_EACH (nt_syntax *const, child, syntax->children)
     NT_PUSH(job, parts, write_syntax(w, *child, at));
   if (syntax->kind == NT_IF) {
+    assert(parts.at);
     nt_code *otherwise = parts.count > 1 ? parts.at[1] : NULL;
     nt_code *branch = nt_code_if(job, nt_text_of_expr(job, syntax->condition, NULL), parts.at[0], otherwise);
     return where_safe(job, at, nt_text_of_safety(job, syntax->condition), branch);

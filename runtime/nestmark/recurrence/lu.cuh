@@ -127,14 +127,14 @@ template <nm_lu_form Form, typename T> struct nm_lu_block {
         return;
       if (!(Lower && Upper)) {
         if (threadIdx.x == 0)
-          nm_relay_await(Lower ? task.upper : task.lower, first_pivot + slice);
+          nm_flags_await(Lower ? task.upper : task.lower, first_pivot + slice);
         __syncthreads();
         fetch<!Lower, !Upper>(first_pivot);
       }
       factor<Lower, Upper>(part, (int)nm_min(order - first_pivot, slice));
       publish<Lower, Upper>(first_pivot);
       if ((Lower && threadIdx.x == NM_LU_THREADS - 1) || (Upper && threadIdx.x == NM_LU_THREADS - 2))
-        nm_relay_announce(threadIdx.x % 2 ? task.lower : task.upper, first_pivot + slice);
+        nm_flags_announce(threadIdx.x % 2 ? task.lower : task.upper, first_pivot + slice);
     }
   }
 
@@ -147,7 +147,7 @@ template <nm_lu_form Form, typename T> struct nm_lu_block {
     int64_t known = 0;
     for (int64_t first_pivot = 0; first_pivot < nm_min(top, left); first_pivot += slice) {
       if (threadIdx.x < 2 && known <= first_pivot)
-        known = nm_relay_await(threadIdx.x ? task.upper : task.lower, first_pivot + slice);
+        known = nm_flags_await(threadIdx.x ? task.upper : task.lower, first_pivot + slice);
       __syncthreads();
       fetch<true, true>(first_pivot);
 #pragma unroll
@@ -166,10 +166,10 @@ template <nm_lu_form Form, typename T> struct nm_lu_block {
 
 template <nm_lu_form Form, typename T, int Resident>
 static __global__ void __launch_bounds__(NM_LU_THREADS, Resident)
-    nm_lu_kernel(T *matrix, int64_t order, int64_t pitch, nm_counter *relay) {
+    nm_lu_kernel(T *matrix, int64_t order, int64_t pitch, nm_counter *flags) {
   __shared__ nm_lu_slice<T> lower, upper;
   const int64_t tiles = nm_ceil_div(order, NM_LU_TILE);
-  const nm_lu_task task = nm_lu_task_of_ticket(Form, relay, tiles, tiles > 1 ? nm_relay_draw(relay) : 0);
+  const nm_lu_task task = nm_lu_task_of_ticket(Form, flags, tiles, tiles > 1 ? nm_flags_draw(flags) : 0);
   const int y = threadIdx.x / NM_LU_SLICE, x = threadIdx.x % NM_LU_SLICE;
   if (!task.idle)
     nm_lu_block<Form, T>{matrix, order, pitch, task.row * NM_LU_TILE, task.column * NM_LU_TILE, lower, upper, y, x, {}}
@@ -195,22 +195,22 @@ static const char *nm_lu_transpose(const nm_tile_env *env, T *matrix, int64_t or
                    order, pitch);
 }
 
-static inline int64_t nm_lu_relay_length(const nm_tile_env *, int64_t order) {
-  return nm_lu_relay_for(nm_ceil_div(order, NM_LU_TILE));
+static inline int64_t nm_lu_flags_length(const nm_tile_env *, int64_t order) {
+  return nm_lu_flags_for(nm_ceil_div(order, NM_LU_TILE));
 }
 
 template <nm_lu_form Form, typename T>
-static const char *nm_lu_factor(const nm_tile_env *env, T *matrix, int64_t order, int64_t pitch, nm_counter *relay) {
+static const char *nm_lu_factor(const nm_tile_env *env, T *matrix, int64_t order, int64_t pitch, nm_counter *flags) {
   constexpr nm_layout layout = Form == NM_SYMMETRIC ? NM_COLUMN_MAJOR : NM_ROW_MAJOR;
   for (;; order -= NM_LU_PANEL, matrix += NM_LU_PANEL * (pitch + 1)) {
     const int64_t rest = order > NM_LU_ONE_LAUNCH ? order - NM_LU_PANEL : 0;
     const int64_t tiles = nm_ceil_div(order, NM_LU_TILE), left_out = nm_ceil_div(rest, NM_LU_TILE);
     if (tiles > 1) // a lone tile reads no counter
-      NM_TRY(nm_relay_reset(env, relay, nm_lu_relay_length(env, order)));
+      NM_TRY(nm_flags_reset(env, flags, nm_lu_flags_length(env, order)));
     const bool alone = env->capability == 90 && (Form == NM_SYMMETRIC || order <= NM_LU_ALONE_ORDER);
     NM_TRY(nm_launch_shared(env, (alone ? nm_lu_kernel<Form, T, 1> : nm_lu_kernel<Form, T, 2>),
                             nm_dim(tiles * tiles - left_out * left_out), nm_dim(NM_LU_THREADS),
-                            alone ? NM_LU_ALONE_BYTES : 0, matrix, order, pitch, relay));
+                            alone ? NM_LU_ALONE_BYTES : 0, matrix, order, pitch, flags));
     if (!rest)
       return NULL;
     const nm_span beyond = {NM_LU_PANEL, order}, panel = {0, NM_LU_PANEL};

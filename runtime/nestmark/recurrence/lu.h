@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../contraction/product.h"
-#include "relay.h"
+#include "flags.h"
 
 typedef enum {
   NM_UNIT_LOWER, // Doolittle's: the pivots divide L, whose diagonal of ones is not stored
@@ -22,19 +22,19 @@ typedef struct nm_lu_task {
   nm_counter *lower, *upper;
 } nm_lu_task;
 
-NM_INLINE int64_t nm_lu_relay_for(int64_t tiles) {
-  return nm_relay_length(2 * tiles);
+NM_INLINE int64_t nm_lu_flags_for(int64_t tiles) {
+  return nm_flags_length(2 * tiles);
 }
 
 // Tickets go down the diagonal: a tile of it, then those below it and to its right, nearest first.
-NM_INLINE nm_lu_task nm_lu_task_of_ticket(nm_lu_form form, nm_counter *relay, int64_t tiles, int64_t ticket) {
+NM_INLINE nm_lu_task nm_lu_task_of_ticket(nm_lu_form form, nm_counter *flags, int64_t tiles, int64_t ticket) {
   int64_t corner = 0;
   for (; ticket >= 2 * (tiles - corner) - 1; corner++)
     ticket -= 2 * (tiles - corner) - 1;
   const int64_t far = corner + (ticket + 1) / 2, row = ticket % 2 ? far : corner, column = ticket % 2 ? corner : far;
   const bool symmetric = form == NM_SYMMETRIC;
-  const nm_lu_task task = {row, column, symmetric && row < column, nm_relay_counter(relay, row),
-                           nm_relay_counter(relay, symmetric ? column : tiles + column)};
+  const nm_lu_task task = {row, column, symmetric && row < column, nm_flags_counter(flags, row),
+                           nm_flags_counter(flags, symmetric ? column : tiles + column)};
   return task;
 }
 

@@ -37,8 +37,8 @@ static inline int64_t nm_lu_tile(const nm_tile_env *env, int64_t order) {
   return tile;
 }
 
-static inline int64_t nm_lu_relay_length(const nm_tile_env *env, int64_t order) {
-  return nm_lu_relay_for(nm_ceil_div(order, nm_lu_tile(env, order)));
+static inline int64_t nm_lu_flags_length(const nm_tile_env *env, int64_t order) {
+  return nm_lu_flags_for(nm_ceil_div(order, nm_lu_tile(env, order)));
 }
 
 // For a product, or for a solve's triangle and strip.

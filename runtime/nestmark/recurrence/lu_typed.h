@@ -127,7 +127,7 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
   const nm_span own = lower ? columns : rows;
   for (nm_span pivots = {0, 0}; pivots.end < own.begin; pivots.begin = pivots.end) {
     const int64_t ready =
-        nm_min(nm_relay_await(task->lower, pivots.begin + 1), nm_relay_await(task->upper, pivots.begin + 1));
+        nm_min(nm_flags_await(task->lower, pivots.begin + 1), nm_flags_await(task->upper, pivots.begin + 1));
     pivots.end = nm_min(ready, own.begin);
     NM_TYPED(nm_lu_subtract)(worker, matrix, rows, columns, pivots);
   }
@@ -136,13 +136,13 @@ static inline void NM_TYPED(nm_lu_run)(const nm_lu_worker *worker, NM_ELEMENT *m
   if (lower && upper) {
     NM_TYPED(nm_lu_square)(worker, square, nm_span_length(own));
   } else {
-    nm_relay_await(lower ? task->upper : task->lower, own.end);
+    nm_flags_await(lower ? task->upper : task->lower, own.end);
     NM_TYPED(nm_lu_solve)(worker, square, nm_span_length(own), lower, block, nm_span_length(lower ? rows : columns));
   }
   if (lower)
-    nm_relay_announce(task->lower, own.end);
+    nm_flags_announce(task->lower, own.end);
   if (upper)
-    nm_relay_announce(task->upper, own.end);
+    nm_flags_announce(task->upper, own.end);
 }
 
 // An upper triangle is factored as the lower one of the transposed square.
@@ -158,21 +158,21 @@ static inline void NM_TYPED(nm_lu_transpose)(const nm_tile_env *env, NM_ELEMENT 
       }
 }
 
-// `relay` has nm_lu_relay_length, and `work` nm_lu_work_bytes.
+// `flags` has nm_lu_flags_length, and `work` nm_lu_work_bytes.
 static inline void NM_TYPED(nm_lu_factor)(const nm_tile_env *env, NM_ELEMENT *matrix, int64_t order, int64_t pitch,
-                                          nm_counter *relay, nm_lu_form form, char *work) {
+                                          nm_counter *flags, nm_lu_form form, char *work) {
   const int64_t tile = nm_lu_tile(env, order), tiles = nm_ceil_div(order, tile);
   nm_lu_worker worker = {nm_env_of_one(*env), pitch, form, work};
   if (tiles <= 1) {
     NM_TYPED(nm_lu_square)(&worker, matrix, order);
     return;
   }
-  nm_relay_reset(relay, nm_lu_relay_length(env, order));
+  nm_flags_reset(flags, nm_lu_flags_length(env, order));
 #pragma omp parallel num_threads(nm_lu_threads(env, order)) firstprivate(worker)
   {
     worker.work = work + omp_get_thread_num() * nm_lu_thread_bytes(env, order);
-    for (int64_t ticket; (ticket = nm_relay_draw(relay)) < tiles * tiles;) {
-      const nm_lu_task task = nm_lu_task_of_ticket(form, relay, tiles, ticket);
+    for (int64_t ticket; (ticket = nm_flags_draw(flags)) < tiles * tiles;) {
+      const nm_lu_task task = nm_lu_task_of_ticket(form, flags, tiles, ticket);
       if (!task.idle)
         NM_TYPED(nm_lu_run)
       (&worker, matrix, &task, nm_span_from(task.row * tile, tile, order),

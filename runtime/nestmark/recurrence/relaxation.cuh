@@ -102,20 +102,20 @@ template <typename T, int Fields, int Radius, int Skew, int Rows = (Fields <= 2 
 
   template <typename Update>
   static __device__ void run_task(const nm_relaxation &nest, const nm_round &round, const nm_task &task,
-                                  nm_counter *relay, Update update) {
+                                  nm_counter *flags, Update update) {
     __shared__ copy cells[Fields];
     const int64_t step = task.steps.begin, top = task.strip * Rows - Radius * step - Radius;
     // The first threads watch a neighbour each, while the last one announces.
     const nm_counter *watched =
-        threadIdx.x < NM_TASK_NEIGHBOURS ? nm_task_counter(relay, &round, &task, 1 + threadIdx.x) : NULL;
+        threadIdx.x < NM_TASK_NEIGHBOURS ? nm_task_counter(flags, &round, &task, 1 + threadIdx.x) : NULL;
     for (int64_t tile = task.tiles.begin;; tile++) {
       if (threadIdx.x == threads - 1)
-        nm_task_announce(relay, &round, &task, tile);
+        nm_task_announce(flags, &round, &task, tile);
       if (tile >= task.tiles.end)
         return;
       const int64_t left = tile * fronts - halo * step - halo;
       if (watched)
-        nm_relay_await(watched, tile + 1);
+        nm_flags_await(watched, tile + 1);
       __syncthreads();
 #pragma unroll
       for (int field = 0; field < Fields; field++)
@@ -129,26 +129,26 @@ template <typename T, int Fields, int Radius, int Skew, int Rows = (Fields <= 2 
 
   // A kernel's body. update(near, point) sets near(0, 0, 0).
   template <typename Update>
-  static __device__ void run(const nm_relaxation &nest, const nm_round &round, nm_counter *relay, Update update) {
+  static __device__ void run(const nm_relaxation &nest, const nm_round &round, nm_counter *flags, Update update) {
     nm_task task;
-    for (int64_t ticket; (ticket = nm_relay_draw(relay)) < nm_round_tickets(&round);)
+    for (int64_t ticket; (ticket = nm_flags_draw(flags)) < nm_round_tickets(&round);)
       if (nm_task_of_ticket(&nest, &round, ticket, &task))
-        run_task(nest, round, task, relay, update);
+        run_task(nest, round, task, flags, update);
   }
 
-  static int64_t relay_length(nm_relaxation nest) {
+  static int64_t flags_length(nm_relaxation nest) {
     const nm_round longest = nm_round_at(&nest, 0, 1, Rows, fronts);
-    return nm_round_relay_length(&longest);
+    return nm_round_flags_length(&longest);
   }
 
   template <typename Kernel, typename... Arguments>
-  static const char *launch(const nm_tile_env *env, Kernel kernel, nm_relaxation nest, nm_counter *relay,
+  static const char *launch(const nm_tile_env *env, Kernel kernel, nm_relaxation nest, nm_counter *flags,
                             Arguments... arguments) {
     for (int64_t step = 0; step < nest.steps; step += NM_ROUND_STEPS) {
       const nm_round round = nm_round_at(&nest, step, 1, Rows, fronts);
       const int64_t blocks = nm_min(round.bands * round.strips, nm_max(env->units, 1) * (2048 / threads));
-      NM_TRY(nm_relay_reset(env, relay, nm_round_relay_length(&round)));
-      NM_TRY(nm_launch(env, kernel, nm_dim(blocks), nm_dim(threads), nest, round, relay, arguments...));
+      NM_TRY(nm_flags_reset(env, flags, nm_round_flags_length(&round)));
+      NM_TRY(nm_launch(env, kernel, nm_dim(blocks), nm_dim(threads), nest, round, flags, arguments...));
     }
     return NULL;
   }

@@ -7,11 +7,11 @@
 // strips. A task is one strip of one band; it runs its tiles in order, each once the tasks before it have passed it.
 #pragma once
 
-#include "relay.h"
+#include "flags.h"
 
 enum {
   NM_MAX_FIELDS = 5,
-  NM_ROUND_STEPS = 1024, // one relay runs no more, which bounds its length
+  NM_ROUND_STEPS = 1024, // a round has no more, which bounds its flags
 };
 
 // Row or column p of the points has the subscript `first + direction * p`.
@@ -84,8 +84,8 @@ NM_INLINE nm_round nm_round_at(const nm_relaxation *nest, int64_t first_step, in
   return round;
 }
 
-NM_INLINE int64_t nm_round_relay_length(const nm_round *round) {
-  return nm_relay_length(nm_times(round->bands, round->strips));
+NM_INLINE int64_t nm_round_flags_length(const nm_round *round) {
+  return nm_flags_length(nm_times(round->bands, round->strips));
 }
 
 // Tickets follow the diagonals of bands and strips, roughly the order in which tasks can start. Some name no task.
@@ -121,11 +121,11 @@ NM_INLINE bool nm_task_of_ticket(const nm_relaxation *nest, const nm_round *roun
 // the task itself. NULL where there is none.
 enum { NM_TASK_NEIGHBOURS = 3 };
 
-NM_INLINE nm_counter *nm_task_counter(nm_counter *relay, const nm_round *round, const nm_task *task, int neighbour) {
+NM_INLINE nm_counter *nm_task_counter(nm_counter *flags, const nm_round *round, const nm_task *task, int neighbour) {
   const int64_t band = task->band - neighbour / 2, strip = task->strip - neighbour % 2;
-  return band < 0 || strip < 0 ? NULL : nm_relay_counter(relay, band * round->strips + strip);
+  return band < 0 || strip < 0 ? NULL : nm_flags_counter(flags, band * round->strips + strip);
 }
 
-NM_WORKER void nm_task_announce(nm_counter *relay, const nm_round *round, const nm_task *task, int64_t tile) {
-  nm_relay_announce(nm_task_counter(relay, round, task, 0), tile < task->tiles.end ? tile : INT64_MAX);
+NM_WORKER void nm_task_announce(nm_counter *flags, const nm_round *round, const nm_task *task, int64_t tile) {
+  nm_flags_announce(nm_task_counter(flags, round, task, 0), tile < task->tiles.end ? tile : INT64_MAX);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../contraction/cuda.cuh"
-#include "relay.h"
+#include "flags.h"
 #include "spans.h"
 
 enum {
@@ -138,9 +138,9 @@ struct nm_pipeline_task {
   int64_t first, known; // all columns from the first up to this one are finished
   nm_counter *finished;
 
-  __device__ nm_pipeline_task(nm_span columns, int width, nm_counter *relay)
-      : own(nm_span_from(columns.begin + nm_relay_draw(relay) * width, width, columns.end)), first(columns.begin),
-        known(columns.begin), finished(nm_relay_counter(relay, 0)) {}
+  __device__ nm_pipeline_task(nm_span columns, int width, nm_counter *flags)
+      : own(nm_span_from(columns.begin + nm_flags_draw(flags) * width, width, columns.end)), first(columns.begin),
+        known(columns.begin), finished(nm_flags_counter(flags, 0)) {}
 
   template <typename T> __device__ nm_held_columns<T> hold(nm_column_view<T> view) const {
     const nm_held_columns<T> held = {view, own};
@@ -160,14 +160,14 @@ struct nm_pipeline_task {
 
   __device__ void await(int64_t pivot) {
     if (threadIdx.x == 0 && known <= pivot)
-      known = first + nm_relay_await(finished, pivot + 1 - first);
+      known = first + nm_flags_await(finished, pivot + 1 - first);
     __syncthreads();
   }
 
   __device__ void announce(int64_t pivot) const {
     __syncthreads();
     if (threadIdx.x == blockDim.x - 1)
-      nm_relay_announce(finished, pivot + 1 - first);
+      nm_flags_announce(finished, pivot + 1 - first);
   }
 };
 
@@ -182,15 +182,15 @@ static inline bool nm_pipeline_fits(const nm_tile_env *env, int64_t longest, int
 // A task has as few columns as let all tasks run at once.
 template <typename Kernel, typename... Arguments>
 static inline const char *nm_launch_pipeline(const nm_tile_env *env, nm_span columns, int64_t longest,
-                                             int64_t column_bytes, nm_counter *relay, Kernel kernel,
+                                             int64_t column_bytes, nm_counter *flags, Kernel kernel,
                                              Arguments... arguments) {
   const int64_t count = nm_span_length(columns), room = nm_pipeline_shared_bytes(env) / nm_max(column_bytes, 1);
   int width =
       (int)nm_min(nm_ceil_power_of_two(nm_max(nm_ceil_div(count, nm_max(env->units, 1)), 4)), NM_WIDEST_PIPELINE_TASK);
   while (width > room)
     width /= 2;
-  NM_TRY(nm_relay_reset(env, relay, nm_relay_length(1)));
+  NM_TRY(nm_flags_reset(env, flags, nm_flags_length(1)));
   return nm_launch_shared(env, kernel, nm_dim(nm_ceil_div(count, width)),
                           nm_dim(nm_step_threads(longest * width, width * NM_WARP)), width * column_bytes, columns,
-                          width, relay, arguments...);
+                          width, flags, arguments...);
 }

@@ -104,12 +104,12 @@ template <int Form, typename Solver> struct nm_diagonal {
 // A block loads the weights of the next pivots before it waits for their values.
 template <int Form, typename Solver, typename T = typename Solver::nm_element>
 static __global__ void __launch_bounds__(NM_CHAIN_THREADS)
-    nm_chain_kernel(Solver solver, nm_substitution s, int height, nm_counter *relay, nm_mailbox<T> *mail) {
+    nm_chain_kernel(Solver solver, nm_substitution s, int height, nm_counter *flags, nm_mailbox<T> *mail) {
   constexpr int across = NM_CHAIN_THREADS / NM_CHAIN_SHARES, own_rows = NM_SOLVE_ROWS / across;
   constexpr int own_pivots = NM_CHAIN_PIVOTS / NM_CHAIN_SHARES;
   __shared__ T posted[2][NM_CHAIN_PIVOTS], shares[NM_CHAIN_SHARES][NM_SOLVE_ROWS + 2];
   T *triangle = reinterpret_cast<T *>(nm_shared_memory);
-  const int64_t systems = nm_span_length(s.systems), ticket = relay ? nm_relay_draw(relay) : blockIdx.x;
+  const int64_t systems = nm_span_length(s.systems), ticket = flags ? nm_flags_draw(flags) : blockIdx.x;
   const int64_t system = s.systems.begin + ticket % systems, before = ticket / systems * height;
   const nm_span rows = nm_span_from(s.rows.begin + before, height, s.rows.end);
   const int row = Form & NM_WEIGHTS_ALONG_ROWS ? threadIdx.x % across : threadIdx.x / NM_CHAIN_SHARES;
@@ -157,7 +157,7 @@ static __global__ void __launch_bounds__(NM_CHAIN_THREADS)
     for (int p = 0; p < NM_SOLVE_PARTS; p++)
       diagonal.sum[p] += shares[n][p * NM_WARP + threadIdx.x];
   diagonal.solve(triangle, [&](int64_t solved_row, T value) {
-    if (relay)
+    if (flags)
       mail[box + solved_row - s.rows.begin].post(value);
   });
 }
@@ -206,11 +206,11 @@ static inline const char *nm_substitute(const nm_tile_env *env, Solver solver, c
       return nm_substitute_by_halves<Form>(env, solver, s, s.rows);
   const int height = nm_solve_height(env);
   const int64_t bytes = nm_substitution_bytes(env, Form, s.rows, s.systems, sizeof(T));
-  nm_counter *relay = bytes ? (nm_counter *)work : NULL;
-  if (relay)
-    NM_TRY(nm_relay_reset(env, relay, bytes / (int64_t)sizeof *relay));
+  nm_counter *flags = bytes ? (nm_counter *)work : NULL;
+  if (flags)
+    NM_TRY(nm_flags_reset(env, flags, bytes / (int64_t)sizeof *flags));
   const int64_t blocks = nm_times(nm_ceil_div(nm_span_length(s.rows), height), nm_span_length(s.systems));
   return nm_launch_shared(env, nm_chain_kernel<Form, Solver>, nm_dim(blocks), nm_dim(NM_CHAIN_THREADS),
-                          nm_packed_row(height) * sizeof(T), solver, s, height, relay,
-                          (nm_mailbox<T> *)(relay ? relay + 1 : NULL));
+                          nm_packed_row(height) * sizeof(T), solver, s, height, flags,
+                          (nm_mailbox<T> *)(flags ? flags + 1 : NULL));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../contraction/product.h"
-#include "relay.h"
+#include "flags.h"
 #include "view.h"
 
 // What the tiler knows of the views: any of these, joined by |.

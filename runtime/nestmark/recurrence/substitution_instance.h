@@ -123,7 +123,7 @@ static inline void NM_OWN(task)(const NM_INSTANCE *with, int form, const nm_subs
     const int64_t blocks = (rows.begin - pivots.begin) / NM_CHAIN_ROWS;
     pivots.end = pivots.begin + nm_min(nm_max(blocks * 3 / 4, 1) * NM_CHAIN_ROWS, NM_CHAIN_PIVOTS);
     if (solved_rows)
-      nm_relay_await(solved_rows, pivots.end - s->rows.begin);
+      nm_flags_await(solved_rows, pivots.end - s->rows.begin);
     for (int64_t pivot = pivots.begin; pivot < pivots.end; pivot++)
       solved[pivot - pivots.begin] = NM_AT(solved, 0, pivot, system);
     NM_OWN(act)(*with, s, rows, pivots, system, solved, sums);
@@ -142,7 +142,7 @@ static inline void NM_OWN(task)(const NM_INSTANCE *with, int form, const nm_subs
 }
 
 static inline void NM_OWN(chains)(const NM_INSTANCE *with, int form, const nm_substitution *s, int threads,
-                                  nm_counter *relay) {
+                                  nm_counter *flags) {
   const int64_t tasks = nm_ceil_div(nm_span_length(s->rows), NM_CHAIN_ROWS);
   if (threads == 1 || nm_span_length(s->systems) * 2 > nm_min(tasks, 2 * (int64_t)threads)) {
 #pragma omp parallel for num_threads(threads) if (threads > 1)
@@ -152,12 +152,12 @@ static inline void NM_OWN(chains)(const NM_INSTANCE *with, int form, const nm_su
     return;
   }
   for (int64_t system = s->systems.begin; system < s->systems.end; system++) {
-    nm_relay_reset(relay, nm_relay_length(1));
+    nm_flags_reset(flags, nm_flags_length(1));
 #pragma omp parallel num_threads(threads)
-    for (int64_t ticket; (ticket = nm_relay_draw(relay)) < tasks;) {
+    for (int64_t ticket; (ticket = nm_flags_draw(flags)) < tasks;) {
       const nm_span rows = nm_span_from(s->rows.begin + ticket * NM_CHAIN_ROWS, NM_CHAIN_ROWS, s->rows.end);
-      NM_OWN(task)(with, form, s, rows, system, nm_relay_counter(relay, 0));
-      nm_relay_announce(nm_relay_counter(relay, 0), rows.end - s->rows.begin);
+      NM_OWN(task)(with, form, s, rows, system, nm_flags_counter(flags, 0));
+      nm_flags_announce(nm_flags_counter(flags, 0), rows.end - s->rows.begin);
     }
   }
 }

@@ -37,7 +37,7 @@ static inline int64_t nm_substitution_bytes(const nm_tile_env *env, int form, nm
   const int64_t half = nm_span_length(rows) / 2 + NM_PANEL_ROWS;
   (void)element_bytes;
   if (!nm_takes_products(form, systems))
-    return nm_relay_length(1) * (int64_t)sizeof(nm_counter);
+    return nm_flags_length(1) * (int64_t)sizeof(nm_counter);
   if (nm_span_length(rows) <= NM_PANEL_ROWS)
     return 0;
   return nm_threads_take_systems(threads, systems) ? threads * nm_substitution_thread_bytes(env, threads, rows, systems)

@@ -75,6 +75,7 @@ static void add_operand(splitter s, nt_factor operand, nt_term *term) {
   const splitter fully = {s.job, s.result, false};
   nt_term parts = {0};
   add_factors(fully, operand, &parts);
+  assert(parts.factors.at); // it holds an array
   if (parts.factors.count > 1 || parts.factors.at[0].divides)
     NT_PUSH(s.job, term->factors, operand);
   else

@@ -166,8 +166,9 @@ static nt_code *products(const nt_product_writer *w, nt_copies *copies) {
   const nt_contraction *c = w->c;
   nt_code *code = nt_code_block(job, false), *calls = nt_code_block(job, false);
   matrix matrices[NT_MATRIX_COUNT];
-  matrices[NT_RESULT] = sums_in_copy(c) ? copied(w, NT_RESULT, true, c->levels[NT_BATCH].count, copies)
-                                        : in_place(w, c->statement->write, NT_RESULT);
+  const bool copies_sums = sums_in_copy(c);
+  matrices[NT_RESULT] = copies_sums ? copied(w, NT_RESULT, true, c->levels[NT_BATCH].count, copies)
+                                    : in_place(w, c->statement->write, NT_RESULT);
   for (int t = 0; t < c->terms.count; t++) {
     for (nt_matrix_role role = NT_LEFT; role <= NT_RIGHT; role++) {
       const nt_factors factors = c->terms.at[t].operand[role];
@@ -177,7 +178,7 @@ static nt_code *products(const nt_product_writer *w, nt_copies *copies) {
     nt_code_add(job, calls, call(w, t, matrices));
   }
   nt_code_add(job, code, calls);
-  if (sums_in_copy(c))
+  if (copies_sums)
     nt_code_add(job, code, nt_product_add_copy(w, copies->at[0]));
   return code;
 }

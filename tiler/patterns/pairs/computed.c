@@ -5,14 +5,8 @@ static isl_set *in_space_of(nt_job *job, isl_set *counters, const nt_statement *
   return nt_keep(job, isl_set_set_tuple_id(isl_set_copy(counters), isl_set_get_tuple_id(statement->domain)));
 }
 
-// Behind a pointer there need be no memory before the first element that the source touches, or after the last.
 static isl_set *where_inside(const nt_scop *scop, const nt_access *access) {
-  isl_set *elements = isl_set_copy(nt_variable_elements(scop->job, access->variable));
-  if (access->variable->is_pointer) {
-    isl_set *touched = nt_touched_elements(scop, access->variable, false);
-    elements = isl_map_domain(isl_set_lex_le_set(elements, isl_set_copy(touched)));
-    elements = isl_set_coalesce(isl_map_domain(isl_set_lex_ge_set(elements, isl_set_copy(touched))));
-  }
+  isl_set *elements = isl_set_copy(nt_existing_elements(scop, access->variable));
   elements = isl_set_set_tuple_id(elements, isl_pw_multi_aff_get_tuple_id(access->index, isl_dim_out));
   return nt_keep(scop->job, isl_set_preimage_pw_multi_aff(elements, isl_pw_multi_aff_copy(access->index)));
 }

@@ -56,6 +56,7 @@ static bool is_local_scalar(const nt_pairs *p, const nt_variable *variable, int 
 
 // The loops of a point are those in which the steps write different things. A few steps are better unrolled in a map.
 static bool find_point_loops(nt_pairs *p) {
+  assert(p->step.at);
   const int depth = p->step.at[0]->depth;
   NT_EACH (nt_statement *const, statement, p->step) {
     nt_variable *written = (*statement)->write->variable;
@@ -139,9 +140,11 @@ static nt_element *find_element(const nt_pairs *p, nt_elements elements, const n
 }
 
 static void add_access(const nt_pairs *p, nt_elements *elements, nt_access *access, nt_loops levels, bool in_memory) {
-  if (!find_element(p, *elements, access, levels))
-    NT_PUSH(p->scop->job, *elements,
-            (nt_element){.accesses = {nt_duplicate(p->scop->job, &access, sizeof access), 1}, .in_memory = in_memory});
+  if (find_element(p, *elements, access, levels))
+    return;
+  nt_element element = {.in_memory = in_memory};
+  NT_PUSH(p->scop->job, element.accesses, access);
+  NT_PUSH(p->scop->job, *elements, element);
 }
 
 static void gather_accesses(const nt_pairs *p, nt_elements elements, nt_statements statements, nt_loops levels) {
@@ -151,6 +154,7 @@ static void gather_accesses(const nt_pairs *p, nt_elements elements, nt_statemen
       NT_EACH (nt_access *const, access, (*statement)->accesses)
         if (find_element(p, elements, *access, levels) == element)
           NT_PUSH(p->scop->job, all, *access);
+    assert(all.at); // the access that made the element
     element->accesses = all;
   }
 }

@@ -52,16 +52,6 @@ isl_set *nt_placed_uses(nt_job *job, const nt_placed *placed, const nt_access *a
   return nt_keep(job, isl_set_apply(isl_map_domain(isl_map_copy(access->relation)), place_map(placed)));
 }
 
-isl_set *nt_existing_elements(const nt_scop *scop, const nt_variable *array) {
-  nt_job *job = scop->job;
-  isl_set *all = nt_variable_elements(job, (nt_variable *)array);
-  if (!array->is_flat)
-    return all;
-  isl_map *earlier =
-      isl_set_lex_ge_set(isl_set_copy(nt_touched_elements(scop, (nt_variable *)array, false)), isl_set_copy(all));
-  return nt_keep(job, isl_set_coalesce(isl_map_range(earlier)));
-}
-
 isl_set *nt_united(nt_job *job, isl_set *sum, isl_set *part) {
   return sum ? nt_keep(job, isl_set_coalesce(isl_set_union(isl_set_copy(sum), isl_set_copy(part)))) : part;
 }

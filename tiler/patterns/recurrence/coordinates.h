@@ -30,9 +30,6 @@ isl_multi_aff *nt_placed_subscripts(nt_job *job, const nt_placed *placed, const 
 // The coordinates at which the access may happen.
 isl_set *nt_placed_uses(nt_job *job, const nt_placed *placed, const nt_access *access);
 
-// The elements that are sure to exist. The last row of an array with flattened subscripts may be short.
-isl_set *nt_existing_elements(const nt_scop *scop, const nt_variable *array);
-
 // The union; `sum` may be NULL.
 isl_set *nt_united(nt_job *job, isl_set *sum, isl_set *part);
 

@@ -14,10 +14,10 @@ static void write_lu(nt_program *program, const nt_region *region) {
   const char *first = nt_text_of_value(job, lu->first, NULL), *order = nt_text_of_value(job, lu->order, NULL);
   const char *corner = nt_text_of_element(job, lu->matrix, (nt_texts){(const char *[]){first, first}, 2});
   const char *form = forms[lu->form].constant;
-  const char *relay =
-      nt_program_add_scratch(program, "relay", "nm_counter", nt_format(job, "nm_lu_relay_length(nm_env, %s)", order));
+  const char *flags =
+      nt_program_add_scratch(program, "flags", "nm_counter", nt_format(job, "nm_lu_flags_length(nm_env, %s)", order));
   const char *arguments =
-      nt_format(job, "nm_env, &%s, %s, %s, %s", corner, order, nt_text_of_extent(job, lu->matrix, 1), relay);
+      nt_format(job, "nm_env, &%s, %s, %s, %s", corner, order, nt_text_of_extent(job, lu->matrix, 1), flags);
   const char *call = on_gpu
                          ? nt_format(job, "NM_TRY(nm_lu_factor<%s>(%s));", form, arguments)
                          : nt_format(job, "nm_lu_factor_f%d(%s, %s, %s);", 8 * lu->matrix->type->bytes, arguments, form,

@@ -31,8 +31,8 @@ static const char *element_text(const nt_leaves *leaves, const nt_access *access
   return nt_text_of_element(job, access->variable, nt_text_of_point(job, point, NULL));
 }
 
-// On the CPU a neighbour in another row costs an unaligned load. Two strands halve those, but shorten the loops.
-static int strands_of(const nt_relaxation *nest) {
+// On the CPU a neighbour in another row costs an unaligned load. Two parities halve those, but shorten the loops.
+static int parities_of(const nt_relaxation *nest) {
   int unaligned = 0;
   for (int n = 0; n < nest->neighbours.count; n++)
     unaligned += nest->neighbours.at[n].offset[NT_ROWS] != 0;
@@ -49,8 +49,8 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
       continue;
     if (w->on_gpu)
       return nt_format(job, "nm_near(%d, %d, %d)", n->field, down, right);
-    return n->field || down || right ? nt_format(job, "nm_cell[nm_near(%d, %d, %d, %d, %d, nm_strand)]", n->field, down,
-                                                 right, nest->skew, strands_of(nest))
+    return n->field || down || right ? nt_format(job, "nm_cell[nm_near(%d, %d, %d, %d, %d, nm_parity)]", n->field, down,
+                                                 right, nest->skew, parities_of(nest))
                                      : "nm_centre";
   }
   if (nt_statements_write(nest->statements, access->variable))
@@ -122,43 +122,43 @@ static const char *define_point(const writer *w) {
   nt_code *point = nt_code_block(job, false);
   NT_ADD_LINE(job, point,
               "const %s *const nm_cell = (const %s *)nm_pass->cells + nm_pass_cell(nm_pass, %d, nm_front, nm_along);",
-              w->type, w->type, strands_of(w->nest));
-  NT_ADD_LINE(job, point, "%s nm_centre = nm_cell[nm_strand * NM_STRAND_CELLS];", w->type);
+              w->type, w->type, parities_of(w->nest));
+  NT_ADD_LINE(job, point, "%s nm_centre = nm_cell[nm_parity * NM_PARITY_CELLS];", w->type);
   nt_code_add(job, point,
               nt_code_constant(job, "const int64_t", "nm_row",
-                               nt_format(job, "nm_pass->top + %d * nm_along + nm_strand", strands_of(w->nest))));
+                               nt_format(job, "nm_pass->top + %d * nm_along + nm_parity", parities_of(w->nest))));
   const char *column = nt_format(job, "(nm_front - %d * nm_row)", w->nest->skew);
   add_point(w, point, (const char *[]){"nm_pass->step", "nm_row", column});
   NT_ADD_LINE(job, point, "return nm_centre;");
   const char *arguments,
       *name = define(w->program, nt_format(job, "NM_POINT %s", w->type), "point",
-                     "const nm_tile_pass *nm_pass, int64_t nm_front, int64_t nm_along, int64_t nm_strand", point, point,
+                     "const nm_tile_pass *nm_pass, int64_t nm_front, int64_t nm_along, int64_t nm_parity", point, point,
                      &arguments);
-  return nt_format(job, "%s(&nm_pass, nm_front, nm_along, nm_strand%s)", name, arguments);
+  return nt_format(job, "%s(&nm_pass, nm_front, nm_along, nm_parity%s)", name, arguments);
 }
 
 static nt_code *run_on_cpu(const writer *w, const char *shape) {
   nt_program *program = w->program;
   nt_job *job = program->job;
-  const int strands = strands_of(w->nest);
-  nt_code *body = nt_code_line(job, nt_format(job, "NM_FRONTS(%s, nm_pass, %d, %d, nm_front, nm_along, nm_strand, %s);",
-                                              w->type, w->nest->skew, strands, define_point(w)));
+  const int parities = parities_of(w->nest);
+  nt_code *body = nt_code_line(job, nt_format(job, "NM_FRONTS(%s, nm_pass, %d, %d, nm_front, nm_along, nm_parity, %s);",
+                                              w->type, w->nest->skew, parities, define_point(w)));
   const char *arguments,
       *pass = define(program, "static void", "pass", "const nm_tile_pass nm_pass", body, body, &arguments);
 
-  const char *relay = nt_program_add_scratch(
-      program, "relay", "nm_counter", nt_format(job, "nm_relaxation_relay_length(nm_env, %s, %d)", shape, strands));
+  const char *flags = nt_program_add_scratch(
+      program, "flags", "nm_counter", nt_format(job, "nm_relaxation_flags_length(nm_env, %s, %d)", shape, parities));
   const char *buffers = nt_program_add_scratch(
       program, "buffers", w->type,
-      nt_format(job, "nm_relaxation_buffers_length(nm_env, %d, %d)", w->nest->fields.count, strands));
+      nt_format(job, "nm_relaxation_buffers_length(nm_env, %d, %d)", w->nest->fields.count, parities));
   nt_code *team = nt_code_block(job, true), *region = nt_code_block(job, false);
   nt_code_add(
       job, team,
       nt_code_constant(job, "nm_worker", "nm_self",
-                       nt_format(job, "nm_worker_join(nm_env, &nm_nest, %d, %s, %s)", strands, relay, buffers)));
+                       nt_format(job, "nm_worker_join(nm_env, &nm_nest, %d, %s, %s)", parities, flags, buffers)));
   NT_ADD_LINE(job, team, "while (nm_worker_next(&nm_self))");
   NT_ADD_LINE(job, team, "  %s(nm_self.pass%s);", pass, arguments);
-  NT_ADD_LINE(job, region, "#pragma omp parallel num_threads(nm_relaxation_threads(nm_env, &nm_nest, %d))", strands);
+  NT_ADD_LINE(job, region, "#pragma omp parallel num_threads(nm_relaxation_threads(nm_env, &nm_nest, %d))", parities);
   nt_code_add(job, region, team);
   return region;
 }
@@ -177,15 +177,15 @@ static nt_code *run_on_gpu(const writer *w, const char *shape) {
     NT_ADD_LINE(job, body, "%.*s", (int)strcspn(indented, "\n"), indented);
   }
   NT_ADD_LINE(job, body, "};");
-  NT_ADD_LINE(job, body, "%s::run(nm_nest, nm_steps, nm_relay, nm_update);", relaxer);
+  NT_ADD_LINE(job, body, "%s::run(nm_nest, nm_steps, nm_flags, nm_update);", relaxer);
   const char *before = nt_format(job, "static __global__ void __launch_bounds__(%s::threads)", relaxer);
   const char *arguments,
-      *kernel = define(program, before, "relax", "nm_relaxation nm_nest, nm_round nm_steps, nm_counter *nm_relay",
+      *kernel = define(program, before, "relax", "nm_relaxation nm_nest, nm_round nm_steps, nm_counter *nm_flags",
                        point, body, &arguments);
-  const char *relay =
-      nt_program_add_scratch(program, "relay", "nm_counter", nt_format(job, "%s::relay_length(%s)", relaxer, shape));
+  const char *flags =
+      nt_program_add_scratch(program, "flags", "nm_counter", nt_format(job, "%s::flags_length(%s)", relaxer, shape));
   return nt_code_line(
-      job, nt_format(job, "NM_TRY((%s::launch(nm_env, %s, nm_nest, %s%s)));", relaxer, kernel, relay, arguments));
+      job, nt_format(job, "NM_TRY((%s::launch(nm_env, %s, nm_nest, %s%s)));", relaxer, kernel, flags, arguments));
 }
 
 // `first_step` may be NULL, for 0.

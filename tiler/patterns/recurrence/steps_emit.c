@@ -275,7 +275,7 @@ static void write_pipeline(nt_program *program, const nt_region *region) {
   const nt_column_array resident = steps->resident;
   writer w = {job, program, .region = steps};
   nt_code *body = nt_code_block(job, false), *each = nt_code_block(job, false);
-  NT_ADD_LINE(job, body, "nm_pipeline_task nm_task(nm_columns, nm_width, nm_relay);");
+  NT_ADD_LINE(job, body, "nm_pipeline_task nm_task(nm_columns, nm_width, nm_flags);");
   if (resident.array)
     NT_ADD_LINE(job, body, "const auto nm_held = nm_task.hold(%s);", columns_text(job, resident));
   nt_code_add(job, body, for_team(&w, "nm_task.team_after(nm_columns.begin - 1)", NT_START));
@@ -301,7 +301,7 @@ static void write_pipeline(nt_program *program, const nt_region *region) {
     NT_ADD_LINE(job, body, "nm_held.release();");
   const char *columns = nt_text_of_span(job, steps->columns, 0, NULL);
   nt_texts parameters = {0}, arguments = {0};
-  NT_PUSH(job, parameters, "nm_span nm_columns, int nm_width, nm_counter *nm_relay");
+  NT_PUSH(job, parameters, "nm_span nm_columns, int nm_width, nm_counter *nm_flags");
   NT_EACH (const nt_column_array, posted, steps->posted)
     add_copies(&w, posted->array, extent_text(job, posted->array, posted->dimension), &parameters, &arguments);
   NT_EACH (nt_variable *const, variable, steps->privates)
@@ -311,9 +311,9 @@ static void write_pipeline(nt_program *program, const nt_region *region) {
                                       resident.array->type->bytes)
                           : "0";
   const char *longest = longest_pass(&w),
-             *relay = nt_program_add_scratch(program, "relay", "nm_counter", "nm_relay_length(1)");
+             *flags = nt_program_add_scratch(program, "flags", "nm_counter", "nm_flags_length(1)");
   add_launch(&w, region, nt_format(job, "nm_pipeline_fits(nm_env, %s, %s)", longest, bytes),
-             nt_format(job, "NM_TRY(nm_launch_pipeline(nm_env, %s, %s, %s, %s, %s));", columns, longest, bytes, relay,
+             nt_format(job, "NM_TRY(nm_launch_pipeline(nm_env, %s, %s, %s, %s, %s));", columns, longest, bytes, flags,
                        define_kernel(&w, region->statements, body, parameters, arguments)));
   nt_program_note(program, "a block owns a few columns%s, and takes earlier ones as they are finished",
                   resident.array ? nt_format(job, " of %s, in shared memory", resident.array->source_name) : "");

@@ -1,5 +1,6 @@
 // Finds a pipeline of columns, and proves from the conflicts that a statement needs only its own column, and columns
 // that have been announced by the time that it runs.
+#include "tiler/analysis/footprint.h"
 #include "tiler/patterns/recurrence/steps.h"
 
 enum { COLUMN, PIVOT, MOST_STATEMENTS = 48 };

@@ -65,11 +65,6 @@ nt_motion nt_motion_of(const nt_access *access, int level);
 // The one of the levels along which most of the statements' accesses run through memory; of equals, the innermost.
 int nt_contiguous_level(nt_statements statements, nt_loops levels);
 
-// The levels below this number hold all of `levels`.
-static inline int nt_depth_of_loops(nt_loops levels) {
-  return levels ? 32 - __builtin_clz(levels) : 0;
-}
-
 // pass.c
 
 // Completes a phase whose statements and columns are set. False unless its points are independent, apart from totals.

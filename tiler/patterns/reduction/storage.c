@@ -57,6 +57,7 @@ static nt_register gather(const nt_rows_writer *w, const nt_access *model, nt_lo
         if ((!r.per_item || (w->region->rows | phase->columns) == levels) && !is_replaced(w, *access) &&
             !nt_register_of(w, *access) && nt_same_element_at(w->job, model, *access, levels))
           NT_PUSH(w->job, r.accesses, *access);
+  assert(r.accesses.at); // `model` is among them
   return r;
 }
 
