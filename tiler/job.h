@@ -24,7 +24,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-// docs/tiler.md states these.
+// docs/input.md states these.
 enum {
   NT_MAX_FILE_BYTES = 4 << 20,
   NT_MAX_TOKENS = 2 << 20,

@@ -1,5 +1,5 @@
 // How far two runs of one build may lie apart, and what that makes of a change. Shifts and noise are logarithms of
-// times; noise is the standard deviation of a run's median. docs/compare.md has the measurements behind the constants.
+// times; noise is the standard deviation of a run's median. docs/compare.md explains the constants.
 #include "driver/reports/compare/comparison.h"
 
 #include "driver/support/groups.h"
