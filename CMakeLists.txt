@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(nestmark VERSION 0.1.0 LANGUAGES C)
+project(nestmark VERSION 0.2.0 LANGUAGES C)
 
 option(NESTMARK_CUDA "Build the CUDA backend where the toolkit is found" ON)
 option(NESTMARK_STRICT "Treat compiler warnings as errors" OFF)
