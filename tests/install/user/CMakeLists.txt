@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES C CXX)
 
-find_package(nestmark 0.1 REQUIRED)
+find_package(nestmark 0.2 REQUIRED)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Werror>" $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 add_subdirectory(${EXAMPLES} examples)
 
