@@ -283,7 +283,8 @@ static nt_code *move(const nt_rows_writer *w, const nt_register *r, const nt_pha
       set = isl_set_union(set, points_of_access(w, *access, r->levels));
   }
   isl_set_free(set);
-  if (!r->in_memory || isl_set_is_empty(nt_keep(job, moved)) == isl_bool_true)
+  nt_keep(job, moved);
+  if (!r->in_memory || isl_set_is_empty(moved) == isl_bool_true)
     return nt_code_block(job, false);
   const char *memory = nt_memory_text(w, r->accesses.at[0], r->levels, known), *own = register_text(job, r);
   nt_code *line = nt_code_line(job, nt_format(job, "%s = %s;", stores ? memory : own, stores ? own : memory));
