@@ -11,6 +11,9 @@
 
 enum { SIZE_STEP = 8, FEWEST_SAMPLES = 3, SMALLEST_WORDS = NM_SMALLEST_BYTES / sizeof(uint32_t) };
 
+// A burst is shortened by this factor at a time, until its messages fit any first-level cache.
+enum { BURST_STEP = 4, CACHED_BYTES = 16 << 10 };
+
 // A sample should last the first of these. If it lasts the second anyway, fewer are taken.
 static const double SAMPLE_SECONDS = 2e-3, LONG_SAMPLE_SECONDS = 20e-3;
 
@@ -28,6 +31,7 @@ typedef struct procedure {
 // How many calls make a sample, and how many samples a row. All ranks agree on it. It starts as {0}.
 typedef struct pace {
   int calls, samples;
+  int burst; // calls in a row. After each burst the clock stops, and its messages are checked to make room for the next
 } pace;
 
 typedef struct test {
@@ -91,41 +95,86 @@ static void inject(const procedure *run, int64_t words) {
   run->via->memory->copy(end, damaged[fault], 2);
 }
 
-// All pairs start together, so that they compete for the uplinks. Returns the seconds of all the calls.
-static double take_sample(const procedure *run, test *of, int calls) {
-  const nm_team *team = run->team;
-  team->barrier();
-  const double start = team->now();
-  if (!is_idle(of) && team->fault != NM_FAULT_SKIP)
-    exchange(run->via, of, calls);
-  const double seconds = team->now() - start;
-  // Checking takes processor time and memory bandwidth, which ranks that are still at work may need.
-  team->barrier();
-  team->begin_own_work(run->round);
+static void check_burst(const procedure *run, test *of, int calls) {
+  run->team->begin_own_work(run->round);
   if (!receives(of))
-    return seconds;
+    return;
   of->expected.copies = calls;
   inject(run, calls * of->expected.parts * of->words);
   const nm_damage damage = run->via->memory->check(run->via->in, of->expected);
   if (!of->damage.count)
     of->damage = damage;
+}
+
+// Waits for the ranks that this one exchanges messages with.
+static void meet(const nm_team *team, const test *of) {
+  if (is_collective(of))
+    team->barrier();
+  else if (!is_idle(of))
+    team->swap(of->peer, 0);
+}
+
+// Returns the seconds of all the calls. All pairs start together, so that they compete for the uplinks. Checking takes
+// processor time and memory bandwidth, so it waits for the ranks that are still at work.
+static double take_sample(const procedure *run, test *of, pace by) {
+  const nm_team *team = run->team;
+  double seconds = 0;
+  team->barrier();
+  for (int left = by.calls; left > 0; left -= by.burst) {
+    const int calls = (int)nm_min(left, by.burst);
+    if (left < by.calls)
+      meet(team, of);
+    const double start = team->now();
+    if (!is_idle(of) && team->fault != NM_FAULT_SKIP)
+      exchange(run->via, of, calls);
+    seconds += team->now() - start;
+    if (calls < left)
+      meet(team, of);
+    else
+      team->barrier();
+    check_burst(run, of, calls);
+  }
   return seconds;
 }
 
-// The fastest pair sets it. The first try also opens the connections.
+// The seconds of a sample in the fastest pair, or in a collective. All ranks learn them.
+static double try_pace(const procedure *run, test *of, pace by) {
+  const double own = take_sample(run, of, by);
+  double shortest = is_collective(of) ? own : of->leads ? -own : -INFINITY;
+  run->team->maximum(&shortest, 1);
+  return fabs(shortest);
+}
+
+// Where the processor copies the messages, a long burst is timed on its cache misses; elsewhere a short one is timed on
+// its start and end. So the fastest is taken. Rounds between hosts never pause, since they must load the uplinks.
+static int find_burst(const procedure *run, test *of, pace whole, double least_seconds) {
+  const int64_t bytes = of->expected.parts * of->words * (int64_t)sizeof(uint32_t);
+  int best = whole.calls;
+  if (!run->via->passes_through_cache || (run->round > 0 && !run->team->is_on_one_host))
+    return best;
+  for (pace by = whole; by.burst > 1 && by.burst * bytes > CACHED_BYTES;) {
+    by.burst = (int)nm_max(1, by.burst / BURST_STEP);
+    const double seconds = try_pace(run, of, by);
+    best = seconds < least_seconds ? by.burst : best;
+    least_seconds = fmin(least_seconds, seconds);
+  }
+  return best;
+}
+
+// The first try only opens the connections.
 static pace find_pace(const procedure *run, test *of) {
   const int64_t most = nm_min(run->via->most_messages, run->via->room / nm_max(1, of->expected.parts * of->words));
-  int calls = 1;
-  for (bool is_first = true;; is_first = false) {
-    const double own = take_sample(run, of, calls);
-    double shortest = is_collective(of) ? own : of->leads ? -own : -INFINITY;
-    run->team->maximum(&shortest, 1);
-    shortest = fabs(shortest);
-    if (!is_first && (calls == most || 2 * shortest >= SAMPLE_SECONDS))
-      return (pace){calls, shortest < LONG_SAMPLE_SECONDS ? NM_FABRIC_SAMPLES : FEWEST_SAMPLES};
-    if (!is_first)
-      calls = (int)fmin((double)most, ceil(calls * SAMPLE_SECONDS / shortest));
+  pace by = {.calls = 1, .burst = 1};
+  try_pace(run, of, by);
+  double seconds = try_pace(run, of, by);
+  while (by.calls < most && 2 * seconds < SAMPLE_SECONDS) {
+    by.calls = (int)fmin((double)most, ceil(by.calls * SAMPLE_SECONDS / seconds));
+    by.burst = by.calls;
+    seconds = try_pace(run, of, by);
   }
+  by.burst = find_burst(run, of, by, seconds);
+  by.samples = seconds < LONG_SAMPLE_SECONDS ? NM_FABRIC_SAMPLES : FEWEST_SAMPLES;
+  return by;
 }
 
 static void report_damage(const procedure *run, const test *of, nm_fabric_row row) {
@@ -158,7 +207,7 @@ static double run_test(procedure *run, test of, pace *agreed) {
                        run->ranks,    of.expected.parts * of.words * (int64_t)sizeof(uint32_t),
                        agreed->calls, .sample_count = agreed->samples};
   for (int s = 0; s < row.sample_count; s++)
-    row.samples[s] = take_sample(run, &of, row.calls) / row.calls / (of.exchange == NM_PING_PONG ? 2 : 1);
+    row.samples[s] = take_sample(run, &of, *agreed) / row.calls / (of.exchange == NM_PING_PONG ? 2 : 1);
   if (is_idle(&of))
     return NAN;
   if (of.damage.count)

@@ -26,6 +26,7 @@ typedef struct nm_fabric_row {
 typedef struct nm_team {
   int rank, hosts, rails, host, rail;
   const int *rank_at; // [host * rails + rail]
+  bool is_on_one_host;
   nm_fault fault;
   // All ranks call these three.
   void (*barrier)(void);

@@ -99,14 +99,16 @@ static void name_launch(nm_membership *member) {
 static int join(nm_team *team, nm_error *refusal) {
   nm_rank_message message = {.kind = NM_RANK_JOINED};
   nm_membership *member = &message.member;
-  nm_world_start(&member->rank, &member->ranks, member->library, sizeof member->library);
+  // CUDA and NCCL start threads of their own.
+  const bool has_threads = own.request->transports[NM_NCCL] && nm_pci_gpu_count("") > 0;
+  nm_world_start(has_threads, &member->rank, &member->ranks, member->library, sizeof member->library);
   nm_world_equip(team);
   team->rank = member->rank;
   uint64_t *host_of = nm_allocate(member->ranks, sizeof *host_of);
   team->gather(&own.host, sizeof own.host, host_of);
   name_launch(member);
   const int status = nm_roster_make(host_of, member->ranks, team, refusal);
-  if (status == 0 && team->rails == 1 && host_of[0] == host_of[1])
+  if (status == 0 && team->is_on_one_host)
     own.host = 0;
   free(host_of);
   member->host = team->host;

@@ -7,6 +7,7 @@
 
 static int seat_ranks(const nm_groups *hosts, const uint64_t *host_of, int ranks, nm_team *team, nm_error *error) {
   const bool is_one_host = hosts->count == 1;
+  team->is_on_one_host = is_one_host;
   team->hosts = is_one_host ? ranks : hosts->count;
   team->rails = is_one_host ? 1 : hosts->group[0].count;
   NM_EACH (const nm_group, host, hosts->group, hosts->count)

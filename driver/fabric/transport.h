@@ -22,11 +22,12 @@ typedef struct nm_transport {
   const nm_device_info *device;
   const nm_memory_functions *memory;
   uint32_t *out, *in;
-  int64_t largest, room; // the words of `out`, and of `in`
-  int most_messages;     // that a call may have
+  int64_t largest, room;     // the words of `out`, and of `in`
+  int most_messages;         // that a call may have
+  bool passes_through_cache; // the processor may do the copying
   // Messages go to and fro, one at a time.
   void (*ping_pong)(const struct nm_transport *via, int peer, bool serves, int64_t words, int count);
-  // All are under way at once. If they go one way, the sender waits until it hears that they have arrived.
+  // Many are under way at once. If they go one way, the sender waits until it hears that they have arrived.
   void (*stream)(const struct nm_transport *via, int peer, bool sends, bool receives, int64_t words, int count);
   void (*all_reduce)(const struct nm_transport *via, int64_t words, int count);
   // Each rank gets its own `words` of `out`.

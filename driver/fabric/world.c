@@ -4,11 +4,16 @@
 #include "driver/fabric/rank.h"
 
 #include <mpi.h>
+#include <nestmark/indices.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { PAYLOAD_TAG, RECEIPT_TAG, SWAP_TAG, ROLL_TAG };
+
+// The messages of a stream that are under way at once, as in the benchmarks of Intel and OSU. With more, the library
+// runs out of its ready buffers and requests.
+enum { WINDOW = 64 };
 
 static int own_rank, rank_count;
 
@@ -31,6 +36,17 @@ static void await(MPI_Request *request) {
   }
 }
 
+// They mostly end in order, so polling the last one is enough, and cheaper than polling all.
+static void await_all(MPI_Request *requests, int count) {
+  MPI_Status unused[2 * WINDOW]; // gcc takes MPICH's MPI_STATUSES_IGNORE for an empty array
+  await(&requests[count - 1]);
+  for (int is_done = 0;; nm_rank_poll()) {
+    require(MPI_Testall(count, requests, &is_done, unused));
+    if (is_done)
+      return;
+  }
+}
+
 static MPI_Request start_send(const void *from, int64_t words, int peer, int tag) {
   MPI_Request request;
   require(MPI_Isend(from, (int)words, MPI_UINT32_T, peer, tag, MPI_COMM_WORLD, &request));
@@ -47,11 +63,11 @@ static void finish(MPI_Request request) {
   await(&request);
 }
 
-void nm_world_start(int *rank, int *ranks, char *library, size_t library_bytes) {
+void nm_world_start(bool has_threads, int *rank, int *ranks, char *library, size_t library_bytes) {
   static char version[MPI_MAX_LIBRARY_VERSION_STRING];
-  int length;
+  int length, thread_level;
   nm_rank_begin(NM_BLOCKED);
-  require(MPI_Init(NULL, NULL));
+  require(MPI_Init_thread(NULL, NULL, has_threads ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE, &thread_level));
   require(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
   require(MPI_Comm_rank(MPI_COMM_WORLD, &own_rank));
   require(MPI_Comm_size(MPI_COMM_WORLD, &rank_count));
@@ -161,20 +177,24 @@ static void ping_pong(const nm_transport *via, int peer, bool serves, int64_t wo
   await(&outgoing);
 }
 
-static void stream(const nm_transport *via, int peer, bool sends, bool receives, int64_t words, int count) {
-  static MPI_Request requests[2 * NM_MOST_MESSAGES];
+static void stream_window(const nm_transport *via, int peer, bool sends, uint32_t *in, int64_t words, int count) {
+  MPI_Request requests[2 * WINDOW];
   int pending = 0;
-  nm_rank_begin(NM_POLLING);
-  for (int m = 0; m < count && receives; m++)
-    requests[pending++] = start_receive(via->in + m * words, words, peer, PAYLOAD_TAG);
+  for (int m = 0; m < count && in; m++)
+    requests[pending++] = start_receive(in + m * words, words, peer, PAYLOAD_TAG);
   for (int m = 0; m < count && sends; m++)
     requests[pending++] = start_send(via->out, words, peer, PAYLOAD_TAG);
-  for (int r = 0; r < pending; r++)
-    await(&requests[r]);
+  await_all(requests, pending);
   if (!sends)
     finish(start_send(NULL, 0, peer, RECEIPT_TAG));
-  if (!receives)
+  if (!in)
     finish(start_receive(NULL, 0, peer, RECEIPT_TAG));
+}
+
+static void stream(const nm_transport *via, int peer, bool sends, bool receives, int64_t words, int count) {
+  nm_rank_begin(NM_POLLING);
+  for (int m = 0; m < count; m += WINDOW)
+    stream_window(via, peer, sends, receives ? via->in + m * words : NULL, words, (int)nm_min(WINDOW, count - m));
 }
 
 static void all_reduce(const nm_transport *via, int64_t words, int count) {
@@ -194,6 +214,7 @@ nm_transport nm_world_transport(void) {
   return (nm_transport){.name = "mpi",
                         .memory = &nm_host_memory,
                         .most_messages = NM_MOST_MESSAGES,
+                        .passes_through_cache = true,
                         .ping_pong = ping_pong,
                         .stream = stream,
                         .all_reduce = all_reduce,

@@ -3,7 +3,8 @@
 
 #include "driver/fabric/procedure.h"
 
-void nm_world_start(int *rank, int *ranks, char *library, size_t library_bytes);
+// `has_threads`: other threads will run, though none that calls MPI. Some libraries are slower then.
+void nm_world_start(bool has_threads, int *rank, int *ranks, char *library, size_t library_bytes);
 void nm_world_end(void);
 
 // Gives the team its barrier, maximum, gather and swap.

@@ -107,20 +107,29 @@ static void time_one_rank(void) {
   static const nm_memory_functions memory = {fill, .check = check};
   for (int rank = 0; rank < HOSTS; rank++)
     rank_at[rank] = rank;
-  const nm_team team = {0,       HOSTS,   1,      0,    0,   rank_at,        NM_NO_FAULT,
-                        barrier, maximum, gather, swap, now, begin_own_work, report};
-  const nm_transport via = {"mpi",
-                            NULL,
-                            &memory,
-                            nm_allocate(LARGEST_WORDS, sizeof(uint32_t)),
-                            nm_allocate(ROOM_WORDS, sizeof(uint32_t)),
-                            LARGEST_WORDS,
-                            ROOM_WORDS,
-                            NM_MOST_MESSAGES,
-                            ping_pong,
-                            stream,
-                            all_reduce,
-                            all_to_all};
+  const nm_team team = {.hosts = HOSTS,
+                        .rails = 1,
+                        .rank_at = rank_at,
+                        .fault = NM_NO_FAULT,
+                        .barrier = barrier,
+                        .maximum = maximum,
+                        .gather = gather,
+                        .swap = swap,
+                        .now = now,
+                        .begin_own_work = begin_own_work,
+                        .report = report};
+  const nm_transport via = {.name = "mpi",
+                            .memory = &memory,
+                            .out = nm_allocate(LARGEST_WORDS, sizeof(uint32_t)),
+                            .in = nm_allocate(ROOM_WORDS, sizeof(uint32_t)),
+                            .largest = LARGEST_WORDS,
+                            .room = ROOM_WORDS,
+                            .most_messages = NM_MOST_MESSAGES,
+                            .passes_through_cache = true,
+                            .ping_pong = ping_pong,
+                            .stream = stream,
+                            .all_reduce = all_reduce,
+                            .all_to_all = all_to_all};
   nm_fabric_measure(&team, &via);
   const double checking = 1.5 * own_seconds; // it receives two of a round's three streams
   printf("%d rounds: %.1f s on the wire and %.1f s of writing and checking, %.1f s in all\n",
