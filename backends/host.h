@@ -6,6 +6,8 @@
 
 enum { NM_MAX_PORTS = 64 };
 
+#define NM_LINK_DOWNS_COUNTER "link_downed"
+
 // A count of -1 is unavailable.
 typedef struct nm_port {
   char name[80];  // "mlx5_0:1", or "eth0"
@@ -13,6 +15,7 @@ typedef struct nm_port {
   bool is_up;
   double gbit_s; // 0: unknown
   int64_t link_downs, errors;
+  const char *full_counter; // the gravest of those that can count no further, or NULL
 } nm_port;
 
 typedef struct nm_host_health {

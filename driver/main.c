@@ -73,6 +73,8 @@ int main(int argc, char **argv) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   add_fetched_programs_to_path();
+  // At 0 it makes cuBLASLt do TF32 products without the tensor cores, and a sound GPU would be slow.
+  unsetenv("NVIDIA_TF32_OVERRIDE");
   nm_error error = {""};
   const nm_exit_code code = nm_finish_output(dispatch(argc, argv, &error), &error);
   nm_pool pool = {0};

@@ -18,7 +18,8 @@ enum { NM_NVML_VOLATILE_ECC = 0 }; // counted since the driver was loaded
 enum { NM_NVML_RETIRED_SBE = 29, NM_NVML_RETIRED_DBE = 30, NM_NVML_RETIRED_PENDING = 31 };
 enum { NM_NVML_NVLINK_REPLAYS = 161, NM_NVML_NVLINK_RECOVERIES = 162, NM_NVML_NVLINK_CRC_ERRORS = 163 };
 enum { NM_NVML_NVLINK5_RECEIVE_ERRORS = 208, NM_NVML_NVLINK5_RECOVERIES = 215 };
-enum { NM_NVML_UNSIGNED_INT = 1 }; // a field's type
+enum { NM_NVML_NVLINK_STATE = 165, NM_NVML_NVLINK_ASLEEP = 2 }; // a field, and one of its values
+enum { NM_NVML_UNSIGNED_INT = 1 };                              // a field's type
 enum { NM_NVML_XID_EVENT = 0x8, NM_NVML_UNAVAILABLE_EVENT = 0x4000 };
 
 // Why the clocks are below their highest.

@@ -30,15 +30,23 @@ static void add_errors(nm_nvml_gpu gpu, unsigned link, double *value) {
   }
 }
 
+// An idle link may sleep to save power. Only this field tells that from one which is down.
+static bool is_asleep(nm_nvml_gpu gpu, unsigned link) {
+  nm_nvml_field field = {.id = NM_NVML_NVLINK_STATE, .scope = link};
+  return NM_NVML(nvmlDeviceGetFieldValues, gpu, 1, &field) && field.status == NM_NVML_SUCCESS &&
+         field.value.count == NM_NVML_NVLINK_ASLEEP;
+}
+
 void nm_nvml_read_links(nm_nvml_gpu gpu, nm_telemetry *states, nm_telemetry *errors) {
   double *value = states->value;
   for (unsigned link = 0; link < MOST_LINKS; link++) {
     unsigned state;
     if (!NM_NVML(nvmlDeviceGetNvLinkState, gpu, link, &state))
       continue;
+    const bool is_up = state == NM_NVML_FEATURE_ENABLED || is_asleep(gpu, link);
     value[NM_NVLINKS] = fmax(0, value[NM_NVLINKS]) + 1;
-    value[NM_NVLINKS_DOWN] = fmax(0, value[NM_NVLINKS_DOWN]) + (state != NM_NVML_FEATURE_ENABLED);
-    if (state == NM_NVML_FEATURE_ENABLED)
+    value[NM_NVLINKS_DOWN] = fmax(0, value[NM_NVLINKS_DOWN]) + !is_up;
+    if (is_up)
       add_errors(gpu, link, errors->value);
   }
 }

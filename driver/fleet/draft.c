@@ -93,14 +93,26 @@ static void draft_for_network(sheet *to, const nm_network_test *test, double mar
   }
 }
 
+// The latest of the whole launches with the most hosts, since a retest of a few may have only slow ones. NULL if none.
+static const nm_network_test *choose_network_test(const nm_fleet *fleet) {
+  const nm_network_test *chosen = NULL;
+  int most_hosts = 0;
+  NM_EACH (const nm_network_test, test, fleet->network_tests, fleet->network_test_count) {
+    const int hosts = nm_launch_hosts(test->launch);
+    if (!test->launch->is_whole || hosts < most_hosts)
+      continue;
+    chosen = test;
+    most_hosts = hosts;
+  }
+  return chosen;
+}
+
 int nm_draft_limits(FILE *out, const nm_fleet *pilot, const nm_fleet *network, double margin, nm_error *error) {
   sheet to = {.out = out};
   draft_for_nodes(&to, pilot, margin);
-  int latest = network->network_test_count - 1;
-  while (latest >= 0 && !network->network_tests[latest].launch->is_whole)
-    latest--;
-  if (latest >= 0)
-    draft_for_network(&to, &network->network_tests[latest], margin);
+  const nm_network_test *test = choose_network_test(network);
+  if (test)
+    draft_for_network(&to, test, margin);
   nm_pool_free(&to.pool);
   return to.count ? 0 : nm_fail(error, "the records have no figure to draft a limit from");
 }

@@ -77,7 +77,7 @@ static const char *what_judged_network(const nm_fleet *fleet) {
     return "The network test ran within one host.";
   if (limits && limits->network_count)
     return "The network was judged against limits, and its ports against each other.";
-  return latest->size / latest->rails < NM_FEWEST_TO_COMPARE
+  return nm_launch_hosts(latest) < NM_FEWEST_TO_COMPARE
              ? "The network's speed was not judged: it has no limits, and too few hosts to compare."
              : "The network's ports were judged against each other.";
 }
@@ -133,6 +133,7 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
   nm_review_limit_changes(fleet);
   nm_judge_differences(fleet);
   nm_judge_port_differences(fleet);
+  nm_judge_nvlink_differences(fleet);
   nm_judge_history(fleet);
   nm_judge_network(fleet);
   nm_review_waivers(fleet);

@@ -1,4 +1,5 @@
 // What Linux says of a node: its network ports, its memory's errors, and whether it has all that was ordered.
+#include "backends/host.h"
 #include "driver/fleet/judging.h"
 #include "driver/fleet/waivers.h"
 #include "driver/reports/numbers.h"
@@ -61,6 +62,11 @@ void nm_judge_port_counters(nm_fleet *fleet, nm_findings *findings, const nm_rec
     else if (growth(record, p, later, "errors") > 0)
       nm_find(fleet, findings, NM_GRADE_WARN, NULL, "errors on port %s during the test: %.0f", name,
               growth(record, p, later, "errors"));
+    const char *full = port_fact(record, "", p, "full_counter");
+    if (*full)
+      nm_find(fleet, findings, nm_text_equal(full, NM_LINK_DOWNS_COUNTER) ? NM_GRADE_INCOMPLETE : NM_GRADE_WARN, NULL,
+              "the %s counter of port %s is full, and hides new faults: clear it with `perfquery -R`, and retest", full,
+              name);
   }
 }
 
@@ -72,7 +78,10 @@ static void judge_port_states(nm_fleet *fleet, nm_findings *findings, const nm_r
   for (; *port_fact(record, "", ports, "name"); ports++)
     is_waiting |= !is_active(record, "", ports) && !nm_text_equal(port_fact(record, "", ports, "state"), "DOWN");
   const char *list = ports ? nm_list_ports(&fleet->pool, record) : "Linux shows none";
-  if (active < fleet->criteria->ports)
+  if (fleet->criteria->ports && !nm_has_link_readings(record))
+    nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL, "its record says nothing of ports, where %d are expected",
+            fleet->criteria->ports);
+  else if (active < fleet->criteria->ports)
     nm_find(fleet, findings, NM_GRADE_HARDWARE, NULL, "%d of the %d expected ports are active: %s", active,
             fleet->criteria->ports, list);
   else if (is_waiting || (ports && !active))
@@ -138,12 +147,11 @@ static void compare_ports(nm_fleet *fleet, const nm_group *attempts) {
   free(rates);
 }
 
-// Older records say nothing of ports, not even that there are none.
 void nm_judge_port_differences(nm_fleet *fleet) {
   nm_groups kinds = {0};
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     const nm_attempt *attempt = nm_latest(node);
-    if (attempt->record_count && *nm_record_lookup(attempt->records[0], "health.port_count"))
+    if (attempt->record_count && nm_has_link_readings(attempt->records[0]))
       nm_groups_add(&kinds, attempt, "%s\t%s", nm_record_lookup(attempt->records[0], "cpu.model"),
                     nm_record_lookup(attempt->records[0], "gpus.0.model"));
   }

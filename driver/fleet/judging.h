@@ -29,6 +29,11 @@ static inline bool nm_is_quick_check(const nm_record *record) {
   return *nm_record_lookup(record, "acceptance.quick");
 }
 
+// Older records say nothing of ports and NVLinks, not even that there are none.
+static inline bool nm_has_link_readings(const nm_record *record) {
+  return *nm_record_lookup(record, "health.port_count");
+}
+
 // In seconds since 1970; NaN if the record does not say.
 double nm_record_start(const nm_record *record);
 
@@ -77,6 +82,7 @@ void nm_judge_health(nm_fleet *fleet, nm_attempt *attempt);
 
 // Parts of that. `work_failed`: some row of the GPU did not pass.
 void nm_judge_sensors(nm_fleet *fleet, nm_attempt *attempt, const nm_component *gpu, bool work_failed);
+void nm_judge_nvlinks(nm_fleet *fleet, nm_attempt *attempt, const nm_component *gpu);
 void nm_judge_coverage(nm_fleet *fleet, nm_attempt *attempt);
 void nm_judge_host(nm_fleet *fleet, nm_attempt *attempt);
 void nm_judge_port_counters(nm_fleet *fleet, nm_findings *findings, const nm_record *record);
@@ -85,6 +91,7 @@ void nm_judge_soaks(nm_fleet *fleet);
 void nm_judge_speed(nm_fleet *fleet);
 void nm_judge_differences(nm_fleet *fleet);
 void nm_judge_port_differences(nm_fleet *fleet);
+void nm_judge_nvlink_differences(nm_fleet *fleet);
 
 // What earlier attempts mean for the latest. It comes last, since it quotes their grades.
 void nm_judge_history(nm_fleet *fleet);

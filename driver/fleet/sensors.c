@@ -119,30 +119,12 @@ static void judge_absences(const subject *of) {
       FIND_WAIVABLE(of, NM_GRADE_INCOMPLETE, readings[r].waiver, "its %s readings are absent", readings[r].name);
 }
 
-// A card without its bridge has all its links down, and so has every other in the node.
-static void judge_nvlinks(const subject *of, const nm_attempt *attempt) {
-  const double *value = of->gpu->overall.value;
-  bool is_in_use = false;
-  NM_EACH (const nm_component, part, attempt->components, attempt->component_count)
-    is_in_use |= part->overall.value[NM_NVLINKS_DOWN] < part->overall.value[NM_NVLINKS];
-  if (value[NM_NVLINKS_DOWN] > 0 && is_in_use)
-    FIND_WAIVABLE(of, NM_GRADE_HARDWARE, NM_WAIVE_NVLINK_DOWN, "%.0f of its %.0f NVLinks are down",
-                  value[NM_NVLINKS_DOWN], value[NM_NVLINKS]);
-  else if (value[NM_NVLINKS_DOWN] > 0 && nm_count_gpus(attempt) > 1)
-    FIND(of, NM_GRADE_WARN, "all its %.0f NVLinks are down, as are those of the other GPUs", value[NM_NVLINKS]);
-  if (value[NM_NVLINK_RECOVERIES] > 0)
-    FIND(of, NM_GRADE_HARDWARE, "times that an NVLink had to recover during the test: %.0f",
-         value[NM_NVLINK_RECOVERIES]);
-  if (value[NM_NVLINK_ERRORS] > 0)
-    FIND(of, NM_GRADE_WARN, "NVLink errors during the test: %.0f", value[NM_NVLINK_ERRORS]);
-}
-
 void nm_judge_sensors(nm_fleet *fleet, nm_attempt *attempt, const nm_component *gpu, bool work_failed) {
   const subject of = {fleet, &attempt->findings, gpu};
   judge_events(&of);
   judge_memory(&of);
   judge_link(&of);
-  judge_nvlinks(&of, attempt);
+  nm_judge_nvlinks(fleet, attempt, gpu);
   judge_throttling(&of);
   // A GPU whose work failed may never have come to its load.
   if (nm_is_acceptance(gpu->record) && !work_failed)

@@ -81,10 +81,11 @@ json_t *nm_json_health(const nm_host_health *health) {
   json_t *ports = json_array();
   NM_EACH (const nm_port, port, health->port, health->port_count)
     if (*port->state)
-      json_array_append_new(ports, json_pack("{so so so* so* so*}", "name", nm_json_text(port->name), "state",
+      json_array_append_new(ports, json_pack("{so so so* so* so* ss*}", "name", nm_json_text(port->name), "state",
                                              nm_json_text(port->state), "gbit_s",
                                              port->gbit_s > 0 ? json_real(port->gbit_s) : NULL, "link_downs",
-                                             count_if_known(port->link_downs), "errors", count_if_known(port->errors)));
+                                             count_if_known(port->link_downs), "errors", count_if_known(port->errors),
+                                             "full_counter", port->full_counter));
   return json_pack("{si so so* so*}", "port_count", (int)json_array_size(ports), "ports", ports, "ecc_corrected",
                    count_if_known(health->ecc_corrected), "ecc_uncorrected", count_if_known(health->ecc_uncorrected));
 }

@@ -101,6 +101,12 @@ bool nm_launch_is_on_one_host(const nm_launch *launch) {
          nm_text_equal(launch->ranks[0].record->host, launch->ranks[1].record->host);
 }
 
+int nm_launch_hosts(const nm_launch *launch) {
+  if (nm_launch_is_on_one_host(launch))
+    return 1;
+  return launch->rails ? launch->size / launch->rails : 0;
+}
+
 const char *nm_rank_name(nm_pool *pool, const nm_launch *launch, const nm_rank *rank) {
   const char *host = rank->record->host;
   return launch->rails > 1 || nm_launch_is_on_one_host(launch)

@@ -33,6 +33,9 @@ const nm_rank *nm_launch_peer(const nm_launch *launch, const nm_record_row *row)
 
 bool nm_launch_is_on_one_host(const nm_launch *launch);
 
+// 0 if the ranks never met.
+int nm_launch_hosts(const nm_launch *launch);
+
 // Its host, and its rank too where that host has several.
 const char *nm_rank_name(nm_pool *pool, const nm_launch *launch, const nm_rank *rank);
 

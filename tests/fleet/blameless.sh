@@ -11,6 +11,8 @@ expect_no_lines disturbed
 expect_exit 0 "$nestmark" baseline "$scratch/runs"
 cp "$scratch/out" "$limits"
 
+NVIDIA_TF32_OVERRIDE=0 accept_expecting 0 --limits "$limits"
+
 # Two samples in three are disturbed, which would move the median.
 STAND_IN_BUSY=2 accept_expecting 0 --limits "$limits"
 expect_lines '"ceiling.triad"' '"backend":"openmp"' '"samples_s":[0.002,0.002,0.001,0.002,' '"disturbed_samples":[0,1,3,4,'

@@ -39,6 +39,8 @@ expect_exit 0 "$nestmark" check "$runs"
 says '^PASS: .*The nodes were not screened. The network test ran within one host'
 expect_exit 3 "$nestmark" check "$runs" --gpus-per-node 0
 says 'no record of `nestmark accept`'
+expect_exit 3 "$nestmark" check "$runs" --fabric
+says 'has not been through the network test'
 expect_exit 0 "$nestmark" report "$runs"
 says 'net.alltoall +exchange +256 B'
 expect_exit 0 "$nestmark" report "$runs" net.latency --format csv

@@ -171,6 +171,27 @@ static void a_retest_decides_for_its_hosts(void **state) {
   assert_string_equal(judge((network_model[]){faulty, {8, 1, 50, .seed = 0}}, 2), "n[2,7]|between n[1-4] and n[5-8]");
 }
 
+static void a_lesser_retest_clears_no_slow_port(void **state) {
+  (void)state;
+  const network_model faulty = {8, 2, 50, .seed = 1, .slow_ports = {{1, 0.8}, {3, 0.8}, {5, 0.8}}};
+  network_model only_the_slow = faulty;
+  only_the_slow.hosts = 3;
+  only_the_slow.seed = 2;
+  assert_non_null(strstr(judge((network_model[]){faulty, only_the_slow}, 2), "n[1-3]"));
+  assert_string_equal(judge((network_model[]){faulty, {3, 2, 50, .seed = 2}}, 2), "");
+  assert_string_equal(judge((network_model[]){faulty, {8, 1, 50, .seed = 2}}, 2), "n[1-3]"); // the other ports
+
+  const network_model one_slow = {4, 1, 50, .seed = 1, .slow_ports = {{1, 0.8}}};
+  assert_string_equal(judge((network_model[]){one_slow, {2, 1, 50, .seed = 2, .slow_ports = {{1, 0.8}}}}, 2), "n2");
+  assert_string_equal(judge((network_model[]){one_slow, {2, 1, 50, .seed = 2}}, 2), "");
+  assert_string_equal(judge((network_model[]){one_slow, {4, 1, 50, .seed = 2, .only_host = 2}}, 2), "n2");
+}
+
+static void a_launch_within_one_host_tests_no_network(void **state) {
+  (void)state;
+  assert_string_equal(judge((network_model[]){{4, 1, 50, .seed = 1}, {2, 1, 50, .seed = 2, .only_host = 5}}, 2), "n5");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(rounds_are_few_and_pair_everyone),
                                      cmocka_unit_test(suspects_meet_sound_neighbours),
@@ -181,6 +202,8 @@ int main(void) {
                                      cmocka_unit_test(noise_neither_hides_a_cut_nor_makes_one),
                                      cmocka_unit_test(a_passing_disturbance_is_no_cut),
                                      cmocka_unit_test(a_sound_network_raises_nothing),
-                                     cmocka_unit_test(a_retest_decides_for_its_hosts)};
+                                     cmocka_unit_test(a_retest_decides_for_its_hosts),
+                                     cmocka_unit_test(a_lesser_retest_clears_no_slow_port),
+                                     cmocka_unit_test(a_launch_within_one_host_tests_no_network)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

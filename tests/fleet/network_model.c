@@ -111,7 +111,7 @@ static void write_rank(const network_model *model, const traffic *rounds, int ra
                           .rails = model->rails};
   snprintf(member.launch, sizeof member.launch, "%016llx", (unsigned long long)model->seed);
   json_t *run = nm_fabric_run_line(command, NM_LENGTH(command), NM_NO_FAULT, &health);
-  nm_json_set(run, "host", json_sprintf("n%d", member.host + 1));
+  nm_json_set(run, "host", json_sprintf("n%d", model->only_host ? model->only_host : member.host + 1));
   nm_json_set(run, "started", json_string("2027-01-02T08:00:00Z"));
   nm_record_file file;
   nm_error error;

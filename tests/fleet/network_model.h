@@ -14,6 +14,7 @@ typedef struct network_model {
   double noise;         // each stream loses up to this share
   unsigned slow_rounds; // a bit for each round, from 0, in which all streams lose 40%
   uint64_t seed;
+  int only_host; // the number of the host that all ranks run on; 0: each place is a host
   struct {
     int rank;     // host * rails + rail
     double share; // of its rate that it has; 0 ends the list

@@ -23,6 +23,15 @@ never_says 'link to GPU [01]'
 STAND_IN_NVLINK_DOWN=1 STAND_IN_NVLINK_ERRORS=2 accept_expecting 1
 says 'HARDWARE: GPU 1 .*1 of its 4 NVLinks are down'
 says 'WARN: GPU 2 .*NVLink errors during the test'
+STAND_IN_NVLINK_ASLEEP=0 STAND_IN_NVLINK_UNLISTED=1 accept_expecting 1
+says 'HARDWARE: GPU 1 .*it has 3 active NVLinks, where the median of 3 like it is 4'
+never_says 'HARDWARE: GPU [02]'
+# A node without any may have been bought so, unless its like have them.
+STAND_IN_NO_BRIDGES=1 SLURMD_NODENAME=n1 accept_expecting 0
+SLURMD_NODENAME=n2 expect_exit 0 "$nestmark" accept "${briefly[@]}"
+check_expecting 1 --list-failed
+says '^n1$'
+check_expecting 0 --waive n1:nvlink-down
 export STAND_IN_GPUS=1
 STAND_IN_NO_LIBRARY=1 accept_expecting 0
 says 'WARN: GPU 0 .*ceiling.gemm.bf16: no such library; so it was not tested'
@@ -38,6 +47,8 @@ port() {
 for tree in before after; do
   port $tree mlx5_0 '4: ACTIVE' 400 70
   port $tree mlx5_1 '1: DOWN' 10 0
+  port $tree mlx5_2 '4: ACTIVE' 400 0 # a virtual function of the first
+  mkdir -p "$scratch/$tree/sys/class/infiniband/mlx5_2/device/physfn/infiniband/mlx5_0"
   put $tree/sys/devices/system/edac/mc/mc0/ce_count 5
   put $tree/sys/devices/system/edac/mc/mc0/ue_count 0
 done
@@ -55,6 +66,12 @@ says 'WARN: errors on port mlx5_0:1 during the test: 3'
 says "WARN: corrected errors in the host's memory during the test: 2"
 check_expecting 1 --list-failed
 says '^n3$'
+for tree in before after; do port $tree mlx5_0 '4: ACTIVE' 400 65535; done
+accept_expecting 0
+says 'WARN: the symbol_error counter of port mlx5_0:1 is full'
+put before/sys/class/infiniband/mlx5_0/ports/1/counters/link_downed 255
+accept_expecting 3
+says 'INCOMPLETE: the link_downed counter of port mlx5_0:1 is full'
 port after mlx5_0 '1: DOWN' 10 70
 put after/sys/devices/system/edac/mc/mc0/ue_count 1
 accept_expecting 1

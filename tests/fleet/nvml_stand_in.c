@@ -10,6 +10,8 @@
 //   STAND_IN_OTHER_PID                   gives the second one's (0: the caller's parent)
 //   STAND_IN_C2C, STAND_IN_TURING        it has NVLink to its host; it retires pages, and one waits for that
 //   STAND_IN_NVLINKS                     how many each GPU has; STAND_IN_NVLINK_DOWN, STAND_IN_NVLINK_ERRORS
+//   STAND_IN_NVLINK_ASLEEP               its links sleep; STAND_IN_NVLINK_UNLISTED: NVML does not know its first
+//   STAND_IN_NO_BRIDGES                  all links of all GPUs are down
 //   STAND_IN_FORBIDDEN, STAND_IN_MUTE    its queries fail, or one never returns
 //   STAND_IN_NO_NVML                     the library does not start; at 2, it hangs instead
 #include "tests/fleet/stand_in.h"
@@ -149,7 +151,10 @@ DEFINE(nvmlDeviceGetRemappedRows)
 }
 
 DEFINE(nvmlDeviceGetNvLinkState)(nm_nvml_gpu device, unsigned link, unsigned *isActive) {
-  *isActive = link > 0 || !has(device, "STAND_IN_NVLINK_DOWN");
+  *isActive = (link > 0 || !has(device, "STAND_IN_NVLINK_DOWN")) && !has(device, "STAND_IN_NVLINK_ASLEEP") &&
+              !getenv("STAND_IN_NO_BRIDGES");
+  if (link == 0 && has(device, "STAND_IN_NVLINK_UNLISTED"))
+    return NOT_SUPPORTED;
   return (int)link < setting("STAND_IN_NVLINKS", 0) ? verdict(device) : INVALID_ARGUMENT;
 }
 
@@ -158,6 +163,10 @@ DEFINE(nvmlDeviceGetFieldValues)(nm_nvml_gpu device, int valuesCount, nm_nvml_fi
   for (nm_nvml_field *field = values; field < values + valuesCount; field++) {
     field->status = has(device, "STAND_IN_TURING") ? NM_NVML_SUCCESS : NOT_SUPPORTED;
     field->value.count = field->id == NM_NVML_RETIRED_SBE ? 4 : 1;
+    if (field->id == NM_NVML_NVLINK_STATE) {
+      field->status = NM_NVML_SUCCESS;
+      field->value.count = has(device, "STAND_IN_NVLINK_ASLEEP") ? NM_NVML_NVLINK_ASLEEP : 0;
+    }
     if (field->id != NM_NVML_NVLINK_CRC_ERRORS)
       continue;
     field->status = NM_NVML_SUCCESS;

@@ -149,8 +149,9 @@ static int run(const nm_device *device, nm_batch *batch, double *seconds, nm_err
   const int slow_peer = setting("STAND_IN_SLOW_PEER", -1);
   const bool is_on_slow_path =
       slow_peer < 0 || (strcmp(call->benchmark->name, "ceiling.p2p") == 0 && device->info.gpu.peer == slow_peer);
-  const bool is_slow =
-      (has(&device->info, "STAND_IN_SLOW") && is_on_slow_path) || (host && slow_host && strcmp(host, slow_host) == 0);
+  const bool lacks_tensor_cores = getenv("NVIDIA_TF32_OVERRIDE") && strstr(call->benchmark->name, ".tf32");
+  const bool is_slow = lacks_tensor_cores || (has(&device->info, "STAND_IN_SLOW") && is_on_slow_path) ||
+                       (host && slow_host && strcmp(host, slow_host) == 0);
   while (has(&device->info, "STAND_IN_HANG"))
     pause();
   if (is_lost_to_fault(device, call))

@@ -3,6 +3,9 @@
 
 #include "driver/fleet/waivers.h"
 
+static const char RETEST_ADVICE[] = "repeat it with the same hosts, ranks on each, transports and size; or, if it was "
+                                    "launched wrongly, move its records away";
+
 typedef struct review {
   nm_fleet *fleet;
   nm_groups nodes;   // by short host name
@@ -14,8 +17,18 @@ static const char *host_of(const review *all, const nm_rank *rank) {
   return nm_short_host(&all->fleet->pool, rank->record->host);
 }
 
-// Smaller messages could hide a slow port.
-static bool has_transports_of(const nm_network_test *later, const nm_network_test *test) {
+static bool is_same_host(const nm_record *left, const nm_record *right) {
+  nm_pool pool = {0};
+  const bool is_same = nm_text_equal(nm_short_host(&pool, left->host), nm_short_host(&pool, right->host));
+  nm_pool_free(&pool);
+  return is_same;
+}
+
+// Smaller messages could hide a slow port, fewer ranks on a host leave ports out, and a single host uses none.
+static bool can_replace(const nm_network_test *later, const nm_network_test *test) {
+  if (later->launch->rails < test->launch->rails ||
+      (nm_launch_is_on_one_host(later->launch) && !nm_launch_is_on_one_host(test->launch)))
+    return false;
   int found = 0;
   for (int p = 0; p < test->plane_count; p++)
     for (int other = 0; other < later->plane_count; other++)
@@ -30,13 +43,31 @@ static bool was_retested(const review *all, const nm_network_test *test, const c
   bool was = false;
   for (int t = 0; later && t < later->count; t++) {
     const nm_network_test *retest = later->item[t];
-    if (!has_transports_of(retest, test))
+    if (!can_replace(retest, test))
       continue;
     was = true;
     if (hosts_retested)
       hosts_retested[retest - all->fleet->network_tests]++;
   }
   return was;
+}
+
+// A retest among fewer hosts may have had no sound port to compare a slow one with, so it must reach the old ones.
+static bool has_recovered(const review *all, const nm_network_test *test, const nm_rank *rank) {
+  const nm_group *later = nm_groups_find(&all->retests, "%s", host_of(all, rank));
+  for (int t = 0; later && t < later->count; t++) {
+    const nm_network_test *retest = later->item[t];
+    const nm_launch *launch = retest->launch;
+    if (!can_replace(retest, test))
+      continue;
+    if (nm_launch_hosts(launch) >= nm_launch_hosts(test->launch))
+      return true;
+    for (int r = 0; r < launch->count; r++)
+      if (launch->ranks[r].rail == rank->rail && is_same_host(launch->ranks[r].record, rank->record) &&
+          nm_port_reaches_likes(retest, r, test))
+        return true;
+  }
+  return false;
 }
 
 // What was found of a launch as a whole stands until one later launch has had its hosts, but for those that it blamed
@@ -79,22 +110,41 @@ static void pass_on(nm_fleet *fleet, const nm_network_test *test, const nm_findi
             waiver);
 }
 
+static void publish_rank(const review *all, const nm_network_test *test, int place) {
+  nm_fleet *fleet = all->fleet;
+  const nm_rank *rank = &test->launch->ranks[place];
+  const nm_findings *found = &test->of_rank[place];
+  const char *host = host_of(all, rank);
+  nm_findings *to = &nm_latest(nm_groups_find(&all->nodes, "%s", host)->item[0])->findings;
+  const bool has_retest = was_retested(all, test, host, NULL);
+  const bool stays_slow = has_retest && found->grade == NM_GRADE_SLOW && !has_recovered(all, test, rank);
+  pass_on(fleet, test, found, has_retest && !stays_slow, host, to);
+  if (stays_slow)
+    nm_find(fleet, to, NM_GRADE_PASS, NULL,
+            "its retest among fewer hosts was as slow: once it is repaired, test it with sound ones");
+  else if (!has_retest && found->grade > NM_GRADE_WARN && nm_groups_find(&all->retests, "%s", host))
+    nm_find(fleet, to, NM_GRADE_PASS, NULL, "its network test of %s still counts: %s", test->launch->started,
+            RETEST_ADVICE);
+}
+
 static void publish(review *all, nm_network_test *test) {
   nm_fleet *fleet = all->fleet;
   const nm_launch *launch = test->launch;
   test->stands = stands(all, test);
   pass_on(fleet, test, &test->findings, !test->stands, NULL, &fleet->findings);
-  for (int r = 0; r < launch->count; r++) {
-    const char *host = host_of(all, &launch->ranks[r]);
-    const nm_node *node = nm_groups_find(&all->nodes, "%s", host)->item[0];
-    pass_on(fleet, test, &test->of_rank[r], was_retested(all, test, host, NULL), host, &nm_latest(node)->findings);
-  }
+  if (test->stands && test->findings.grade > NM_GRADE_WARN && all->retests.count)
+    nm_find(fleet, &fleet->findings, NM_GRADE_PASS, NULL, "the network test of %s still counts: %s", launch->started,
+            RETEST_ADVICE);
+  for (int r = 0; r < launch->count; r++)
+    publish_rank(all, test, r);
+  // A launch within one host says nothing of a network that is asked about.
+  const bool counts = !nm_launch_is_on_one_host(launch) || (fleet->node_count == 1 && !fleet->criteria->needs_network);
   for (int r = 0; r < launch->count; r++) {
     const char *host = host_of(all, &launch->ranks[r]);
     const nm_group *known = nm_groups_find(&all->retests, "%s", host);
     if (launch->is_whole && !(known && known->item[known->count - 1] == test))
       nm_groups_add(&all->retests, test, "%s", host);
-    if (launch->is_whole || test->stands || test->of_rank[r].grade > NM_GRADE_WARN)
+    if (counts && (launch->is_whole || test->stands || test->of_rank[r].grade > NM_GRADE_WARN))
       nm_groups_add(&all->covered, test, "%s", host);
   }
 }

@@ -13,6 +13,7 @@ typedef struct nm_network_test {
   nm_findings findings; // those that belong to no rank
   bool stands;          // no later launch has replaced it
   struct nm_port_like {
+    const nm_plane *plane;
     const char *model;
     nm_port_figure figure;
     nm_like like; // of latencies, it has their reciprocals
@@ -33,6 +34,9 @@ void nm_judge_messages(nm_fleet *fleet, nm_network_test *test);
 
 // Each rank's best figures against those of the others, and against its own port's rate.
 void nm_judge_ports(nm_fleet *fleet, nm_network_test *test, const nm_plane *plane);
+
+// Whether the rank at this place of a retest would not have been slow among the ports of an earlier launch.
+bool nm_port_reaches_likes(const nm_network_test *retest, int place, const nm_network_test *earlier);
 
 // Groups of hosts that cannot reach the rest as fast as their ports allow.
 void nm_judge_cuts(nm_fleet *fleet, nm_network_test *test, const nm_plane *plane);

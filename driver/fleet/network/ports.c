@@ -24,7 +24,8 @@ static double rate_of(const nm_port_figures *port, nm_port_figure figure) {
   return figure == NM_LATENCY ? 1 / value : value;
 }
 
-static const nm_like *add_like(nm_fleet *fleet, nm_network_test *test, const nm_group *ports, nm_port_figure figure) {
+static const nm_like *add_like(nm_fleet *fleet, nm_network_test *test, const nm_plane *plane, const nm_group *ports,
+                               nm_port_figure figure) {
   nm_like like = {.rates = nm_pool_allocate(&fleet->pool, ports->count, sizeof *like.rates)};
   for (int p = 0; p < ports->count; p++) {
     const nm_port_figures *port = ports->item[p];
@@ -33,7 +34,8 @@ static const nm_like *add_like(nm_fleet *fleet, nm_network_test *test, const nm_
   }
   nm_like_summarise(&like);
   test->likes = nm_grow(test->likes, test->like_count, sizeof *test->likes);
-  test->likes[test->like_count] = (struct nm_port_like){((const nm_port_figures *)ports->item[0])->model, figure, like};
+  test->likes[test->like_count] =
+      (struct nm_port_like){plane, ((const nm_port_figures *)ports->item[0])->model, figure, like};
   return &test->likes[test->like_count++].like;
 }
 
@@ -58,7 +60,7 @@ static nm_grade grade_figure(const nm_like *like, nm_port_figure figure, double 
 static void judge_figure(nm_fleet *fleet, nm_network_test *test, const nm_plane *plane, const nm_group *ports,
                          nm_port_figure figure) {
   nm_pool *pool = &fleet->pool;
-  const nm_like *like = add_like(fleet, test, ports, figure);
+  const nm_like *like = add_like(fleet, test, plane, ports, figure);
   const double usual = usual_value(plane, like->test);
   if (figure == NM_SENDING && nm_like_lead(like) > 0)
     nm_find(fleet, &test->findings, NM_GRADE_WARN, NULL,
@@ -83,6 +85,19 @@ static void judge_figure(nm_fleet *fleet, nm_network_test *test, const nm_plane 
               nm_name_port(pool, plane, place), nm_port_figure_names[figure], nm_show_figure(pool, rate),
               100 * (1 - rate / like->median), like->count, nm_show_figure(pool, like->median));
   }
+}
+
+bool nm_port_reaches_likes(const nm_network_test *retest, int place, const nm_network_test *earlier) {
+  NM_EACH (const struct nm_port_like, known, earlier->likes, earlier->like_count)
+    NM_EACH (const nm_plane, plane, retest->planes, retest->plane_count) {
+      const nm_port_figures *port = &plane->ports[place];
+      if (nm_text_equal(plane->transport, known->plane->transport) && port->model &&
+          nm_text_equal(port->model, known->model) &&
+          grade_figure(&known->like, known->figure, rate_of(port, known->figure),
+                       usual_value(known->plane, known->like.test)) == NM_GRADE_SLOW)
+        return false;
+    }
+  return true;
 }
 
 // A fault that all ports share makes no outlier, as when the library falls back on the management network.
