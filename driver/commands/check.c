@@ -6,8 +6,15 @@
 
 #include <unistd.h>
 
-enum { EXPECT = NM_JUDGING_OPTIONS, SOAK, FABRIC, SYSTEM, REFERENCE, FORMAT, LIST_FAILED, PRINT_SOAK };
+enum { EXPECT = NM_JUDGING_OPTIONS, UNANSWERED, SOAK, FABRIC, SYSTEM, REFERENCE, FORMAT, LIST_FAILED, PRINT_SOAK };
 enum { TEXT, CSV, JUNIT, HTML, PROMETHEUS, FAILED_HOSTS, REQUIRED_SOAK };
+
+static int expand_all(const nm_strings *lists, nm_pool *hosts, nm_error *error) {
+  for (int i = 0; i < lists->count; i++)
+    if (nm_hostlist_expand(lists->item[i], hosts, error) != 0)
+      return -1;
+  return 0;
+}
 
 // Returns the format, or -1.
 static int parse(const nm_arguments *arguments, nm_limits *limits, nm_criteria *criteria, nm_error *error) {
@@ -26,10 +33,9 @@ static int parse(const nm_arguments *arguments, nm_limits *limits, nm_criteria *
   for (int i = 0; i < arguments->operands.count; i++)
     if (access(arguments->operands.item[i], F_OK) != 0)
       return nm_fail(error, "there is no file or folder '%s'", arguments->operands.item[i]);
-  for (int i = 0; i < arguments->option[EXPECT].count; i++)
-    if (nm_hostlist_expand(arguments->option[EXPECT].item[i], &criteria->expected, error) != 0)
-      return -1;
-  if (nm_load_all_benchmarks(&registry, error) < 0 ||
+  if (expand_all(&arguments->option[EXPECT], &criteria->expected, error) != 0 ||
+      expand_all(&arguments->option[UNANSWERED], &criteria->unanswered, error) != 0 ||
+      nm_load_all_benchmarks(&registry, error) < 0 ||
       nm_parse_criteria(arguments, &registry, limits, criteria, error) != 0)
     return -1;
   if (lists_failed || prints_soak)
@@ -71,6 +77,7 @@ static nm_exit_code run(const nm_arguments *arguments, nm_error *error) {
   }
   nm_records_free(&set);
   nm_pool_free(&criteria.expected);
+  nm_pool_free(&criteria.unanswered);
   nm_limits_free(&limits);
   return code;
 }
@@ -86,6 +93,7 @@ const nm_command nm_check_command = {
             NM_EXPECTATION_OPTIONS,
             [EXPECT] = {"expect", "HOSTS",
                         "the nodes that must have a record, such as 'gpu[001-200]'; may be repeated"},
+            [UNANSWERED] = {"unanswered", "HOSTS", "nodes that were to be tested again, and sent no new record"},
             [SOAK] = {"soak", "TIME", "the soak that each node must have run (default: the longest that any ran)"},
             [FABRIC] = {"fabric", NULL, "require the network test of every node (default: only if any has had it)"},
             [SYSTEM] = {"system", "NAME", "the system's name, for the sign-off"},

@@ -91,6 +91,7 @@ typedef struct nm_node {
 typedef struct nm_criteria {
   const nm_limits *limits;        // NULL: none
   nm_pool expected;               // host names
+  nm_pool unanswered;             // hosts that were to be tested again, and sent no new record
   int gpus_per_node;              // -1: not given
   int cores, ports;               // that each node must have; 0: not given
   double memory_bytes;            // likewise

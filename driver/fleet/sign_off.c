@@ -29,7 +29,8 @@ static void write_findings(const nm_document *document, const nm_fleet *fleet) {
   for (int grade = NM_GRADE_COUNT - 1; grade >= 0; grade--)
     NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
       const nm_findings *findings = &nm_latest(node)->findings;
-      if ((int)findings->grade != grade || !findings->count || grade == NM_GRADE_MISSING)
+      const bool is_only_listed = grade == NM_GRADE_MISSING && !nm_latest(node)->record_count;
+      if ((int)findings->grade != grade || !findings->count || is_only_listed)
         continue;
       write_verdict(document, (nm_verdict){nm_grade_exit_code(grade), nm_grade_names[grade], .summary = node->host},
                     findings);

@@ -23,7 +23,7 @@ if(NVML_INCLUDE_DIR)
   target_include_directories(test_fleet_nvml_abi SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
 endif()
 
-foreach(name accept blameless evidence launch mishaps node old_records screen telemetry)
+foreach(name accept blameless evidence health_checks launch mishaps node old_records screen telemetry)
   add_test(NAME fleet_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:nestmark_stand_in>)
   set_tests_properties(fleet_${name} PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE})
 endforeach()
