@@ -39,6 +39,8 @@ if(NESTMARK_HAVE_CUDA)
 endif()
 
 nm_add_test(fleet_network SOURCES network.c network_model.c LIBRARIES nm_fleet nm_fabric)
+nm_add_test(fleet_bursts SOURCES bursts.c LIBRARIES nm_fabric)
+target_compile_options(test_fleet_bursts PRIVATE -Wno-unused-parameter)
 add_executable(simulate_network simulate_network.c network_model.c)
 target_link_libraries(simulate_network PRIVATE nm_fabric)
 
