@@ -93,24 +93,10 @@ static void draft_for_network(sheet *to, const nm_network_test *test, double mar
   }
 }
 
-// The latest of the whole launches with the most hosts, since a retest of a few may have only slow ones. NULL if none.
-static const nm_network_test *choose_network_test(const nm_fleet *fleet) {
-  const nm_network_test *chosen = NULL;
-  int most_hosts = 0;
-  NM_EACH (const nm_network_test, test, fleet->network_tests, fleet->network_test_count) {
-    const int hosts = nm_launch_hosts(test->launch);
-    if (!test->launch->is_whole || hosts < most_hosts)
-      continue;
-    chosen = test;
-    most_hosts = hosts;
-  }
-  return chosen;
-}
-
 int nm_draft_limits(FILE *out, const nm_fleet *pilot, const nm_fleet *network, double margin, nm_error *error) {
   sheet to = {.out = out};
   draft_for_nodes(&to, pilot, margin);
-  const nm_network_test *test = choose_network_test(network);
+  const nm_network_test *test = nm_widest_network_test(network); // a retest of a few may have only slow ports
   if (test)
     draft_for_network(&to, test, margin);
   nm_pool_free(&to.pool);

@@ -73,11 +73,14 @@ static const char *what_judged_network(const nm_fleet *fleet) {
   const nm_launch *latest = fleet->network_tests[fleet->network_test_count - 1].launch;
   if (!latest->is_whole)
     return "The network test did not finish.";
-  if (nm_launch_is_on_one_host(latest))
+  // A retest of a few does not undo the test of all.
+  const nm_launch *widest = nm_widest_network_test(fleet)->launch;
+  const nm_launch *launch = nm_launch_hosts(widest) >= fleet->node_count ? widest : latest;
+  if (nm_launch_is_on_one_host(launch))
     return "The network test ran within one host.";
   if (limits && limits->network_count)
     return "The network was judged against limits, and its ports against each other.";
-  return nm_launch_hosts(latest) < NM_FEWEST_TO_COMPARE
+  return nm_launch_hosts(launch) < NM_FEWEST_TO_COMPARE
              ? "The network's speed was not judged: it has no limits, and too few hosts to compare."
              : "The network's ports were judged against each other.";
 }

@@ -3,7 +3,7 @@
 
 #include "driver/fabric/roster.h"
 #include "driver/fabric/schedule.h"
-#include "driver/fleet/fleet.h"
+#include "driver/fleet/outputs.h"
 #include "suite/inputs.h"
 #include "tests/fleet/network_model.h"
 
@@ -81,6 +81,26 @@ static void any_wrong_bit_is_found_and_sums_are_exact(void **state) {
   }
 }
 
+// The parts straddle the pieces that are compared at a time, and each check follows one that expected other words.
+static void damage_is_placed_in_long_rows_of_parts(void **state) {
+  (void)state;
+  enum { WORDS = 100003, PARTS = 3, COPIES = 2 };
+  static uint32_t received[COPIES * PARTS * WORDS];
+  for (int64_t first = 0; first < 8; first++) {
+    const nm_expectation expected = {{7, 1, 1}, COPIES, first < 4 ? PARTS : 2, WORDS, first};
+    const int64_t words = COPIES * expected.parts * WORDS;
+    for (int64_t i = 0; i < words; i++)
+      received[i] = nm_expected_word(expected, i / WORDS % expected.parts, i % WORDS);
+    const int64_t wrong = first ? (int64_t)(nm_random_bits(2, first) % words) : words - 1;
+    received[wrong] ^= 1;
+    const nm_damage damage = nm_host_memory.check(received, expected);
+    assert_true(damage.count == 1 && damage.part == wrong / WORDS % expected.parts && damage.index == wrong % WORDS);
+  }
+}
+
+// Of the last judgement: its last line, and the limits that `baseline` would draft.
+static char summary[512], draft[1024];
+
 // The failed hosts, and after a bar each of the findings that belong to no host.
 static const char *judge(const network_model *models, int count) {
   static char outcome[4096];
@@ -102,6 +122,10 @@ static const char *judge(const network_model *models, int count) {
                             cut ? cut : finding->text);
   }
   snprintf(outcome, sizeof outcome, "%s", text);
+  snprintf(summary, sizeof summary, "%s", fleet.verdict.summary);
+  FILE *limits = fmemopen(draft, sizeof draft, "w");
+  assert_int_equal(nm_draft_limits(limits, &fleet, &fleet, 0.05, &error), 0);
+  fclose(limits);
   NM_EACH (const nm_record, record, set.records, set.count)
     unlink(record->path);
   rmdir(folder);
@@ -184,6 +208,8 @@ static void a_lesser_retest_clears_no_slow_port(void **state) {
   const network_model one_slow = {4, 1, 50, .seed = 1, .slow_ports = {{1, 0.8}}};
   assert_string_equal(judge((network_model[]){one_slow, {2, 1, 50, .seed = 2, .slow_ports = {{1, 0.8}}}}, 2), "n2");
   assert_string_equal(judge((network_model[]){one_slow, {2, 1, 50, .seed = 2}}, 2), "");
+  assert_non_null(strstr(summary, "ports were judged against each other"));
+  assert_non_null(strstr(draft, "below the median of 4"));
   assert_string_equal(judge((network_model[]){one_slow, {4, 1, 50, .seed = 2, .only_host = 2}}, 2), "n2");
 }
 
@@ -197,6 +223,7 @@ int main(void) {
                                      cmocka_unit_test(suspects_meet_sound_neighbours),
                                      cmocka_unit_test(ranks_are_seated_by_host),
                                      cmocka_unit_test(any_wrong_bit_is_found_and_sums_are_exact),
+                                     cmocka_unit_test(damage_is_placed_in_long_rows_of_parts),
                                      cmocka_unit_test(a_slow_port_is_named_alone),
                                      cmocka_unit_test(a_thin_uplink_is_a_cut_and_no_host),
                                      cmocka_unit_test(noise_neither_hides_a_cut_nor_makes_one),

@@ -202,6 +202,19 @@ static void keep_findings(nm_fleet *fleet, const nm_network_test *test) {
   nm_pool_keep(&fleet->pool, test->likes);
 }
 
+const nm_network_test *nm_widest_network_test(const nm_fleet *fleet) {
+  const nm_network_test *chosen = NULL;
+  int most_hosts = 0;
+  NM_EACH (const nm_network_test, test, fleet->network_tests, fleet->network_test_count) {
+    const int hosts = nm_launch_hosts(test->launch);
+    if (!test->launch->is_whole || hosts < most_hosts)
+      continue;
+    chosen = test;
+    most_hosts = hosts;
+  }
+  return chosen;
+}
+
 void nm_judge_network(nm_fleet *fleet) {
   const nm_launches launches = nm_find_launches(&fleet->pool, fleet->records);
   const nm_limits *limits = fleet->criteria->limits;

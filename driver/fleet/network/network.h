@@ -24,6 +24,9 @@ typedef struct nm_network_test {
 // Adds its findings to the fleet's and to those of the nodes, which must all be there.
 void nm_judge_network(nm_fleet *fleet);
 
+// The latest of the whole launches with the most hosts; NULL if none is whole.
+const nm_network_test *nm_widest_network_test(const nm_fleet *fleet);
+
 // The steps of that, each on one launch.
 
 // Who is to blame for a launch that did not come to its end.
