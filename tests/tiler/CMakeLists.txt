@@ -19,6 +19,7 @@ if(CMAKE_CXX_COMPILER)
                                   PRIVATE BUILD_SCRIPT="${CMAKE_CURRENT_BINARY_DIR}/build-nest.sh")
   add_test(NAME tiler_all_patterns COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_patterns.sh
                                            ${CMAKE_CURRENT_BINARY_DIR}/build-nest.sh ${PROJECT_SOURCE_DIR})
+  nm_add_test(tiler_batches SOURCES test_batches.c LIBRARIES nest)
   nm_add_test(tiler_contraction SOURCES test_contraction.c LIBRARIES nest)
   nm_add_test(tiler_grid SOURCES test_grid.c LIBRARIES nest)
   nm_add_test(tiler_if_conversion SOURCES test_if_conversion.c LIBRARIES nest)
@@ -47,7 +48,7 @@ if(CMAKE_CXX_COMPILER)
   # Spinning threads would starve the tests that run beside these.
   set_tests_properties(tiler_contraction tiler_grid tiler_nests tiler_random tiler_stencil tiler_matvec tiler_wavefront
                        tiler_recurrence tiler_if_conversion tiler_literals tiler_names tiler_patterns
-                       tiler_real_c tiler_programs tiler_maps tiler_pairs tiler_temporaries
+                       tiler_real_c tiler_programs tiler_maps tiler_pairs tiler_temporaries tiler_batches
                        PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 else()
   add_test(NAME tiler_output_needs_a_cxx_compiler COMMAND sh -c "exit ${NM_SKIP_CODE}")

@@ -120,9 +120,9 @@ static void explanations(void **state) {
                   (const char *[]){"parallel, over threads", "for j; parallel, over vector lanes", NULL});
   assert_explains(EACH_IJ "A[i][j] = A[i - 1][j] + A[i][j - 1];", NT_OPENMP,
                   (const char *[]){"wavefronts", "parallel, over threads", NULL});
-  assert_explains(
-      EACH_IJ "{ double s = 0; for (int k = 0; k < n; k++) s += A[k][j]; C[i][j] = s; }", NT_CUDA,
-      (const char *[]){"s gets a copy per trip", "parallel in i over 16 threads and j over 16 threads", NULL});
+  assert_explains(EACH_IJ "{ double s = 0; for (int k = 0; k < n; k++) s += A[k][j]; C[i][j] = s; }", NT_CUDA,
+                  (const char *[]){"s gets a copy for each iteration",
+                                   "parallel in i over 16 threads and j over 16 threads", NULL});
   // Two sums, one after the other, in the same shared bytes.
   assert_explains(EACH_IJ "{ for (int k = 0; k < n; k++) C[i][j] += A[i][k]; C[i][j] *= 2; for (int k = 0; k < n; k++) "
                           "C[i][j] += B[k][j]; }",

@@ -266,3 +266,10 @@ isl_union_pw_aff *nt_loop_counter(nt_job *job, nt_statements statements, int lev
 isl_union_pw_aff *nt_loop_time(nt_job *job, nt_statements statements, int level) {
   return counter_of(job, statements, level, true);
 }
+
+bool nt_share_a_loop(nt_statements statements, int level) {
+  bool shared = nt_least_depth(statements) > level;
+  NT_EACH (nt_statement *const, statement, statements)
+    shared &= (*statement)->loop[level] == statements.at[0]->loop[level];
+  return shared;
+}

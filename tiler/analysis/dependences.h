@@ -50,6 +50,9 @@ nt_statements nt_statements_of_both(const nt_scop *scop, nt_statements a, nt_sta
 // The loops that the shallowest of them has.
 int nt_least_depth(nt_statements statements);
 
+// Whether one loop of the source, at this level, is around them all.
+bool nt_share_a_loop(nt_statements statements, int level);
+
 // The components among the instances that have the same counters at the levels `within`, if all users of each of the
 // `bound` variables must stay together.
 nt_components nt_components_bound(const nt_scop *scop, nt_statements statements, nt_loops within, nt_variables bound);

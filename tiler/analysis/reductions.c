@@ -71,20 +71,20 @@ static const nt_expr *without_conversion(const reading *r, const nt_expr *expr) 
   return expr->kind == NT_CAST && expr->type == r->type ? without_conversion(r, expr->operands.at[0]) : expr;
 }
 
-static bool same_value(const reading *r, const nt_expr *a, const nt_expr *b) {
+bool nt_same_value(nt_job *job, const nt_expr *a, const nt_expr *b) {
   if (a->kind != b->kind || a->type != b->type || a->operands.count != b->operands.count)
     return false;
   if (a->kind == NT_ACCESS)
-    return nt_same_element(r->job, a->access, b->access);
+    return nt_same_element(job, a->access, b->access);
   bool same = a->variable == b->variable || a->kind == NT_COUNTER;
   same &= a->level == b->level && strcmp(a->text ? a->text : "", b->text ? b->text : "") == 0;
   for (int i = 0; same && i < a->operands.count; i++)
-    same = same_value(r, a->operands.at[i], b->operands.at[i]);
+    same = nt_same_value(job, a->operands.at[i], b->operands.at[i]);
   return same;
 }
 
 static bool is_arm(const reading *r, const nt_expr *arm, const nt_expr *compared) {
-  return same_value(r, without_conversion(r, arm), without_conversion(r, compared));
+  return nt_same_value(r->job, without_conversion(r, arm), without_conversion(r, compared));
 }
 
 static bool is_update(reading *r, const nt_expr *expr);

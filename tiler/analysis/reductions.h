@@ -22,6 +22,9 @@ bool nt_has_long_update(nt_job *job, nt_statements statements);
 // Whether two accesses of one statement always touch the same element.
 bool nt_same_element(nt_job *job, const nt_access *a, const nt_access *b);
 
+// Whether two expressions of one statement are written alike, on the same elements.
+bool nt_same_value(nt_job *job, const nt_expr *a, const nt_expr *b);
+
 bool nt_accesses_hold(nt_accesses accesses, const nt_access *access);
 
 // "sum", "minimum" and so on.

@@ -23,3 +23,10 @@ isl_multi_aff *nt_linear_subscripts(nt_job *job, const nt_access *access) {
 bool nt_constant_offset(nt_job *job, isl_pw_aff *from, isl_pw_aff *to, int most, int *offset) {
   return nt_is_number(nt_keep(job, isl_pw_aff_sub(isl_pw_aff_copy(to), isl_pw_aff_copy(from))), most, offset);
 }
+
+nt_loops nt_counters_used(const nt_expr *expr) {
+  nt_loops used = expr->kind == NT_COUNTER ? 1U << expr->level : 0;
+  for (int i = 0; expr->kind != NT_ACCESS && i < expr->operands.count; i++)
+    used |= nt_counters_used(expr->operands.at[i]);
+  return used;
+}

@@ -1,11 +1,13 @@
 #include "tiler/emit/math.h"
 
+#include "tiler/analysis/reductions.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static bool has_vector_form(nt_job *job, const nt_expr *call) {
   static const char functions[] = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 fmax "
-                                  "fmin hypot log log10 log1p log2 pow sin sinh tan tanh";
+                                  "fmin hypot log log10 log1p log2 pow round sin sinh tan tanh";
   const int length = (int)strlen(call->text) - (call->type == nt_type_named("float"));
   return nt_is_one_of(nt_format(job, "%.*s", length, call->text), functions);
 }
@@ -27,6 +29,26 @@ static nt_expr *with_operands(nt_job *job, nt_expr model, const char *text, nt_e
   return nt_expr_create(job, model);
 }
 
+static bool is_zero(const nt_expr *expr) {
+  long value;
+  return nt_expr_is_constant(expr, &value) && value == 0;
+}
+
+// The x of `x < 0 ? -x : x` or `x > 0 ? x : -x`, for an int; else NULL. Vectors sum such differences in one
+// instruction.
+static nt_expr *operand_of_magnitude(nt_job *job, const nt_expr *choice) {
+  nt_expr *const *operand = choice->operands.at;
+  if (choice->kind != NT_CHOICE || choice->type != nt_type_named("int") || operand[0]->kind != NT_BINARY ||
+      !nt_is_one_of(operand[0]->text, "< <= > >=") || !is_zero(operand[0]->operands.at[1]))
+    return NULL;
+  const int negative = operand[0]->text[0] == '<' ? 1 : 2;
+  nt_expr *x = operand[0]->operands.at[0];
+  const nt_expr *negated = operand[negative];
+  const bool matches = x->type == choice->type && negated->kind == NT_UNARY && strcmp(negated->text, "-") == 0 &&
+                       nt_same_value(job, negated->operands.at[0], x) && nt_same_value(job, operand[3 - negative], x);
+  return matches ? x : NULL;
+}
+
 const nt_expr *nt_tuned_form(nt_job *job, const nt_expr *expr) {
   if (job->math == NT_LIBRARY_MATH)
     return expr;
@@ -35,6 +57,9 @@ const nt_expr *nt_tuned_form(nt_job *job, const nt_expr *expr) {
     call->text = nt_format(job, "nm_vector_%s", expr->text);
     return call;
   }
+  nt_expr *signed_value = job->math == NT_VECTOR_MATH ? operand_of_magnitude(job, expr) : NULL;
+  if (signed_value)
+    return with_operands(job, (nt_expr){.kind = NT_CALL, .type = expr->type}, "__builtin_abs", signed_value, NULL);
   const nt_expr *root = expr->kind == NT_BINARY && strcmp(expr->text, "/") == 0 ? expr->operands.at[1] : NULL;
   if (!root || root->kind != NT_CALL || !nt_is_one_of(root->text, "sqrt sqrtf") || root->type != expr->type)
     return expr;

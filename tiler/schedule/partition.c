@@ -21,10 +21,11 @@ static const nt_pattern *const local_patterns[] = {&nt_stencil_pattern, &nt_line
 static const nt_pattern *const *const blocked_patterns[] = {dense_patterns, local_patterns, NULL};
 
 // These take what is left, from the front. `plain` and `tiled` need the last for sums that have no parallel loop.
-static const nt_pattern *const streaming_patterns[] = {&nt_chain_pattern, &nt_fused_rows_pattern, &nt_matvec_pattern,
-                                                       &nt_reduction_pattern, NULL};
+static const nt_pattern *const streaming_patterns[] = {&nt_chain_pattern,        &nt_fused_rows_pattern,
+                                                       &nt_small_points_pattern, &nt_matvec_pattern,
+                                                       &nt_reduction_pattern,    NULL};
 static const nt_pattern *const classic_patterns[] = {&nt_reduction_pattern, NULL};
-static const nt_pattern *const last_patterns[] = {&nt_sequential_points_pattern, NULL};
+static const nt_pattern *const last_patterns[] = {&nt_batch_pattern, &nt_sequential_points_pattern, NULL};
 
 // No pattern may see an irregular statement, so the offer ends before the first, and earlier ones count as taken.
 static nt_offer without_irregular(nt_offer offer) {
@@ -94,16 +95,9 @@ static int sequential_loops(const nt_scop *scop, nt_parts parts) {
   return most;
 }
 
-static bool share_a_loop(nt_statements statements, int level) {
-  bool shared = nt_least_depth(statements) > level;
-  NT_EACH (nt_statement *const, statement, statements)
-    shared &= (*statement)->loop[level] == statements.at[0]->loop[level];
-  return shared;
-}
-
 static bool peel(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
-  if (!part->loop.body && share_a_loop(statements, 0)) {
+  if (!part->loop.body && nt_share_a_loop(statements, 0)) {
     part->loop = nt_peel_loop(offer.scop, statements);
     part->body = nt_partition(part->loop.body, part->loop.body->statements, offer.options);
   }
@@ -119,7 +113,7 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
   const nt_statements statements = offer.components.at[0];
   const bool tuned = offer.options->schedule == NT_TUNED;
   const int depth = nt_deepest_statements(scop->job, statements).at[0]->depth;
-  if (!share_a_loop(statements, 0) || depth < 2 ||
+  if (!nt_share_a_loop(statements, 0) || depth < 2 ||
       !((tuned && depth > 2) || nt_has_long_update(scop->job, statements)) ||
       nt_parallel_levels(scop, statements) & 1 || !peel(offer, part))
     return false;
@@ -167,7 +161,7 @@ static bool hoisting_pays(nt_offer offer, nt_part *part) {
       nt_writes_oversized(statements) || nt_any_irregular(statements) || !(nt_long_loops(statements) >> 2))
     return false;
   const int level = __builtin_ctz(~nt_parallel_levels(scop, statements));
-  if (!level || !share_a_loop(statements, level) || !(nt_long_loops(statements) >> (level + 1)) ||
+  if (!level || !nt_share_a_loop(statements, level) || !(nt_long_loops(statements) >> (level + 1)) ||
       nt_level_goes_back(nt_level_only(nt_level_top(scop), statements), nt_loop_time(scop->job, statements, level)))
     return false;
   *part = (nt_part){.region = {.statements = statements}, .loop = nt_peel_loop_at(scop, statements, level)};

@@ -63,16 +63,20 @@ static nt_plan *sink(nt_job *job, const nt_plan *loop, nt_plan *plan) {
   return nt_plan_sequence(job, children);
 }
 
+nt_plan *nt_plan_sink_strips(nt_job *job, const nt_plan *loop, int size) {
+  nt_plan *strips = nt_loop_over_tiles(job, loop, size);
+  nt_plan strip = {.kind = NT_PLAN_TILE};
+  NT_PUSH(job, strip.axes, (nt_axis){.value = loop->value, .tiles = strips});
+  nt_plan *body = nt_plan_wrap(job, strip, sink(job, loop, loop->children.at[0]));
+  return nt_loops_close(job, (nt_plans){&strips, 1}, body);
+}
+
 // Of a parallel loop around sequential ones, a strip goes innermost, for the vectors: a long one where it runs along
 // rows, and otherwise a few iterations.
 static nt_plan *interleave(nt_level level, nt_plan *plan) {
   nt_job *job = level.job;
   const bool is_strided = nt_locality_of(level, (nt_band){{&plan, 1}, plan->children.at[0]}, 0).strided.count > 0;
-  nt_plan *strips = nt_loop_over_tiles(job, plan, is_strided ? INTERLEAVED_CHAINS : NT_CPU_PREFETCHED_ROW);
-  nt_plan strip = {.kind = NT_PLAN_TILE};
-  NT_PUSH(job, strip.axes, (nt_axis){.value = plan->value, .tiles = strips});
-  nt_plan *body = nt_plan_wrap(job, strip, sink(job, plan, plan->children.at[0]));
-  return nt_loops_close(job, (nt_plans){&strips, 1}, body);
+  return nt_plan_sink_strips(job, plan, is_strided ? INTERLEAVED_CHAINS : NT_CPU_PREFETCHED_ROW);
 }
 
 static bool has_long_loop(nt_level level, const nt_plan *plan) {

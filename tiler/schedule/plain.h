@@ -11,3 +11,6 @@ void nt_plain_share_out(nt_level level, nt_plan *plan);
 
 // The values of the plan's loops around a statement, outermost first, without those over tiles.
 nt_values nt_point_loops(nt_job *job, const nt_plan *plan, const nt_statement *statement);
+
+// A loop over strips of a loop that no dependence crosses, with the loop itself moved innermost.
+nt_plan *nt_plan_sink_strips(nt_job *job, const nt_plan *loop, int size);

@@ -46,8 +46,9 @@ struct nt_plan {
   bool serial_if_small; // the threads take it only where its work repays starting them
   bool wavefront;
   bool unrolled;
-  int tile; // where it runs over tiles, their size
-  int grid; // where it runs over blocks, how many are requested
+  const char *clauses; // of a vector loop, for OpenMP; or NULL
+  int tile;            // where it runs over tiles, their size
+  int grid;            // where it runs over blocks, how many are requested
 
   nt_axes axes;          // outermost first: the last one of a kernel is threadIdx.x
   nt_accesses strided;   // of a kernel: the reads that neighbouring threads make far apart

@@ -141,7 +141,7 @@ static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code 
   if (plan->parallel)
     return nt_format(job, "omp parallel for%s schedule(%s)%s", can_collapse(loop, plan) ? " collapse(2)" : "",
                      plan->uneven ? "dynamic" : "static", condition);
-  return plan->vector ? "omp simd" : NULL;
+  return plan->vector ? nt_format(job, "omp simd%s", plan->clauses ? plan->clauses : "") : NULL;
 }
 
 static void add_pragmas(nt_site site, const nt_plan *plan, nt_code *code, const nt_code *body) {
@@ -178,7 +178,7 @@ static nt_code *map_loop(nt_site site, const nt_plan *plan) {
     values = nt_keep(job, isl_set_intersect(isl_set_copy(values), strides_of(exact)));
   nt_code *loop = nt_code_scan(job, values, site.known, plan->name, body);
   add_pragmas(site, plan, loop, body);
-  return loop;
+  return site.around_loop ? site.around_loop(site.storage.context, plan, loop) : loop;
 }
 
 // The tiles in which each of the statements has all its points, if one convex condition says so; else NULL.

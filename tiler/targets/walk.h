@@ -25,6 +25,8 @@ typedef struct nt_site {
   nt_accesses parts;  // those whose value started at an identity, and so is no NaN after a minimum or maximum
   // May be NULL. Like the storage's `place`, with its context, for a buffer that the statement's counters index.
   const char *(*stage)(const void *context, const nt_access *access, const nt_leaves *leaves);
+  // May be NULL. With the storage's context too: the code that takes the place of a plan's loop.
+  nt_code *(*around_loop)(const void *context, const nt_plan *plan, nt_code *loop);
 } nt_site;
 
 // Appends the code of a checked plan to the program's body.

@@ -78,6 +78,15 @@ NM_EXTREME(fminf, float, <)
 NM_EXTREME(fmax, double, >)
 NM_EXTREME(fmaxf, float, >)
 
+// No instruction rounds halves away from zero. Adding the number just below a half gives the library's result.
+NM_INLINE double nm_vector_round(double x) {
+  return trunc(x + copysign(0x1.fffffffffffffp-2, x));
+}
+
+NM_INLINE float nm_vector_roundf(float x) {
+  return truncf(x + copysignf(0x1.fffffep-2F, x));
+}
+
 NM_INLINE double nm_rsqrt(double x) {
   return 1 / sqrt(x);
 }

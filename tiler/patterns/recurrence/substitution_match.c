@@ -6,15 +6,6 @@
 
 enum { ROW, PIVOT, MOST_FINISHING_STATEMENTS = 8 };
 
-static bool uses_counter(const nt_expr *expr) {
-  if (expr->kind == NT_ACCESS)
-    return false;
-  bool uses = expr->kind == NT_COUNTER;
-  NT_EACH (nt_expr *const, operand, expr->operands)
-    uses = uses || uses_counter(*operand);
-  return uses;
-}
-
 // Its sign, if the expression is the product of two accesses; otherwise 0.
 static int sign_of_product(const nt_expr *expr, int *accesses) {
   *accesses += expr->kind == NT_ACCESS;
@@ -48,7 +39,7 @@ static bool read_update(nt_substitution *s, nt_statements statements) {
   nt_job *job = s->scop->job;
   const nt_statement *update = s->update.statement;
   const nt_update sum = nt_update_of(job, update, update->write);
-  if (sum.op != NT_SUM || uses_counter(update->value) || update->write->variable->type->bytes < 4)
+  if (sum.op != NT_SUM || nt_counters_used(update->value) || update->write->variable->type->bytes < 4)
     return false;
   s->sums = sum.running;
   NT_PUSH(job, s->sums, update->write);

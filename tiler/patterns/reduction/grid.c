@@ -167,15 +167,38 @@ nt_grid nt_grid_of_rows(const nt_rows_writer *w) {
   return grid;
 }
 
+// Makes one line of the last sides. Its counter runs on into the rows that follow in memory, and the others stand
+// still.
+static void coalesce(nt_job *job, nt_grid *grid, int count) {
+  // A counter that has only one value is written as that number.
+  if (count < 2 || grid->exists || grid->end || grid->longest < 2)
+    return;
+  nt_side *line = &grid->sides.at[grid->sides.count - 1];
+  grid->lines = "1";
+  NT_EACH (nt_side, side, grid->sides)
+    if (side <= line - count) {
+      grid->lines = nt_text_times(job, grid->lines, side->count);
+    } else if (side < line) {
+      line->count = nt_text_times(job, line->count, side->count);
+      side->count = "1";
+    }
+  grid->length = line->count;
+  grid->longest = LONG_LINE + 1;
+}
+
 nt_grid nt_grid_of_pass(const nt_rows_writer *w, const nt_phase *pass, nt_statements statements) {
   const nt_loops levels = w->region->rows | pass->columns;
   isl_set *points = nt_named_points(w, nt_points_of(w->job, statements, levels), levels);
   const bool scans = pass->terms.count;
-  int innermost = scans ? nt_depth_of_loops(pass->columns) - 1 : nt_contiguous_level(statements, pass->columns);
+  int innermost =
+      scans || pass->lanes ? nt_depth_of_loops(pass->columns) - 1 : nt_contiguous_level(statements, pass->columns);
   if (w->tuned && !w->on_gpu && nt_turns(w->region, pass))
     innermost = nt_written_level(pass);
-  return enclose(w, (nt_grid){.lines = "1", .known = w->rows.known}, points, pass->columns, innermost,
-                 scans ? pass->terms.at[0]->descending : 0);
+  nt_grid grid = enclose(w, (nt_grid){.lines = "1", .known = w->rows.known}, points, pass->columns, innermost,
+                         scans ? pass->terms.at[0]->descending : 0);
+  if (w->tuned && !w->on_gpu && !scans && innermost == nt_depth_of_loops(pass->columns) - 1)
+    coalesce(w->job, &grid, nt_coalescible_loops(w->region, pass));
+  return grid;
 }
 
 const char *nt_side_counter(nt_job *job, const nt_side *side, const char *place) {

@@ -1,5 +1,8 @@
 // The points of some loops, and how those loops move through memory.
+#include "tiler/patterns/contraction/contraction.h"
 #include "tiler/patterns/reduction/reduction.h"
+
+#include <stdlib.h>
 
 // S[counters] -> [those at the levels]
 static isl_map *projection(isl_set *instances, nt_loops levels) {
@@ -19,6 +22,15 @@ isl_set *nt_points_of(nt_job *job, nt_statements statements, nt_loops levels) {
   NT_EACH (nt_statement *const, statement, statements)
     points = isl_set_union(points, isl_set_copy(nt_project_on(job, (*statement)->domain, levels)));
   return nt_keep(job, isl_set_coalesce(points));
+}
+
+bool nt_fills_one_box(nt_job *job, nt_statements statements, nt_loops levels, nt_interval *sides) {
+  isl_set *points = nt_points_of(job, statements, levels);
+  bool fills = nt_fills_box(job, points, sides);
+  NT_EACH (nt_statement *, statement, statements)
+    fills =
+        fills && isl_set_is_equal(points, nt_points_of(job, (nt_statements){statement, 1}, levels)) == isl_bool_true;
+  return fills;
 }
 
 isl_map *nt_element_at(nt_job *job, const nt_access *access, nt_loops levels) {
@@ -66,4 +78,36 @@ int nt_contiguous_level(nt_statements statements, nt_loops levels) {
     }
   }
   return best;
+}
+
+// Whether it is a window along memory that is long beside its step, as a filter's is.
+static bool overlaps(const nt_access *access) {
+  const int last = access->variable->extents.count - 1;
+  int sliding = 0;
+  for (int level = 0; nt_access_is_window(access) && level < access->statement->depth; level++) {
+    const long step = labs(nt_subscript_step(access, last, level));
+    sliding += step && step <= NT_SHORT_LOOP && access->statement->long_loops >> level & 1;
+  }
+  return sliding > 1;
+}
+
+bool nt_streams(nt_statements statements, nt_loops levels) {
+  NT_EACH (nt_statement *const, statement, statements)
+    NT_EACH (nt_access *const, access, (*statement)->accesses) {
+      bool everywhere = (*access)->variable->dimensions.count && !overlaps(*access);
+      for (int level = 0; levels >> level; level++)
+        everywhere &= !(levels >> level & 1) || nt_motion_of(*access, level) != NT_STAYS;
+      if (everywhere)
+        return true;
+    }
+  return false;
+}
+
+bool nt_fills_lanes(nt_job *job, nt_statements statements, int level) {
+  NT_EACH (nt_statement *const, statement, statements)
+    if ((*statement)->write->variable->role == NT_ARRAY &&
+        nt_motion_of((*statement)->write, level) == NT_ALONG_MEMORY &&
+        nt_loop_length(job, *statement, level) >= NT_FEWEST_LANES)
+      return true;
+  return false;
 }

@@ -1,9 +1,5 @@
 // Chooses a region's rows, and grows it from the first component on offer.
-#include "tiler/analysis/box.h"
-#include "tiler/patterns/contraction/contraction.h"
 #include "tiler/patterns/reduction/reduction.h"
-
-#include <stdlib.h>
 
 enum { MOST_FUSED_STATEMENTS = 32, MOST_UNITS = 48 };
 
@@ -75,38 +71,9 @@ bool nt_rows_lie_side_by_side(const nt_rows *region) {
   return region->rows != 0;
 }
 
-// Whether it is a window along memory that is long beside its step, as a filter's is.
-static bool overlaps(const nt_access *access) {
-  const int last = access->variable->extents.count - 1;
-  int sliding = 0;
-  for (int level = 0; nt_access_is_window(access) && level < access->statement->depth; level++) {
-    const long step = labs(nt_subscript_step(access, last, level));
-    sliding += step && step <= NT_SHORT_LOOP && access->statement->long_loops >> level & 1;
-  }
-  return sliding > 1;
-}
-
-// Whether one access takes a new element at every point. Otherwise `tiled` can reuse the operands in registers.
-static bool streams(const nt_phase *pass, nt_loops levels) {
-  NT_EACH (nt_statement *const, statement, pass->statements)
-    NT_EACH (nt_access *const, access, (*statement)->accesses) {
-      bool everywhere = (*access)->variable->dimensions.count && !overlaps(*access);
-      for (int level = 0; levels >> level; level++)
-        everywhere &= !(levels >> level & 1) || nt_motion_of(*access, level) != NT_STAYS;
-      if (everywhere)
-        return true;
-    }
-  return false;
-}
-
 // On the CPU `tiled` gives each statement loops with its own bounds, and balances a triangle.
 static bool fills_one_box(nt_job *job, const nt_phase *pass) {
-  isl_set *points = nt_points_of(job, pass->statements, pass->columns);
-  bool fills = nt_fills_box(job, points, (nt_interval[NT_MAX_DEPTH]){0});
-  NT_EACH (nt_statement *, statement, pass->statements)
-    fills = fills &&
-            isl_set_is_equal(points, nt_points_of(job, (nt_statements){statement, 1}, pass->columns)) == isl_bool_true;
-  return fills;
+  return nt_fills_one_box(job, pass->statements, pass->columns, (nt_interval[NT_MAX_DEPTH]){0});
 }
 
 const nt_access *nt_leading_write(const nt_phase *pass) {
@@ -155,7 +122,7 @@ static bool suits(const nt_rows *region, const nt_phase *pass, nt_target target)
     return pass->totals.count ||
            (target == NT_CUDA ? nt_crossing_level(pass) >= 0 || !nt_is_flat(region, pass) : nt_turns(region, pass)) ||
            (!some_array_moves(pass, innermost, NT_ACROSS_MEMORY, 0) && (target == NT_CUDA || fills_one_box(job, pass)));
-  if (__builtin_popcount(region->rows & long_loops) > 1 && !streams(pass, levels & long_loops))
+  if (__builtin_popcount(region->rows & long_loops) > 1 && !nt_streams(pass->statements, levels & long_loops))
     return false;
   return target == NT_CUDA || !(region->rows & long_loops) || !nt_rows_lie_side_by_side(region) ||
          !some_array_moves(pass, innermost, NT_ACROSS_MEMORY, region->rows);

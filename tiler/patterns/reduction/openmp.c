@@ -15,23 +15,19 @@ static bool uses_clause(const nt_rows_writer *w) {
   return simple;
 }
 
-const char *nt_reduction_clause(const nt_rows_writer *w, const nt_total *total) {
-  static const char *const symbols[] = {[NT_SUM] = "+", [NT_PRODUCT] = "*", [NT_MINIMUM] = "min", [NT_MAXIMUM] = "max",
-                                        [NT_AND] = "&", [NT_OR] = "|",      [NT_XOR] = "^"};
-  return nt_format(w->job, " reduction(%s : %s)", symbols[total->op], nt_part_name(w, total));
-}
-
 static const char *clauses(const nt_rows_writer *w, const nt_phase *pass, bool of_scans) {
   const char *text = "";
   NT_EACH (const nt_total, total, pass->totals)
     if (nt_total_scans(total) == of_scans)
-      text = nt_format(w->job, "%s%s", text, nt_reduction_clause(w, total));
+      text = nt_format(w->job, "%s%s", text, nt_reduction_clause(w->job, total, nt_part_name(w, total)));
   return text;
 }
 
 // Vector lanes cannot share a thread's buffer. `omp simd` would keep a point's small array in memory, where the
 // compiler otherwise makes registers of it.
 const char *nt_lanes_pragma(const nt_rows_writer *w, const nt_phase *pass, const char *clauses) {
+  if (pass->lanes)
+    return NULL;
   bool has_array = false;
   NT_EACH (nt_variable *const, temporary, pass->privates) {
     const nt_variable *shape = nt_shape_of(w, *temporary);
@@ -157,12 +153,15 @@ nt_code *nt_each_line(const nt_rows_writer *w, const nt_phase *pass, nt_code *co
 static nt_code *share_loops(const nt_rows_writer *w, const nt_phase *pass, bool only_terms) {
   if (w->target == &nt_streamed_rows && !only_terms)
     return nt_chunk_loops(w, pass);
-  nt_code *loop =
-      nt_line_loop(w, nt_grid_of(w, pass), nt_has_short_lines(w, pass) ? "0" : "nm_at.begin", nt_segment_end(w, pass),
-                   only_terms ? nt_point_code(w, pass, true) : nt_whole_point(w, pass));
+  const bool in_blocks = nt_gains_by_blocks(w, pass);
+  const char *begin = in_blocks ? "nm_first" : nt_has_short_lines(w, pass) ? "0" : "nm_at.begin";
+  nt_code *loop = nt_line_loop(w, nt_grid_of(w, pass), begin, nt_segment_end(w, pass),
+                               only_terms ? nt_point_code(w, pass, true) : nt_whole_point(w, pass));
   if (only_terms || !pass->terms.count)
     loop->pragma = nt_lanes_pragma(w, pass, clauses(w, pass, only_terms));
-  return nt_each_line(w, pass, loop);
+  nt_code *line = in_blocks ? nt_whole_blocks(w, pass) : nt_code_block(w->job, false);
+  nt_code_add(w->job, line, loop);
+  return nt_each_line(w, pass, line);
 }
 
 static const char *posted(const nt_rows_writer *w, const nt_total *total, const char *member) {
@@ -205,8 +204,6 @@ static nt_code *in_rounds(const nt_rows_writer *w, const nt_phase *pass, nt_code
 // Threads that share a scan first total their shares; one alone runs the source's loop.
 nt_code *nt_openmp_pass(const nt_rows_writer *w, const nt_phase *pass) {
   nt_job *job = w->job;
-  if (w->target == &nt_streamed_rows && !pass->terms.count)
-    return nt_chunk_loops(w, pass);
   nt_code *code = nt_code_block(job, false), *shared = nt_code_block(job, false), *starts = nt_code_block(job, false);
   nt_code *work = nt_code_block(job, false);
   if (pass->terms.count)

@@ -15,6 +15,8 @@ typedef NT_LIST(nt_run) nt_runs;
 
 // runs.c
 
+int nt_line_level(const nt_rows_writer *w, const nt_phase *pass);
+
 // The writes that fill runs which nothing else in the region touches.
 nt_runs nt_output_runs(const nt_rows_writer *w, const nt_phase *pass);
 
@@ -62,8 +64,6 @@ nt_code *nt_whole_point(const nt_rows_writer *w, const nt_phase *pass);
 // What tells the compiler that a line's points are independent, with `clauses` if it can take them; or NULL.
 const char *nt_lanes_pragma(const nt_rows_writer *w, const nt_phase *pass, const char *clauses);
 
-const char *nt_reduction_clause(const nt_rows_writer *w, const nt_total *total);
-
 // The parts of a target that the three for the CPU have in common.
 nt_code *nt_openmp_pass(const nt_rows_writer *w, const nt_phase *pass);
 nt_code *nt_openmp_meeting(const nt_rows_writer *w, const nt_phase *pass, bool is_last);
@@ -73,7 +73,23 @@ nt_code *nt_openmp_launch(const nt_rows_writer *w, nt_code *row);
   .leads = "nm_own.team.member == 0", .row_slot = "nm_own.row_slot", .thread_slot = "nm_own.thread_slot",              \
   .meeting = nt_openmp_meeting, .launch = nt_openmp_launch
 
+// accumulators.c
+
+// A loop over the places from `nm_first` to `nm_last`, the first after them.
+nt_code *nt_places_loop(nt_job *job, const char *pragma, nt_code *point);
+
+// That loop, with each place adding to an accumulator of its own.
+nt_code *nt_accumulating_loop(const nt_rows_writer *w, const nt_phase *pass, nt_runs outputs);
+const char *nt_accumulators_name(const nt_rows_writer *w, const nt_total *total);
+
+// `loops` with `count` accumulators for each total, which then go into the thread's parts.
+nt_code *nt_with_accumulators(const nt_rows_writer *w, const nt_phase *pass, const char *count, nt_code *loops);
+
+// Takes as much of a segment as fills whole blocks of accumulators, and leaves `nm_first` at the rest.
+nt_code *nt_whole_blocks(const nt_rows_writer *w, const nt_phase *pass);
+bool nt_gains_by_blocks(const nt_rows_writer *w, const nt_phase *pass);
+
 // streaming.c
 
-// A thread's share of a pass, in chunks. It declares the parts of the totals that do not scan.
+// A thread's share of a pass, in chunks.
 nt_code *nt_chunk_loops(const nt_rows_writer *w, const nt_phase *pass);

@@ -1,5 +1,5 @@
 // Divides a row's statements into phases, and fuses the passes that can share their loops.
-#include "tiler/patterns/reduction/reduction.h"
+#include "tiler/patterns/reduction/lanes.h"
 
 nt_loops nt_apart_in(const nt_rows *region, const nt_phase *pass, const nt_conflict *conflict) {
   const nt_variable *variable = conflict->access[0]->variable;
@@ -23,17 +23,6 @@ nt_loops nt_parallel_levels(const nt_scop *scop, nt_statements statements) {
   return widest_pass(&(nt_rows){scop, .statements = statements}, statements, false).columns;
 }
 
-// Whether the loop writes so many neighbours that they should go to neighbouring lanes.
-static bool fills_lanes(nt_job *job, nt_statements statements, int level) {
-  enum { FEWEST_LANES = 8 };
-  NT_EACH (nt_statement *const, statement, statements)
-    if ((*statement)->write->variable->role == NT_ARRAY &&
-        nt_motion_of((*statement)->write, level) == NT_ALONG_MEMORY &&
-        nt_loop_length(job, *statement, level) >= FEWEST_LANES)
-      return true;
-  return false;
-}
-
 // A few iterations of short inner loops are better unrolled within a point.
 static nt_phase pass_of(const nt_rows *region, nt_statements statements) {
   nt_job *job = region->scop->job;
@@ -42,7 +31,7 @@ static nt_phase pass_of(const nt_rows *region, nt_statements statements) {
   for (long unrolled = 1; pass.columns & long_loops;) {
     const int level = nt_depth_of_loops(pass.columns) - 1;
     nt_phase narrower = {statements, .columns = pass.columns & ~(1U << level)};
-    if (long_loops >> level & 1 || fills_lanes(job, statements, level) ||
+    if (long_loops >> level & 1 || nt_fills_lanes(job, statements, level) ||
         (unrolled *= nt_loop_length(job, statements.at[0], level)) > NT_SHORT_LOOP ||
         !nt_analyse_pass(region, &narrower))
       break;
@@ -156,7 +145,8 @@ bool nt_find_phases(nt_rows *region) {
 // A scan's loops keep the source's order, since its results are those of that order.
 static nt_plan *phase_order(const nt_rows *region, const nt_phase *phase) {
   nt_job *job = region->scop->job;
-  nt_plan *plan = nt_plan_within(region->scop, phase->statements, region->rows | phase->columns);
+  nt_plan *plan = phase->lanes ? phase->lanes->plan
+                               : nt_plan_within(region->scop, phase->statements, region->rows | phase->columns);
   plan = nt_plan_parallel_loops(job, phase->statements, phase->columns, plan);
   nt_plan *loop = plan;
   for (int level = 0; phase->terms.count && phase->columns >> level; level++)
@@ -182,6 +172,8 @@ nt_order nt_rows_order(const nt_rows *region) {
     NT_EACH (const nt_total, total, phase->totals)
       if (!nt_total_scans(total))
         NT_PUSH(job, order.totals, total->accesses);
+    for (int t = 0; phase->lanes && t < phase->lanes->totals.count; t++)
+      NT_PUSH(job, order.totals, phase->lanes->totals.at[t].total.accesses);
   }
   order.plan = nt_plan_parallel_loops(job, region->statements, region->rows, nt_plan_sequence(job, phases));
   return order;

@@ -5,6 +5,7 @@
 // deeper loops run in the source's order within a point. A plain map, or a sum over everything, has one row.
 #pragma once
 
+#include "tiler/analysis/box.h"
 #include "tiler/analysis/footprint.h"
 #include "tiler/analysis/reductions.h"
 #include "tiler/patterns/pattern.h"
@@ -12,6 +13,9 @@
 extern const nt_pattern nt_fused_rows_pattern, // rows that several passes can keep on chip
     nt_reduction_pattern,                      // whatever else streams through memory
     nt_sequential_points_pattern; // what `tiled` would leave on one thread, or give too much scratch memory
+
+// For the CPU: points whose own loops take the vector lanes. Those of the first are all short.
+extern const nt_pattern nt_small_points_pattern, nt_batch_pattern;
 
 // A value that a pass accumulates for each row.
 typedef struct nt_total {
@@ -31,8 +35,9 @@ typedef struct nt_phase {
   nt_statements statements;
   nt_loops columns; // none: the statements run once for the row
   NT_LIST(nt_total) totals;
-  nt_statements terms;   // of a pass that scans: the statements that give a point's contribution
-  nt_variables privates; // the temporaries that live within one point
+  nt_statements terms;          // of a pass that scans: the statements that give a point's contribution
+  nt_variables privates;        // the temporaries that live within one point
+  const struct nt_lanes *lanes; // of a batch; NULL where the lanes take neighbouring points
 } nt_phase;
 
 typedef struct nt_rows {
@@ -55,6 +60,9 @@ static inline bool nt_is_flat(const nt_rows *region, const nt_phase *phase) {
 isl_set *nt_project_on(nt_job *job, isl_set *instances, nt_loops levels);
 isl_set *nt_points_of(nt_job *job, nt_statements statements, nt_loops levels);
 
+// Whether each statement has the same points, and those fill a box, whose `sides` are then set.
+bool nt_fills_one_box(nt_job *job, nt_statements statements, nt_loops levels, nt_interval *sides);
+
 // From the counters at these levels to the element; NULL if that depends on another counter.
 isl_map *nt_element_at(nt_job *job, const nt_access *access, nt_loops levels);
 bool nt_same_element_at(nt_job *job, const nt_access *a, const nt_access *b, nt_loops levels);
@@ -64,6 +72,18 @@ nt_motion nt_motion_of(const nt_access *access, int level);
 
 // The one of the levels along which most of the statements' accesses run through memory; of equals, the innermost.
 int nt_contiguous_level(nt_statements statements, nt_loops levels);
+
+// Whether the loop writes so many neighbours that they should go to neighbouring lanes.
+enum { NT_FEWEST_LANES = 8 };
+bool nt_fills_lanes(nt_job *job, nt_statements statements, int level);
+
+// Whether one access takes a new element at every point. Otherwise `tiled` can reuse the operands in registers.
+bool nt_streams(nt_statements statements, nt_loops levels);
+
+// coalescing.c
+
+// How many of the pass's innermost loops run through each array as one loop would; at least 1.
+int nt_coalescible_loops(const nt_rows *region, const nt_phase *pass);
 
 // pass.c
 
@@ -106,6 +126,11 @@ const nt_access *nt_leading_write(const nt_phase *pass);
 // Whether the region is a map over a box that writes along one loop, and reads along the innermost of the others.
 bool nt_turns(const nt_rows *region, const nt_phase *pass);
 int nt_written_level(const nt_phase *pass);
+
+// totals.c
+
+// OpenMP's clause for a loop whose lanes or threads each have a `part` of the total.
+const char *nt_reduction_clause(nt_job *job, const nt_total *total, const char *part);
 
 // write.c
 

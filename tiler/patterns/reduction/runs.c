@@ -7,7 +7,7 @@
 // Each has a buffer on the stack.
 enum { MOST_STREAMS = 32 };
 
-static int line_level(const nt_rows_writer *w, const nt_phase *pass) {
+int nt_line_level(const nt_rows_writer *w, const nt_phase *pass) {
   const nt_grid *grid = nt_grid_of(w, pass);
   int level = 0;
   while (w->name[level] != grid->sides.at[grid->sides.count - 1].name)
@@ -34,7 +34,7 @@ static nt_run run_of(const nt_rows_writer *w, const nt_phase *pass, const nt_acc
   const nt_statement *statement = access->statement;
   const nt_loops inner = nt_outer_loops(statement->depth) & ~(w->region->rows | pass->columns);
   if (!access->variable->extents.count || nt_shape_of(w, access->variable) || nt_register_of(w, access) ||
-      grid->sides.at[grid->sides.count - 1].step != 1 || !takes_next_element(w->job, access, line_level(w, pass)))
+      grid->sides.at[grid->sides.count - 1].step != 1 || !takes_next_element(w->job, access, nt_line_level(w, pass)))
     return (nt_run){0};
   if (!inner)
     return (nt_run){access, -1, 0, 1};

@@ -3,10 +3,6 @@
 
 enum { SHORTEST_LINE = 256 }; // that repays the start of its streams
 
-static const char *lanes_name(const nt_rows_writer *w, const nt_total *total) {
-  return nt_format(w->job, "nm_lanes%d", nt_total_number(w, total));
-}
-
 // How much time it has for prefetches. Streaming stores would compete with them.
 static int leisure_of(const nt_rows_writer *w, const nt_phase *pass) {
   if (!pass->columns || nt_output_runs(w, pass).count)
@@ -46,47 +42,6 @@ static nt_code *prefetches(const nt_rows_writer *w, const nt_phase *pass) {
   return operands.count ? nt_at_place(job, nt_grid_of(w, pass), "nm_first", code) : code;
 }
 
-// Each place of a chunk has a part of its own, so no addition waits for another.
-static nt_code *with_lanes(const nt_rows_writer *w, const nt_phase *pass, nt_code *loops) {
-  nt_job *job = w->job;
-  nt_code *code = nt_code_block(job, false), *after = nt_code_block(job, false);
-  NT_EACH (const nt_total, total, pass->totals) {
-    const char *lanes = lanes_name(w, total), *part = nt_part_name(w, total), *identity = nt_identity_text(job, total);
-    NT_ADD_LINE(job, code, "%s %s[NM_CHUNK_POINTS];", nt_part_type(total), lanes);
-    nt_code *clear = nt_code_line(job, nt_format(job, "%s[nm_lane] = %s;", lanes, identity));
-    nt_code_add(job, code, nt_counted_loop(job, "nm_lane", "NM_CHUNK_POINTS", "omp simd", clear));
-    NT_ADD_LINE(job, after, "%s %s = %s;", nt_part_type(total), part, identity);
-    const char *sum = nt_joined_parts_text(job, total, part, nt_format(job, "%s[nm_lane]", lanes));
-    nt_code_add(job, after,
-                nt_counted_loop(job, "nm_lane", "NM_CHUNK_POINTS",
-                                nt_format(job, "omp simd%s", nt_reduction_clause(w, total)),
-                                nt_code_line(job, nt_format(job, "%s = %s;", part, sum))));
-  }
-  nt_code_add(job, code, loops);
-  nt_code_add(job, code, after);
-  return code;
-}
-
-static nt_code *in_lane(const nt_rows_writer *w, const nt_phase *pass, nt_code *point) {
-  nt_job *job = w->job;
-  nt_code *code = nt_code_block(job, false);
-  NT_EACH (const nt_total, total, pass->totals)
-    NT_ADD_LINE(job, code, "%s %s = %s[nm_place - nm_first];", nt_part_type(total), nt_part_name(w, total),
-                lanes_name(w, total));
-  nt_code_add(job, code, point);
-  NT_EACH (const nt_total, total, pass->totals)
-    NT_ADD_LINE(job, code, "%s[nm_place - nm_first] = %s;", lanes_name(w, total), nt_part_name(w, total));
-  return code;
-}
-
-static nt_code *places_loop(nt_job *job, const char *pragma, nt_code *point) {
-  return nt_code_for(
-      job,
-      (nt_code){
-          .type = "int64_t", .name = "nm_place", .first = "nm_first", .limit = "nm_last", .step = 1, .pragma = pragma},
-      point);
-}
-
 // Each addition of a scalar scan would wait several cycles for the one before.
 static bool scans_in_lanes(const nt_rows_writer *w, const nt_phase *pass) {
   const char *pragma = nt_lanes_pragma(w, pass, " ");
@@ -103,7 +58,8 @@ static nt_code *scan_in_lanes(const nt_rows_writer *w, const nt_phase *pass, nt_
   nt_code *sums = nt_code_block(job, false), *points = nt_code_block(job, false);
   const char *parts = "", *runnings = "";
   NT_EACH (const nt_total, total, pass->totals) {
-    const char *part = nt_part_name(w, total), *running = nt_running_name(w, total), *lanes = lanes_name(w, total);
+    const char *part = nt_part_name(w, total), *running = nt_running_name(w, total),
+               *lanes = nt_accumulators_name(w, total);
     NT_ADD_LINE(job, code, "%s %s[NM_CHUNK_POINTS];", nt_part_type(total), lanes);
     NT_ADD_LINE(job, terms, "%s = %s;", part, nt_identity_text(job, total));
     NT_ADD_LINE(job, kept, "%s[nm_place - nm_first] = %s;", lanes, part);
@@ -116,16 +72,17 @@ static nt_code *scan_in_lanes(const nt_rows_writer *w, const nt_phase *pass, nt_
   nt_code_add(job, terms, nt_at_place(job, nt_grid_of(w, pass), "nm_place", nt_point_code(w, pass, true)));
   nt_code_add(job, terms, kept);
   nt_code_add(job, points, point);
-  nt_code_add(job, code, places_loop(job, nt_lanes_pragma(w, pass, parts), terms));
+  nt_code_add(job, code, nt_places_loop(job, nt_lanes_pragma(w, pass, parts), terms));
   nt_code_add(job, code, sums);
-  nt_code_add(job, code, places_loop(job, nt_lanes_pragma(w, pass, runnings), points));
+  nt_code_add(job, code, nt_places_loop(job, nt_lanes_pragma(w, pass, runnings), points));
   return code;
 }
 
-static nt_code *chunk_points(const nt_rows_writer *w, const nt_phase *pass, nt_code *point) {
+static nt_code *chunk_points(const nt_rows_writer *w, const nt_phase *pass, nt_runs outputs) {
   if (!pass->terms.count)
-    return places_loop(w->job, nt_lanes_pragma(w, pass, ""), in_lane(w, pass, point));
-  return scans_in_lanes(w, pass) ? scan_in_lanes(w, pass, point) : places_loop(w->job, NULL, point);
+    return nt_accumulating_loop(w, pass, outputs);
+  nt_code *point = nt_staged_point(w, pass, outputs);
+  return scans_in_lanes(w, pass) ? scan_in_lanes(w, pass, point) : nt_places_loop(w->job, NULL, point);
 }
 
 nt_code *nt_chunk_loops(const nt_rows_writer *w, const nt_phase *pass) {
@@ -136,11 +93,11 @@ nt_code *nt_chunk_loops(const nt_rows_writer *w, const nt_phase *pass) {
   NT_ADD_LINE(job, chunk, "const int64_t nm_last = nm_min(nm_first + NM_CHUNK_POINTS, %s);", end);
   nt_code_add(job, chunk, prefetches(w, pass));
   nt_code_add(job, chunk, nt_stage_outputs(w, pass, outputs));
-  nt_code_add(job, chunk, chunk_points(w, pass, nt_staged_point(w, pass, outputs)));
+  nt_code_add(job, chunk, chunk_points(w, pass, outputs));
   const char *head = nt_format(job, "int64_t nm_first = nm_at.begin; nm_first < %s; nm_first += NM_CHUNK_POINTS", end);
   nt_code *loops =
       nt_with_streams(job, outputs, nt_each_line(w, pass, nt_code_for(job, (nt_code){.text = head}, chunk)));
-  return pass->terms.count ? loops : with_lanes(w, pass, loops);
+  return pass->terms.count ? loops : nt_with_accumulators(w, pass, "NM_CHUNK_POINTS", loops);
 }
 
 // A single pass that only reads, or updates in place, is as fast without chunks.

@@ -18,7 +18,7 @@ static const char *named(const nt_rows_writer *w, const nt_total *total, const c
 }
 
 const char *nt_part_name(const nt_rows_writer *w, const nt_total *total) {
-  return named(w, total, "part");
+  return named(w, total, w->in_lane ? "lane" : "part");
 }
 
 const char *nt_running_name(const nt_rows_writer *w, const nt_total *total) {
@@ -78,4 +78,10 @@ const char *nt_total_text(const nt_rows_writer *w, const nt_total *total) {
 bool nt_total_is_used(const nt_rows_writer *w, const nt_phase *pass, const nt_total *total) {
   const nt_register *r = total->in_array ? NULL : nt_register_of(w, total->element);
   return r && (r->in_memory || nt_phase_of(w->region, r->accesses.at[r->accesses.count - 1]->statement) != pass);
+}
+
+const char *nt_reduction_clause(nt_job *job, const nt_total *total, const char *part) {
+  static const char *const symbols[] = {[NT_SUM] = "+", [NT_PRODUCT] = "*", [NT_MINIMUM] = "min", [NT_MAXIMUM] = "max",
+                                        [NT_AND] = "&", [NT_OR] = "|",      [NT_XOR] = "^"};
+  return nt_format(job, " reduction(%s : %s)", symbols[total->op], part);
 }

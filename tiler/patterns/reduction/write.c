@@ -1,4 +1,6 @@
 // Writes what a team does for one row, on either target.
+#include "tiler/emit/explain.h"
+#include "tiler/patterns/reduction/lanes.h"
 #include "tiler/patterns/reduction/writer.h"
 
 #include <string.h>
@@ -219,6 +221,11 @@ static void explain(const nt_rows_writer *w) {
     const char *where =
         phase->columns ? nt_format(job, "in parallel over %s", counters_text(w, phase, phase->columns)) : "once";
     nt_program_note(w->program, "%s %s", nt_statement_names(job, phase->statements), where);
+    if (phase->lanes) {
+      w->program->indent++;
+      nt_explain_plan(w->program, phase->lanes->plan);
+      w->program->indent--;
+    }
     NT_EACH (const nt_total, total, phase->totals)
       nt_program_note(w->program, "  %s is a %s%s", total->element->variable->source_name,
                       nt_total_scans(total) ? "running " : "", nt_operator_name(total->op));
@@ -249,7 +256,7 @@ static nt_code *choose_cpu_target(nt_rows_writer w, const nt_rows_target *const 
 static nt_code *choose_target(nt_rows_writer w) {
   static const nt_rows_target *const for_maps[] = {&nt_transposing_map, &nt_tensor_map, NULL};
   static const nt_rows_target *const for_cpu[] = {&nt_turning_map, &nt_streamed_rows, &nt_rows_on_openmp};
-  if (w.tuned && !w.on_gpu)
+  if (w.tuned && !w.on_gpu && !w.region->phases.at[0].lanes)
     return choose_cpu_target(w, for_cpu);
   bool is_map = w.on_gpu && w.tuned && !w.region->rows && w.region->phases.count == 1 && !w.totals.count;
   NT_EACH (nt_variable *const, shape, w.shapes)

@@ -47,6 +47,7 @@ typedef struct nt_rows_writer {
   nt_variables shapes;              // private temporaries, as the source declares them
   NT_LIST(const nt_total *) totals; // of all passes; a total's place here is its number at run time
   bool waits;
+  bool in_lane; // the parts of the totals are those of one vector lane, not of a thread
   // Where an output goes on its way to memory, or NULL; and what that function goes by.
   const char *(*stage)(const struct nt_rows_writer *w, const nt_access *access, const nt_leaves *leaves);
   const void *staged;
