@@ -29,12 +29,13 @@ typedef struct machine {
   double noise;       // of each row, as a standard deviation
   double drift;       // of a whole run
   double mishap_odds; // that a row takes half as long again
+  const char *timing;
 } machine;
 
-static const machine quiet_gpu = {"a", 1e-3, 0.002, 0.001, 0};
-static const machine short_gpu = {"a", 2e-6, 0.002, 0.001, 0};
-static const machine noisy_cpu = {NULL, 1e-3, 0.08, 0.08, 0.02};
-static const machine quiet_cpu = {NULL, 1e-3, 0.004, 0.002, 0};
+static const machine quiet_gpu = {"a", 1e-3, 0.002, 0.001, 0, NULL};
+static const machine short_gpu = {"a", 2e-6, 0.002, 0.001, 0, NULL};
+static const machine noisy_cpu = {NULL, 1e-3, 0.08, 0.08, 0.02, NULL};
+static const machine quiet_cpu = {NULL, 1e-3, 0.004, 0.002, 0, NULL};
 
 // A folder of runs in which every `stride`th row takes `factor` times as long.
 static const char *runs_of(const machine *on, int run_count, int stride, double factor) {
@@ -49,7 +50,8 @@ static const char *runs_of(const machine *on, int run_count, int stride, double 
                            .variant = nm_pool_format(&scratch, "v%d", i % VARIANTS),
                            .gpu = on->gpu,
                            .seconds = on->seconds * luck * (i % stride == 0 ? factor : 1),
-                           .spread = 0.001};
+                           .spread = 0.001,
+                           .timing = on->timing};
     }
     write_record(nm_pool_format(&scratch, "%s/%d.jsonl", folder, run), (fake_run){0}, rows, ROWS);
   }
@@ -101,6 +103,19 @@ static void a_short_row_needs_other_rows_or_runs_to_confirm_a_small_slowdown(voi
   assert_int_equal(compare_runs(&short_gpu, 1, ROWS, 1.15), NM_EXIT_FAILED);
   assert_int_equal(compare_runs(&short_gpu, 1, VARIANTS, 1.05), NM_EXIT_FAILED);
   assert_int_equal(compare_runs(&short_gpu, 3, ROWS, 1.05), NM_EXIT_FAILED);
+}
+
+static void the_hosts_launches_raise_no_alarm_in_a_call_timed_singly(void **state) {
+  (void)state;
+  static const machine few_launches = {"a", 12e-6, 0.002, 0.001, 0, "single"};
+  static const machine many_launches = {"a", 50e-6, 0.002, 0.001, 0, "single"};
+  static const machine long_call = {"a", 1e-3, 0.002, 0.001, 0, "single"};
+  assert_int_equal(compare_runs(&few_launches, 1, ROWS, 1.17), NM_EXIT_PASSED);
+  assert_has(comparison.verdict.summary, "1 row bound by launch time");
+  assert_int_equal(compare_runs(&few_launches, 1, ROWS, 1.3), NM_EXIT_FAILED);
+  assert_int_equal(compare_runs(&many_launches, 1, ROWS, 1.17), NM_EXIT_INCOMPLETE);
+  assert_int_equal(compare_runs(&many_launches, 3, ROWS, 1.17), NM_EXIT_FAILED);
+  assert_int_equal(compare_runs(&long_call, 1, ROWS, 1.06), NM_EXIT_FAILED);
 }
 
 // What another job on the same cores does: some rows scatter, and one takes twice as long with a narrow interval.
@@ -271,6 +286,7 @@ int main(void) {
                                      in_folder(five_per_cent_is_caught_in_one_row_one_variant_or_all),
                                      in_folder(repeated_runs_settle_what_one_cannot),
                                      in_folder(a_short_row_needs_other_rows_or_runs_to_confirm_a_small_slowdown),
+                                     in_folder(the_hosts_launches_raise_no_alarm_in_a_call_timed_singly),
                                      in_folder(a_disturbed_run_proves_no_slowdown),
                                      in_folder(a_row_is_judged_by_its_own_runs_whatever_the_others_do),
                                      in_folder(every_time_doubled_is_slower_on_a_noisy_cpu),

@@ -70,6 +70,8 @@ static json_t *row_line(const fake_run *run, const fake_row *row) {
       row->status ? or_else(row->reason, "element 7 differs") : NULL, "unit", or_else(row->unit, "GB/s"), "bytes",
       bytes, "flops", row->flops, "footprint_bytes", bytes, "baseline", strstr(benchmark, "ceiling.") ? NULL : "plain",
       "ceilings", ceilings, "flags", row->flag, "samples_s", samples_of(row));
+  if (row->timing)
+    json_object_set_new(line, "timing", json_string(row->timing));
   if (row->ceiling_seconds > 0)
     json_object_set_new(line, "ceiling_in_turn",
                         json_pack("{ss sf so}", "benchmark", row->ceilings[0], "work", 1e9, "samples_s",

@@ -13,7 +13,7 @@ typedef struct fake_row {
   double seconds;          // the median; the interval is ±spread
   double spread, bytes, flops;
   double ceiling_seconds; // of the first ceiling, sampled in turn with it
-  const char *reason;
+  const char *reason, *timing;
 } fake_row;
 
 typedef struct fake_run {

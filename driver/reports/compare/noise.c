@@ -15,6 +15,9 @@ static const double least_noise = 0.003, least_stream_noise = 0.02;
 // By so much a lone GPU row can jump between runs while its samples agree: by seconds per call up to a fraction of its
 // time, and by more where the host issues the launches.
 static const double jump_s = 0.4e-6, most_jump = 0.12, stream_jump = 0.17;
+// The same for a call that is timed singly, whose time includes the host's launches. Only a call of many launches
+// jumps so far, so a pass allows less.
+static const double single_jump_s = 10e-6, passing_single_jump_s = 3e-6, most_single_jump = 0.25;
 // A lone CPU row can have two speeds this far apart, by where its pages lie. That excuses no slowdown: it is only no
 // proof.
 static const double cpu_jump = 0.35;
@@ -79,10 +82,13 @@ static own_noise own_noise_of(const nm_change *change) {
   return own;
 }
 
-static double jump_of(const nm_change *change) {
+static double jump_of(const nm_change *change, bool may_pass) {
   if (is_on_cpu(change))
-    return cpu_jump;
-  return is_streamed(change) ? stream_jump : fmin(most_jump, jump_s / change->result[NM_OLD].time.median);
+    return may_pass ? 0 : cpu_jump;
+  const double time = change->result[NM_OLD].time.median;
+  if (nm_text_equal(change->result[NM_OLD].row->timing, "single"))
+    return fmin(most_single_jump, (may_pass ? passing_single_jump_s : single_jump_s) / time);
+  return is_streamed(change) ? stream_jump : fmin(most_jump, jump_s / time);
 }
 
 // Repeated runs show a row's noise directly. Otherwise its shift is set against the previous one of the same variant:
@@ -193,9 +199,9 @@ static reach noise_of(const nm_change *change, const setting *like) {
 
 static void judge(nm_change *change, const setting *like) {
   const reach noise = noise_of(change, like);
-  const double jump = jump_of(change), shift = shift_of(change);
+  const double jump = jump_of(change, false), shift = shift_of(change);
   change->ratio = (nm_estimate){exp(shift), exp(shift - noise.likely), exp(shift + noise.likely)};
-  change->margin = is_on_cpu(change) ? like->margin : fmax(like->margin, jump);
+  change->margin = fmax(like->margin, jump_of(change, true));
   const bool is_beyond_noise = fabs(shift) > fmax(noise.extreme, part_of_margin * log1p(like->margin)) &&
                                (fabs(shift) > log1p(jump) || is_corroborated(change, like));
   if (is_beyond_noise || is_beyond_doubt(change, like))
