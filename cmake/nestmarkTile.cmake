@@ -1,3 +1,20 @@
+# Ninja finds an output in a depfile only by this policy, which a project that asks for an old CMake has not set.
+cmake_policy(SET CMP0116 NEW)
+
+# The tiler takes the C compiler's place, so it needs the -I, -D and -U that the compiler would get in `library`.
+function(_nestmark_preprocessor_flags result library)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  string(REGEX REPLACE " (-[DIU]) +" " \\1" global " ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}")
+  separate_arguments(global UNIX_COMMAND "${global}")
+  list(FILTER global INCLUDE REGEX "^-[DIU].")
+  set(definitions "-D$<JOIN:$<TARGET_PROPERTY:${library},COMPILE_DEFINITIONS>,$<SEMICOLON>-D>")
+  set(folders "-I$<JOIN:$<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+  set(options "$<TARGET_PROPERTY:${library},COMPILE_OPTIONS>")
+  # The filter also drops the bare flag that an empty property leaves.
+  set(${result} "$<FILTER:${definitions}$<SEMICOLON>${folders},INCLUDE,^-[DI].>" ${global}
+                "$<FILTER:${options},INCLUDE,^-[DIU].>" PARENT_SCOPE)
+endfunction()
+
 # nestmark_tile(LIBRARY source.c... TARGET openmp|cuda [OPTIONS option...])
 # Makes a library of the tiler's output. Whatever links it can include SOURCE.h for each source, or LIBRARY.h for all.
 function(nestmark_tile library)
@@ -17,14 +34,17 @@ function(nestmark_tile library)
   set(includes "")
 
   add_library(${library})
+  _nestmark_preprocessor_flags(flags ${library})
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     get_filename_component(source "${source}" ABSOLUTE)
     get_filename_component(stem "${source}" NAME_WLE)
     set(code "${folder}/${stem}.${extension_${arg_TARGET}}")
     set(header "${folder}/${stem}.h")
-    add_custom_command(OUTPUT "${code}" "${header}" DEPENDS "${source}" $<TARGET_FILE:nestmark::tile> VERBATIM
-      COMMAND nestmark::tile "${source}" --target ${arg_TARGET} ${arg_OPTIONS} -o "${code}"
-      COMMAND nestmark::tile "${source}" --target ${arg_TARGET} ${arg_OPTIONS} --emit header -o "${header}")
+    set(tile nestmark::tile "${source}" --target ${arg_TARGET} ${flags} ${arg_OPTIONS})
+    add_custom_command(OUTPUT "${code}" "${header}" DEPENDS "${source}" $<TARGET_FILE:nestmark::tile>
+      DEPFILE "${code}.d" COMMAND_EXPAND_LISTS VERBATIM
+      COMMAND ${tile} -o "${code}" --depfile "${code}.d"
+      COMMAND ${tile} --emit header -o "${header}")
     target_sources(${library} PRIVATE "${code}" "${header}")
     list(APPEND stems "${stem}")
     string(APPEND includes "#include \"${stem}.h\"\n")
@@ -33,7 +53,8 @@ function(nestmark_tile library)
     file(GENERATE OUTPUT "${folder}/${library}.h" CONTENT "${includes}")
   endif()
 
-  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${folder}>")
+  # A SYSTEM folder is searched last, so the project's own SOURCE.h is not hidden by ours.
+  target_include_directories(${library} SYSTEM INTERFACE "$<BUILD_INTERFACE:${folder}>")
   target_link_libraries(${library} PUBLIC nestmark::runtime)
   # The output relies on the compiler's unrolling and vectors, also where the project names no build type.
   target_compile_options(${library} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -7,7 +7,7 @@ set -euo pipefail
 declare -r cmake=$1 prefix=$2 nvcc=$3 architectures=$4
 
 prints() {
-  [[ $("user/examples/$1") == "$2" ]] || {
+  [[ $("user/$1") == "$2" ]] || {
     echo "FAILED: $1 does not print $2"
     exit 1
   }
@@ -17,13 +17,18 @@ prints() {
   -DCMAKE_CUDA_COMPILER="${nvcc:-NOTFOUND}" -DCMAKE_CUDA_ARCHITECTURES="$architectures" --no-warn-unused-cli >/dev/null
 "$cmake" --build user --parallel "$(nproc)" >/dev/null
 
-prints nearest 'point 700, at a distance of 5'
-prints integral 3.1415926536
+prints examples/nearest 'point 700, at a distance of 5'
+prints examples/integral 3.1415926536
 user/guest
 if ldd user/guest | grep hwloc; then
   echo "FAILED: the runtime needs hwloc"
   exit 1
 fi
+
+prints configured 4321
+echo '#define ONES 9' >'user/my headers/ones.h'
+"$cmake" --build user --target configured >/dev/null
+prints configured 4329
 
 [[ -n $nvcc ]] || exit 0
 declare -i status=0
@@ -33,5 +38,5 @@ if ((status == 77)); then
   exit 0
 fi
 ((status == 0))
-prints nearest_cuda 'point 700, at a distance of 5'
-prints integral_cuda 3.1415926536
+prints examples/nearest_cuda 'point 700, at a distance of 5'
+prints examples/integral_cuda 3.1415926536
