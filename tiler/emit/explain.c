@@ -62,7 +62,8 @@ void nt_explain_scop(FILE *out, const nt_scop *scop) {
   for (int i = 0; i < scop->temporaries.count; i++) {
     const nt_variable *temporary = scop->temporaries.at[i];
     if (temporary->extents.count > temporary->dimensions.count)
-      fprintf(out, "  %s gets a copy for each iteration of its parallel loops, as %s\n", temporary->source_name, temporary->name);
+      fprintf(out, "  %s gets a copy for each iteration of its parallel loops, as %s\n", temporary->source_name,
+              temporary->name);
   }
   const char *condition = nt_text_of_condition(job, scop->valid_sizes, NULL);
   if (condition)

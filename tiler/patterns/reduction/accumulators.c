@@ -62,7 +62,8 @@ bool nt_gains_by_blocks(const nt_rows_writer *w, const nt_phase *pass) {
     nodes += (*statement)->value->size;
   // With gaps between its elements, the compiler would leave the end of each block to scalar code.
   return w->tuned && waits && !pass->terms.count && nodes <= MOST_NODES && nt_is_flat(w->region, pass) &&
-         nt_grid_of(w, pass)->longest >= SHORTEST_LINE && nt_widest_stride(w->job, pass->statements, nt_line_level(w, pass)) == 1;
+         nt_grid_of(w, pass)->longest >= SHORTEST_LINE &&
+         nt_widest_stride(w->job, pass->statements, nt_line_level(w, pass)) == 1;
 }
 
 nt_code *nt_whole_blocks(const nt_rows_writer *w, const nt_phase *pass) {
