@@ -14,13 +14,18 @@ if(NESTMARK_CUDA)
   if(CMAKE_CUDA_COMPILER)
     # Named, not detected: clusters build on a login node that has no GPU.
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPU architectures")
+      set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+      set(has_default_architectures ON)
     endif()
     set(CMAKE_CUDA_STANDARD 17)
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
     enable_language(CXX)
     enable_language(CUDA)
     find_package(CUDAToolkit 12 REQUIRED)
+    # Blackwell, for data centres and for workstations. Machine code also runs on later GPUs of its major version.
+    if(has_default_architectures AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
+    endif()
     set(NESTMARK_HAVE_CUDA ON)
   else()
     # Look again next time: the user may yet load a CUDA module.
@@ -33,6 +38,10 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> NM_HAVE_CUDA=$<BOOL
 
 set(c_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes
                -Wformat=2 -Wundef -Wwrite-strings)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang")
+  # In C an enumerator is an int, and it is how we name constants.
+  list(APPEND c_warnings -Wno-enum-float-conversion)
+endif()
 set(cuda_warnings -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
 if(NESTMARK_STRICT)
   list(APPEND c_warnings -Werror)

@@ -159,8 +159,8 @@ static void claim_no_totals(const nt_scop *scop, nt_parts *parts) {
 static nt_order *claim_all(const nt_scop *scop, nt_parts *parts) {
   nt_components whole = {0};
   NT_PUSH(scop->job, whole, scop->statements);
-  *parts =
-      (nt_parts){NT_NEW(scop->job, nt_part, .region = {"map", scop->statements, nt_order_in_parallel(scop, whole)}), 1};
+  const nt_region region = {"map", scop->statements, .order = nt_order_in_parallel(scop, whole)};
+  *parts = (nt_parts){NT_NEW(scop->job, nt_part, .region = region), 1};
   return &parts->at[0].region.order;
 }
 

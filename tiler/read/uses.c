@@ -104,9 +104,11 @@ static bool follow(watch *w, const nt_syntax *syntax, bool may_hold) {
   const bool is_target = syntax->target && syntax->target->variable == w->scalar;
   w->is_read |=
       may_hold && (reads_itself(syntax, w->scalar) || (!is_target && nt_expr_mentions(syntax->target, w->scalar)));
-  if (syntax->kind == NT_IF)
-    return follow(w, syntax->children.at[0], may_hold) |
-           (syntax->children.count > 1 ? follow(w, syntax->children.at[1], may_hold) : may_hold);
+  if (syntax->kind == NT_IF) {
+    const bool after_then = follow(w, syntax->children.at[0], may_hold);
+    const bool after_else = syntax->children.count > 1 ? follow(w, syntax->children.at[1], may_hold) : may_hold;
+    return after_then || after_else;
+  }
   if (syntax->kind == NT_FOR) {
     const bool at_end = follow(w, syntax->children.at[0], may_hold);
     if (at_end && !may_hold) { // so the next iteration starts with it
