@@ -19,7 +19,7 @@ add_subdirectory(fabric)
 add_library(nm_commands OBJECT main.c commands/accept.c commands/alternation.c commands/baseline.c commands/check.c
             commands/command.c commands/compare.c commands/fabric.c commands/judging.c commands/list.c commands/plot.c
             commands/reading.c commands/report.c
-            commands/run.c commands/topo.c)
+            commands/run.c commands/screened.c commands/topo.c)
 target_link_libraries(nm_commands PUBLIC nm_support nm_build_info nm_harness nm_reports nm_fleet nm_fabric)
 
 add_executable(nestmark)

@@ -1,4 +1,5 @@
 #include "driver/commands/judging.h"
+#include "driver/fleet/network/network.h"
 #include "driver/planning/sizes.h"
 
 enum { MARGIN = NM_OPTION_WAIVE + 1 };
@@ -40,6 +41,11 @@ static nm_exit_code draft(const nm_record_set *set, const nm_criteria *criteria,
   nm_fleet_judge(&pilot, criteria, &sound);
   if (nm_draft_limits(stdout, &sound, &all, margin, error) != 0 && code == NM_EXIT_PASSED)
     code = NM_EXIT_INCOMPLETE;
+  const nm_network_test *network = nm_widest_network_test(&all);
+  if (!network || !network->like_count)
+    fprintf(stderr, "nestmark: no limits were drafted for the network, because %s\n",
+            all.network_test_count ? "no network test finished with validated figures"
+                                   : "there is no record of `nestmark fabric`");
   nm_fleet_free(&sound);
   nm_fleet_free(&all);
   return code;

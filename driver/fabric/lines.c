@@ -45,6 +45,7 @@ json_t *nm_fabric_row_line(const char *transport, const char *model, const char 
   nm_json_set(line, "peer", row->peer < 0 ? NULL : json_sprintf("%d", row->peer));
   nm_json_set(line, "status", json_string(nm_status_names[row->status]));
   nm_json_set(line, "reason", has_passed ? NULL : nm_json_text(row->reason.text));
+  nm_json_set(line, "flags", has_passed && row->is_disturbed ? json_pack("[s]", "disturbed") : NULL);
   nm_json_set(line, "unit", json_string(nm_unit_names[NM_UNIT_BYTES]));
   nm_json_set(line, "bytes", json_integer((json_int_t)bytes_moved(row)));
   nm_json_set(line, "samples_s", samples);

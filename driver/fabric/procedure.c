@@ -41,6 +41,7 @@ typedef struct test {
   bool leads; // it serves, or sends, and writes the row
   nm_expectation expected;
   nm_damage damage;
+  bool was_disturbed; // in the last sample
 } test;
 
 static bool is_collective(const test *of) {
@@ -119,6 +120,7 @@ static void meet(const nm_team *team, const test *of) {
 static double take_sample(const procedure *run, test *of, pace by) {
   const nm_team *team = run->team;
   double seconds = 0;
+  team->start_watching();
   team->barrier();
   for (int left = by.calls; left > 0; left -= by.burst) {
     const int calls = (int)nm_min(left, by.burst);
@@ -128,10 +130,12 @@ static double take_sample(const procedure *run, test *of, pace by) {
     if (!is_idle(of) && team->fault != NM_FAULT_SKIP)
       exchange(run->via, of, calls);
     seconds += team->now() - start;
-    if (calls < left)
+    if (calls < left) {
       meet(team, of);
-    else
+    } else {
       team->barrier();
+      of->was_disturbed = team->was_disturbed();
+    }
     check_burst(run, of, calls);
   }
   return seconds;
@@ -206,10 +210,16 @@ static double run_test(procedure *run, test of, pace *agreed) {
                        run->round,    of.peer,
                        run->ranks,    of.expected.parts * of.words * (int64_t)sizeof(uint32_t),
                        agreed->calls, .sample_count = agreed->samples};
-  for (int s = 0; s < row.sample_count; s++)
+  int disturbed = 0;
+  for (int s = 0; s < row.sample_count; s++) {
     row.samples[s] = take_sample(run, &of, *agreed) / row.calls / (of.exchange == NM_PING_PONG ? 2 : 1);
+    disturbed += of.was_disturbed;
+  }
   if (is_idle(&of))
     return NAN;
+  // Samples are not taken again: all ranks would have to wait, and among thousands one is always disturbed.
+  if (!is_collective(&of) && run->via->passes_through_cache)
+    row.is_disturbed = 2 * fmax(disturbed, team->swap(of.peer, disturbed)) > row.sample_count;
   if (of.damage.count)
     report_damage(run, &of, row);
   const double own = of.damage.count ? NAN : nm_estimate_median(row.samples, row.sample_count).median;

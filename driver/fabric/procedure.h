@@ -20,6 +20,7 @@ typedef struct nm_fabric_row {
   int calls, sample_count;
   double samples[NM_FABRIC_SAMPLES]; // seconds a call; of a ping-pong, a message
   nm_error reason;
+  bool is_disturbed; // one of a pair lost processor time in most of the samples
 } nm_fabric_row;
 
 // The ranks of a launch. Every host has as many, one on each rail. On a single host, each rank counts as a host.
@@ -34,6 +35,8 @@ typedef struct nm_team {
   void (*gather)(const void *own, size_t bytes, void *all);
   double (*swap)(int peer, double value);
   double (*now)(void);
+  void (*start_watching)(void);
+  bool (*was_disturbed)(void); // by a loss of processor time, since the call above
   void (*begin_own_work)(int round);
   void (*report)(const nm_transport *via, const nm_fabric_row *row);
 } nm_team;

@@ -1,5 +1,6 @@
 #include "driver/fabric/rank.h"
 
+#include "backends/lost_time.h"
 #include "backends/openmp/quotas.h"
 #include "driver/fabric/gpu.h"
 #include "driver/fabric/messages.h"
@@ -29,6 +30,7 @@ static struct {
   int round;
   unsigned polls;
   double waiting_since; // 0 until the clock has been read in this step
+  nm_thread_times watched_since;
 } own;
 
 static _Noreturn void stop_with(const nm_rank_message *message) {
@@ -64,6 +66,16 @@ void nm_rank_poll(void) {
 static void begin_own_work(int round) {
   own.round = round;
   nm_rank_begin(NM_OWN_WORK);
+}
+
+static void start_watching(void) {
+  own.watched_since = nm_thread_times_before();
+}
+
+static bool was_disturbed(void) {
+  const nm_thread_times now = nm_thread_times_after();
+  double lost = nm_seconds_lost(own.watched_since, now, nm_thread_clock_step());
+  return nm_losses_disturb(&lost, 1, &(nm_batch){0}, now.wall - own.watched_since.wall);
 }
 
 static void report(const nm_transport *via, const nm_fabric_row *row) {
@@ -202,7 +214,12 @@ void nm_rank_work(nm_worker *worker, void *context) {
   own.worker = worker;
   own.request = context;
   own.host = identify_host();
-  nm_team team = {.fault = own.request->fault, .now = nm_now, .begin_own_work = begin_own_work, .report = report};
+  nm_team team = {.fault = own.request->fault,
+                  .now = nm_now,
+                  .start_watching = start_watching,
+                  .was_disturbed = was_disturbed,
+                  .begin_own_work = begin_own_work,
+                  .report = report};
   nm_rank_message last = {.kind = NM_RANK_DONE};
   if (join(&team, &last.cause) == 0)
     measure_all(&team);

@@ -2,6 +2,7 @@
 #include "driver/fleet/judging.h"
 #include "driver/fleet/kept_limits.h"
 #include "driver/fleet/network/network.h"
+#include "driver/fleet/requests.h"
 #include "driver/fleet/waivers.h"
 
 const char *const nm_grade_names[NM_GRADE_COUNT] = {"PASS",    "WARN", "INCOMPLETE", "MISSING",
@@ -35,15 +36,24 @@ const char *nm_show_reading(nm_pool *pool, double value) {
   return isnan(value) ? "n/a" : nm_pool_format(pool, "%.0f", value);
 }
 
-const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most) {
+static const char *list_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most, bool has_waiting) {
   const char **hosts = nm_pool_allocate(pool, fleet->node_count, sizeof *hosts);
   int count = 0;
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count) {
     const nm_grade grade = nm_latest(node)->findings.grade;
-    if (grade >= least && grade <= most && !(count && nm_text_equal(hosts[count - 1], node->host)))
+    if (grade >= least && grade <= most && (has_waiting || !node->awaits_network) &&
+        !(count && nm_text_equal(hosts[count - 1], node->host)))
       hosts[count++] = node->host;
   }
   return nm_hostlist_compress(pool, hosts, count);
+}
+
+const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most) {
+  return list_hosts(pool, fleet, least, most, true);
+}
+
+const char *nm_failed_hosts(nm_pool *pool, const nm_fleet *fleet) {
+  return list_hosts(pool, fleet, NM_GRADE_INCOMPLETE, NM_GRADE_WRONG, false);
 }
 
 static const char *what_judged_speed(nm_fleet *fleet) {
@@ -65,24 +75,39 @@ static const char *what_judged_speed(nm_fleet *fleet) {
                         fleet->compared_count, fleet->figure_count);
 }
 
-// Two ports cannot be told apart.
-static const char *what_judged_network(const nm_fleet *fleet) {
+// NULL if nothing was. Between two hosts, the two ends of a pair cannot be told apart.
+static const char *what_was_compared(const nm_network_test *test) {
+  NM_EACH (const struct nm_port_like, ports, test->likes, test->like_count)
+    if (ports->like.count >= NM_FEWEST_TO_COMPARE)
+      return nm_launch_hosts(test->launch) < NM_FEWEST_TO_COMPARE ? "pairs of ports" : "ports";
+  return NULL;
+}
+
+static const char *what_judged_network(nm_fleet *fleet) {
   const nm_limits *limits = fleet->criteria->limits;
   if (!fleet->network_test_count)
     return fleet->criteria->is_own_record ? "" : "The network was not tested.";
-  const nm_launch *latest = fleet->network_tests[fleet->network_test_count - 1].launch;
-  if (!latest->is_whole)
-    return "The network test did not finish.";
+  const nm_network_test *latest = &fleet->network_tests[fleet->network_test_count - 1];
+  if (!latest->launch->is_whole)
+    return latest->launch->size ? "The network test did not finish." : "The network test could not start.";
   // A retest of a few does not undo the test of all.
-  const nm_launch *widest = nm_widest_network_test(fleet)->launch;
-  const nm_launch *launch = nm_launch_hosts(widest) >= fleet->node_count ? widest : latest;
-  if (nm_launch_is_on_one_host(launch))
+  const nm_network_test *widest = nm_widest_network_test(fleet);
+  const nm_network_test *test = nm_launch_hosts(widest->launch) >= fleet->node_count ? widest : latest;
+  if (nm_launch_is_on_one_host(test->launch))
     return "The network test ran within one host.";
+  int waiting = 0;
+  NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
+    waiting += node->awaits_network;
+  if (waiting)
+    return nm_pool_format(&fleet->pool, "The network test is still due for %s.",
+                          nm_text_count(&fleet->pool, waiting, "node"));
+  const char *compared = what_was_compared(test);
   if (limits && limits->network_count)
-    return "The network was judged against limits, and its ports against each other.";
-  return nm_launch_hosts(launch) < NM_FEWEST_TO_COMPARE
-             ? "The network's speed was not judged: it has no limits, and too few hosts to compare."
-             : "The network's ports were judged against each other.";
+    return compared ? nm_pool_format(&fleet->pool,
+                                     "The network was judged against limits, and its %s against each other.", compared)
+                    : "The network was judged against limits alone: it has too few like hosts to compare.";
+  return compared ? nm_pool_format(&fleet->pool, "The network's %s were judged against each other.", compared)
+                  : "The network's speed was not judged: it has no limits, and too few like hosts to compare.";
 }
 
 static const char *what_was_judged(nm_fleet *fleet) {
@@ -126,6 +151,7 @@ void nm_fleet_judge(const nm_record_set *records, const nm_criteria *criteria, n
   for (int i = 0; i < records->unread_count; i++)
     nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "%s", records->unread[i]);
   nm_gather(fleet);
+  nm_judge_requests(fleet);
   nm_choose_limits(fleet);
   NM_EACH (const nm_node, node, fleet->nodes, fleet->node_count)
     for (nm_attempt *attempt = node->attempts; attempt <= nm_latest(node) && attempt->record_count; attempt++)

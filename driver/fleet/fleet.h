@@ -86,12 +86,19 @@ typedef struct nm_node {
   const char *host;
   nm_attempt *attempts; // oldest first; a node that was not screened has one without records
   int attempt_count;
+  bool awaits_network; // it is INCOMPLETE only because it still needs the network test
 } nm_node;
+
+// A job of nestmark-screen.
+typedef struct nm_node_request {
+  const char *time, *host;
+  const char *job; // NULL if Slurm refused it
+} nm_node_request;
 
 typedef struct nm_criteria {
   const nm_limits *limits;        // NULL: none
   nm_pool expected;               // host names
-  nm_pool unanswered;             // hosts that were to be tested again, and sent no new record
+  nm_groups requests;             // by short host name, in the order in which they were made
   int gpus_per_node;              // -1: not given
   int cores, ports;               // that each node must have; 0: not given
   double memory_bytes;            // likewise
@@ -101,7 +108,7 @@ typedef struct nm_criteria {
   int waived_count;
   bool needs_network; // every node must have been through the network test
   bool is_own_record; // a run judges itself: other tasks of its node may still be at work
-  bool is_pilot;      // limits are to be drafted from it, so neither earlier limits nor a soak is required of it
+  bool is_pilot;      // limits are to be drafted from it, so it needs no earlier limits, soak or network test
 } nm_criteria;
 
 typedef struct nm_fleet {
@@ -140,6 +147,9 @@ double nm_share_of_load(const nm_component *component, nm_sensor seconds);
 
 // The hosts whose grades lie in a range, as a host list.
 const char *nm_fleet_hosts(nm_pool *pool, const nm_fleet *fleet, nm_grade least, nm_grade most);
+
+// The hosts to repair or to screen again, as a host list.
+const char *nm_failed_hosts(nm_pool *pool, const nm_fleet *fleet);
 
 // As --soak takes it: "4h", "90s".
 const char *nm_show_duration(nm_pool *pool, double seconds);

@@ -17,9 +17,9 @@ nm_estimate nm_row_rate(const nm_record_row *row) {
   return (nm_estimate){work / row->time.median, work / row->time.high, work / row->time.low};
 }
 
-double nm_record_start(const nm_record *record) {
+double nm_parse_time(const char *time) {
   struct tm parts = {0};
-  return strptime(record->started, "%Y-%m-%dT%H:%M:%SZ", &parts) ? (double)timegm(&parts) : NAN;
+  return strptime(time, "%Y-%m-%dT%H:%M:%SZ", &parts) ? (double)timegm(&parts) : NAN;
 }
 
 static const char *name_component(nm_pool *pool, const nm_component *component) {
@@ -206,19 +206,6 @@ static void meet_expectations(nm_fleet *fleet, const nm_groups *hosts) {
   nm_groups_free(&expected);
 }
 
-static void find_unanswered(nm_fleet *fleet) {
-  const nm_pool *names = &fleet->criteria->unanswered;
-  nm_groups unanswered = {0};
-  for (size_t i = 0; i < names->count; i++)
-    nm_groups_add(&unanswered, names->item[i], "%s", nm_short_host(&fleet->pool, names->item[i]));
-  NM_EACH (const nm_node, node, fleet->nodes, names->count ? fleet->node_count : 0)
-    if (nm_latest(node)->record_count && nm_groups_find(&unanswered, "%s", nm_short_host(&fleet->pool, node->host)))
-      nm_find(fleet, &nm_latest(node)->findings, NM_GRADE_MISSING, NULL,
-              "it was to be tested again, and has sent no record since that of %s",
-              nm_latest(node)->records[0]->started);
-  nm_groups_free(&unanswered);
-}
-
 static int by_host(const void *left, const void *right) {
   const nm_node *a = left, *b = right;
   const int order = nm_host_order(a->host, b->host);
@@ -251,7 +238,6 @@ void nm_gather(nm_fleet *fleet) {
     add_host(fleet, &hosts.group[h]);
   add_unscreened(fleet, &hosts);
   meet_expectations(fleet, &hosts);
-  find_unanswered(fleet);
   nm_groups_free(&hosts);
   if (fleet->node_count)
     qsort(fleet->nodes, fleet->node_count, sizeof *fleet->nodes, by_host);

@@ -34,8 +34,12 @@ static inline bool nm_has_link_readings(const nm_record *record) {
   return *nm_record_lookup(record, "health.port_count");
 }
 
-// In seconds since 1970; NaN if the record does not say.
-double nm_record_start(const nm_record *record);
+// In seconds since 1970; NaN unless it is written as in records.
+double nm_parse_time(const char *time);
+
+static inline double nm_record_start(const nm_record *record) {
+  return nm_parse_time(record->started);
+}
 
 // Without the domain, and in lower case, since a host list has names as Slurm knows them.
 const char *nm_short_host(nm_pool *pool, const char *host);

@@ -1,6 +1,8 @@
 foreach(name limits hosts judging placing)
   nm_add_test(fleet_${name} SOURCES ${name}.c LIBRARIES nm_fleet report_fixtures)
 endforeach()
+target_sources(test_fleet_judging PRIVATE network_model.c)
+target_link_libraries(test_fleet_judging PRIVATE nm_fabric)
 nm_add_test(fleet_stress SOURCES stress.c LIBRARIES nm_harness)
 add_test(NAME fleet_stress_cuda COMMAND test_fleet_stress cuda)
 set_tests_properties(fleet_stress_cuda PROPERTIES SKIP_RETURN_CODE ${NM_SKIP_CODE})

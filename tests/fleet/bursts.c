@@ -1,4 +1,4 @@
-// How the network test splits its samples into bursts, for one rank on a made-up transport and clock.
+// How the network test splits and watches its samples, for one rank on a made-up transport and clock.
 #include "tests/testing.h"
 
 #include "driver/fabric/procedure.h"
@@ -14,7 +14,11 @@ static struct {
   double clock;
   int64_t received, checked; // words
   double largest_stream_s, largest_ping_pong_s;
+  int samples, pair_rows, disturbed_rows;
 } seen;
+
+// Of any five samples in a row.
+static int disturbed_samples;
 
 static double now(void) {
   return seen.clock;
@@ -64,9 +68,19 @@ static double swap(int peer, double value) {
   return value;
 }
 
+static void start_watching(void) {
+  seen.samples++;
+}
+
+static bool was_disturbed(void) {
+  return seen.samples % NM_FABRIC_SAMPLES < disturbed_samples;
+}
+
 static void begin_own_work(int round) {}
 
 static void report(const nm_transport *via, const nm_fabric_row *row) {
+  seen.pair_rows += row->exchange < NM_ALL_REDUCE;
+  seen.disturbed_rows += row->is_disturbed;
   if (row->bytes == WORDS * sizeof(uint32_t) && row->exchange == NM_BOTH_WAYS)
     seen.largest_stream_s = row->samples[0];
   if (row->bytes == WORDS * sizeof(uint32_t) && row->exchange == NM_PING_PONG)
@@ -84,6 +98,8 @@ static void measure(bool is_on_one_host) {
                         .gather = gather,
                         .swap = swap,
                         .now = now,
+                        .start_watching = start_watching,
+                        .was_disturbed = was_disturbed,
                         .begin_own_work = begin_own_work,
                         .report = report};
   const nm_transport via = {.memory = &(const nm_memory_functions){fill, .check = check},
@@ -112,8 +128,18 @@ static void rounds_between_hosts_never_pause(void **state) {
   assert_float_equal(seen.largest_ping_pong_s, CACHED_SECONDS / 2, 1e-9);
 }
 
+static void a_row_is_disturbed_if_most_samples_are(void **state) {
+  disturbed_samples = 2;
+  measure(false);
+  assert_int_equal(seen.disturbed_rows, 0);
+  disturbed_samples = 3;
+  measure(false);
+  assert_true(seen.pair_rows > 0 && seen.disturbed_rows == seen.pair_rows);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_burst_is_checked_off_the_clock),
-                                     cmocka_unit_test(rounds_between_hosts_never_pause)};
+                                     cmocka_unit_test(rounds_between_hosts_never_pause),
+                                     cmocka_unit_test(a_row_is_disturbed_if_most_samples_are)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

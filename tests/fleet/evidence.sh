@@ -64,7 +64,11 @@ write_limit 180
 check_expecting 0 --limits "$limits"
 says 'kept no limits, and by the present ones is PASS'
 says 'note: the limit .* was tightened'
+says 'note: the limits have changed'
 says '^PASS'
+write_limit 50.0 # the same limits in another file
+check_expecting 0 --limits "$limits"
+never_says 'have changed'
 
 accept_expecting 0 --soak 0.05s
 check_expecting 3 --soak 4h

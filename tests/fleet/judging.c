@@ -1,6 +1,7 @@
 // Made-up fleets.
 #include "driver/fleet/hostlist.h"
 #include "driver/fleet/outputs.h"
+#include "tests/fleet/network_model.h"
 #include "tests/reports/fixtures.h"
 
 #include <string.h>
@@ -268,6 +269,31 @@ static void a_name_stays_text_in_every_format(void **state) {
 
 #define test(name) cmocka_unit_test_setup_teardown(name, start, leave_folder)
 
+// Into a folder of its own, with nodes that were screened at midnight and n1 again at ten.
+static void repair_and_retest(const char *folder, network_model retest) {
+  for (int n = 1; n <= 4; n++)
+    send((node){nm_pool_format(&scratch, "n%d", n), .path = nm_pool_format(&scratch, "%s/n%d.jsonl", folder, n)});
+  write_launch(&(network_model){4, 2, 50, .seed = 1}, folder);
+  send((node){"n1", nm_pool_format(&scratch, "%s/again.jsonl", folder), .hour = 10});
+  retest.seed = 2;
+  write_launch(&retest, folder);
+  judged(folder);
+}
+
+static void a_repaired_node_needs_as_good_a_network_test(void **state) {
+  (void)state;
+  static const char before[] = "2027-01-02T09:00:00Z", after[] = "2027-01-02T11:00:00Z";
+  repair_and_retest("too-early", (network_model){4, 2, 50, .started = before});
+  assert_string_equal(hosts_graded(NM_GRADE_INCOMPLETE), "n1");
+  assert_string_equal(nm_failed_hosts(&scratch, &fleet), "");
+  repair_and_retest("fewer-ports", (network_model){4, 1, 50, .started = after});
+  assert_string_equal(hosts_graded(NM_GRADE_INCOMPLETE), "n1");
+  repair_and_retest("slow-pair", (network_model){2, 2, 50, .started = after, .slow_ports = {{0, 0.5}, {1, 0.5}}});
+  assert_string_equal(hosts_graded(NM_GRADE_INCOMPLETE), "n1");
+  repair_and_retest("sound-pair", (network_model){2, 2, 50, .started = after});
+  assert_string_equal(hosts_graded(NM_GRADE_PASS), "n[1-4]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {test(slow_devices_are_named_among_200_nodes),
                                      test(both_a_gap_and_a_score_are_needed),
@@ -278,6 +304,7 @@ int main(void) {
                                      test(a_damaged_file_never_passes),
                                      test(namesakes_are_kept_and_copies_count_once),
                                      test(a_retest_decides_speed_but_not_a_wrong_result),
-                                     test(a_name_stays_text_in_every_format)};
+                                     test(a_name_stays_text_in_every_format),
+                                     test(a_repaired_node_needs_as_good_a_network_test)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,6 +101,9 @@ static void damage_is_placed_in_long_rows_of_parts(void **state) {
 // Of the last judgement: its last line, and the limits that `baseline` would draft.
 static char summary[512], draft[1024];
 
+// Its SLOW hosts, and those that it lists as failed.
+static char slow_hosts[256], failed_hosts[256];
+
 // The failed hosts, and after a bar each of the findings that belong to no host.
 static const char *judge(const network_model *models, int count) {
   static char outcome[4096];
@@ -114,6 +117,8 @@ static const char *judge(const network_model *models, int count) {
   assert_int_equal(nm_records_read((const char *[]){folder}, 1, &set, &error), 0);
   const nm_criteria criteria = {.gpus_per_node = -1};
   nm_fleet_judge(&set, &criteria, &fleet);
+  snprintf(slow_hosts, sizeof slow_hosts, "%s", nm_fleet_hosts(&fleet.pool, &fleet, NM_GRADE_SLOW, NM_GRADE_SLOW));
+  snprintf(failed_hosts, sizeof failed_hosts, "%s", nm_failed_hosts(&fleet.pool, &fleet));
   const char *text = nm_fleet_hosts(&fleet.pool, &fleet, NM_GRADE_WARN, NM_GRADE_WRONG);
   NM_EACH (const nm_finding, finding, fleet.findings.finding, fleet.findings.count) {
     const char *cut = strstr(finding->text, "between ");
@@ -218,6 +223,28 @@ static void a_launch_within_one_host_tests_no_network(void **state) {
   assert_string_equal(judge((network_model[]){{4, 1, 50, .seed = 1}, {2, 1, 50, .seed = 2, .only_host = 5}}, 2), "n5");
 }
 
+static void a_busy_host_is_not_a_slow_port(void **state) {
+  (void)state;
+  const network_model busy = {8, 1, 50, .seed = 1, .slow_ports = {{1, 0.5}, {4, 0.5}}, .busy_host = 2};
+  assert_string_equal(judge(&busy, 1), "n[2,5]");
+  assert_string_equal(slow_hosts, "n5");
+  assert_string_equal(failed_hosts, "n[2,5]");
+  assert_string_equal(JUDGE(8, 1, .busy_host = 2), "");
+  // Its port may be slow too.
+  assert_string_equal(judge((network_model[]){busy, {2, 1, 50, .seed = 2, .slow_ports = {{1, 0.5}}}}, 2), "n[2,5]");
+  assert_string_equal(judge((network_model[]){busy, {2, 1, 50, .seed = 2}}, 2), "n5");
+}
+
+static void the_summary_says_what_was_compared(void **state) {
+  (void)state;
+  JUDGE(2, 1, .seed = 1);
+  assert_non_null(strstr(summary, "speed was not judged"));
+  JUDGE(2, 4, .seed = 1);
+  assert_non_null(strstr(summary, "The network's pairs of ports were judged against each other"));
+  JUDGE(3, 1, .seed = 1);
+  assert_non_null(strstr(summary, "The network's ports were judged against each other"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(rounds_are_few_and_pair_everyone),
                                      cmocka_unit_test(suspects_meet_sound_neighbours),
@@ -231,6 +258,8 @@ int main(void) {
                                      cmocka_unit_test(a_sound_network_raises_nothing),
                                      cmocka_unit_test(a_retest_decides_for_its_hosts),
                                      cmocka_unit_test(a_lesser_retest_clears_no_slow_port),
-                                     cmocka_unit_test(a_launch_within_one_host_tests_no_network)};
+                                     cmocka_unit_test(a_launch_within_one_host_tests_no_network),
+                                     cmocka_unit_test(a_busy_host_is_not_a_slow_port),
+                                     cmocka_unit_test(the_summary_says_what_was_compared)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

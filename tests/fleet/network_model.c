@@ -93,7 +93,8 @@ static void add_pair_rows(const network_model *model, nm_record_file *file, cons
     if (round ? host < other || kind == NM_ONE_WAY : host < other && bytes != in_rounds)
       add_row(model, file,
               (nm_fabric_row){kind, .round = round, .peer = other * model->rails + rank % model->rails,
-                              .bytes = round ? in_rounds : bytes},
+                              .bytes = round ? in_rounds : bytes,
+                              .is_disturbed = model->busy_host == host + 1 || model->busy_host == other + 1},
               pair_rate(model, load, host, rank % model->rails) *
                   (round && model->slow_rounds >> (round - 1) & 1 ? 0.6 : 1),
               nm_random_bits(model->seed, rank));
@@ -112,7 +113,7 @@ static void write_rank(const network_model *model, const traffic *rounds, int ra
   snprintf(member.launch, sizeof member.launch, "%016llx", (unsigned long long)model->seed);
   json_t *run = nm_fabric_run_line(command, NM_LENGTH(command), NM_NO_FAULT, &health);
   nm_json_set(run, "host", json_sprintf("n%d", model->only_host ? model->only_host : member.host + 1));
-  nm_json_set(run, "started", json_string("2027-01-02T08:00:00Z"));
+  nm_json_set(run, "started", json_string(model->started ? model->started : "2027-01-02T08:00:00Z"));
   nm_record_file file;
   nm_error error;
   require(nm_record_file_open(&file, folder, run, &error), &error);

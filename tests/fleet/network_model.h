@@ -14,7 +14,9 @@ typedef struct network_model {
   double noise;         // each stream loses up to this share
   unsigned slow_rounds; // a bit for each round, from 0, in which all streams lose 40%
   uint64_t seed;
-  int only_host; // the number of the host that all ranks run on; 0: each place is a host
+  int only_host;       // the number of the host that all ranks run on; 0: each place is a host
+  int busy_host;       // the number of a host whose rows are disturbed; 0: none
+  const char *started; // NULL: 2027-01-02T08:00:00Z
   struct {
     int rank;     // host * rails + rail
     double share; // of its rate that it has; 0 ends the list

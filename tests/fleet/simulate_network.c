@@ -102,6 +102,12 @@ static nm_damage check(uint32_t *received, nm_expectation expected) {
   return damage;
 }
 
+static void start_watching(void) {}
+
+static bool was_disturbed(void) {
+  return false;
+}
+
 static void time_one_rank(void) {
   static int rank_at[HOSTS];
   static const nm_memory_functions memory = {fill, .check = check};
@@ -116,6 +122,8 @@ static void time_one_rank(void) {
                         .gather = gather,
                         .swap = swap,
                         .now = now,
+                        .start_watching = start_watching,
+                        .was_disturbed = was_disturbed,
                         .begin_own_work = begin_own_work,
                         .report = report};
   const nm_transport via = {.name = "mpi",

@@ -54,7 +54,8 @@ static symptom diagnose(nm_pool *pool, const nm_record *record) {
   return (symptom){.weight = NO_EVIDENCE};
 }
 
-// A symptom that most ranks share marks none of them. Of two, neither can be cleared.
+// A symptom that most ranks share marks none of them. Of two, neither can be cleared. Before the ranks have met, even
+// a crash that most share is the launcher's or the library's.
 static evidence choose_evidence(const nm_launch *launch, const symptom *symptoms) {
   int holders[EVIDENCE_COUNT] = {0};
   for (int r = 0; r < launch->count; r++)
@@ -62,7 +63,7 @@ static evidence choose_evidence(const nm_launch *launch, const symptom *symptoms
   evidence best = CERTAIN;
   for (; best > NO_EVIDENCE; best--) {
     const bool is_rare = 2 * holders[best] <= launch->count || (best == HEARD_NOBODY && launch->count == 2);
-    if (holders[best] && (best == CERTAIN || is_rare))
+    if (holders[best] && ((best == CERTAIN && launch->size) || is_rare))
       break;
   }
   return best;

@@ -8,15 +8,18 @@ static bool names_test(const nm_limit *limit, const char *model, const nm_record
   return row && model && nm_limit_names_model(limit, model) && nm_limit_names_test(limit, row);
 }
 
-static void apply(nm_fleet *fleet, nm_findings *findings, const nm_limit *limit, const char *subject, double value) {
+static nm_grade grade_of(const nm_limit *limit, double value) {
   const bool is_below = value < limit->min;
   if (!is_below && !(value > limit->max))
-    return;
-  nm_pool *pool = &fleet->pool;
-  nm_find(fleet, findings, is_below != nm_is_latency(limit->benchmark) ? NM_GRADE_SLOW : NM_GRADE_HARDWARE, NULL,
-          "%s %s %s, %s of %s, %s", subject, nm_show_figure(pool, value), nm_network_unit(limit->benchmark),
-          is_below ? "below the min" : "above the max", limit->where,
-          nm_show_figure(pool, is_below ? limit->min : limit->max));
+    return NM_GRADE_PASS;
+  return is_below != nm_is_latency(limit->benchmark) ? NM_GRADE_SLOW : NM_GRADE_HARDWARE;
+}
+
+static const char *describe_failure(nm_pool *pool, const nm_limit *limit, const char *subject, double value) {
+  const bool is_below = value < limit->min;
+  return nm_pool_format(pool, "%s %s %s, %s of %s, %s", subject, nm_show_figure(pool, value),
+                        nm_network_unit(limit->benchmark), is_below ? "below the min" : "above the max", limit->where,
+                        nm_show_figure(pool, is_below ? limit->min : limit->max));
 }
 
 static bool judge_ranks(nm_fleet *fleet, nm_network_test *test, const nm_plane *plane, const nm_limit *limit) {
@@ -27,11 +30,14 @@ static bool judge_ranks(nm_fleet *fleet, nm_network_test *test, const nm_plane *
       if (!names_test(limit, port->model, port->best[figure]))
         continue;
       has_matched = true;
-      nm_pool scratch = {0};
-      apply(fleet, &test->of_rank[r], limit,
-            nm_text_join(&scratch, nm_name_port(&scratch, plane, r), " ", nm_port_figure_names[figure]),
-            nm_network_value(port->best[figure]));
-      nm_pool_free(&scratch);
+      const double value = nm_network_value(port->best[figure]);
+      const nm_grade grade = grade_of(limit, value);
+      if (grade == NM_GRADE_PASS)
+        continue;
+      nm_pool *pool = &fleet->pool;
+      const char *subject = nm_text_join(pool, nm_name_port(pool, plane, r), " ", nm_port_figure_names[figure]);
+      nm_find_slow_port(fleet, &test->of_rank[r], grade, port, figure, describe_failure(pool, limit, subject, value),
+                        NULL);
     }
   return has_matched;
 }
@@ -43,9 +49,11 @@ static bool judge_medians(nm_fleet *fleet, nm_network_test *test, const nm_plane
     if (row->round || !names_test(limit, row->device, row) || (!*limit->size && !nm_is_headline(plane, point)))
       continue;
     has_matched = true;
-    apply(fleet, &test->findings, limit,
-          nm_pool_format(&fleet->pool, "%s over %s at %s is", row->benchmark, nm_plane_title(plane), row->size),
-          point->median);
+    const nm_grade grade = grade_of(limit, point->median);
+    const char *subject =
+        nm_pool_format(&fleet->pool, "%s over %s at %s is", row->benchmark, nm_plane_title(plane), row->size);
+    if (grade != NM_GRADE_PASS)
+      nm_find(fleet, &test->findings, grade, NULL, "%s", describe_failure(&fleet->pool, limit, subject, point->median));
   }
   return has_matched;
 }

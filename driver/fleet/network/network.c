@@ -8,20 +8,35 @@ static const char RETEST_ADVICE[] = "repeat it with the same hosts, ranks on eac
 
 typedef struct review {
   nm_fleet *fleet;
-  nm_groups nodes;   // by short host name
-  nm_groups retests; // likewise: the whole launches that each host has had since the one at hand
-  nm_groups covered; // likewise: the hosts that were in a whole launch, or in a broken one that stands
+  nm_groups nodes;    // by short host name
+  nm_groups retests;  // likewise: the whole launches that each host has had since the one at hand
+  nm_groups covered;  // likewise: the launches since the host's latest attempt that are whole, or stand
+  nm_groups outdated; // likewise: the launches from before the host's latest attempt that it has not repeated
+  nm_groups ports;    // by short host name and rail: the ranks of those retests
 } review;
+
+typedef struct retested_port {
+  const nm_network_test *test;
+  int place;
+} retested_port;
 
 static const char *host_of(const review *all, const nm_rank *rank) {
   return nm_short_host(&all->fleet->pool, rank->record->host);
 }
 
-static bool is_same_host(const nm_record *left, const nm_record *right) {
-  nm_pool pool = {0};
-  const bool is_same = nm_text_equal(nm_short_host(&pool, left->host), nm_short_host(&pool, right->host));
-  nm_pool_free(&pool);
-  return is_same;
+static nm_attempt *attempt_of(const review *all, const nm_rank *rank) {
+  return nm_latest(nm_groups_find(&all->nodes, "%s", host_of(all, rank))->item[0]);
+}
+
+// A node that was screened since may have been repaired or replaced. Both times come from its own clock.
+static bool is_outdated(const review *all, const nm_rank *rank) {
+  const nm_group *namesakes = nm_groups_find(&all->nodes, "%s", host_of(all, rank));
+  for (int n = 0; n < namesakes->count; n++) {
+    const nm_attempt *latest = nm_latest(namesakes->item[n]);
+    if (latest->record_count && nm_record_start(rank->record) < nm_record_start(latest->records[0]))
+      return true;
+  }
+  return false;
 }
 
 // Smaller messages could hide a slow port, fewer ranks on a host leave ports out, and a single host uses none.
@@ -53,19 +68,16 @@ static bool was_retested(const review *all, const nm_network_test *test, const c
 }
 
 // A retest among fewer hosts may have had no sound port to compare a slow one with, so it must reach the old ones.
-static bool has_recovered(const review *all, const nm_network_test *test, const nm_rank *rank) {
-  const nm_group *later = nm_groups_find(&all->retests, "%s", host_of(all, rank));
-  for (int t = 0; later && t < later->count; t++) {
-    const nm_network_test *retest = later->item[t];
-    const nm_launch *launch = retest->launch;
-    if (!can_replace(retest, test))
+static bool has_recovered(const review *all, const nm_network_test *test, const nm_rank *rank, bool must_be_current) {
+  const nm_group *later = nm_groups_find(&all->ports, "%s\t%d", host_of(all, rank), rank->rail);
+  for (int p = 0; later && p < later->count; p++) {
+    const retested_port *port = later->item[p];
+    const nm_launch *launch = port->test->launch;
+    if (!can_replace(port->test, test) || (must_be_current && is_outdated(all, &launch->ranks[port->place])))
       continue;
-    if (nm_launch_hosts(launch) >= nm_launch_hosts(test->launch))
+    if (nm_launch_hosts(launch) >= nm_launch_hosts(test->launch) ||
+        nm_port_reaches_likes(port->test, port->place, test))
       return true;
-    for (int r = 0; r < launch->count; r++)
-      if (launch->ranks[r].rail == rank->rail && is_same_host(launch->ranks[r].record, rank->record) &&
-          nm_port_reaches_likes(retest, r, test))
-        return true;
   }
   return false;
 }
@@ -115,9 +127,11 @@ static void publish_rank(const review *all, const nm_network_test *test, int pla
   const nm_rank *rank = &test->launch->ranks[place];
   const nm_findings *found = &test->of_rank[place];
   const char *host = host_of(all, rank);
-  nm_findings *to = &nm_latest(nm_groups_find(&all->nodes, "%s", host)->item[0])->findings;
+  nm_findings *to = &attempt_of(all, rank)->findings;
   const bool has_retest = was_retested(all, test, host, NULL);
-  const bool stays_slow = has_retest && found->grade == NM_GRADE_SLOW && !has_recovered(all, test, rank);
+  const bool may_be_slow =
+      found->grade == NM_GRADE_SLOW || (found->grade == NM_GRADE_INCOMPLETE && test->launch->is_whole);
+  const bool stays_slow = has_retest && may_be_slow && !has_recovered(all, test, rank, false);
   pass_on(fleet, test, found, has_retest && !stays_slow, host, to);
   if (stays_slow)
     nm_find(fleet, to, NM_GRADE_PASS, NULL,
@@ -135,16 +149,26 @@ static void publish(review *all, nm_network_test *test) {
   if (test->stands && test->findings.grade > NM_GRADE_WARN && all->retests.count)
     nm_find(fleet, &fleet->findings, NM_GRADE_PASS, NULL, "the network test of %s still counts: %s", launch->started,
             RETEST_ADVICE);
-  for (int r = 0; r < launch->count; r++)
-    publish_rank(all, test, r);
   // A launch within one host says nothing of a network that is asked about.
   const bool counts = !nm_launch_is_on_one_host(launch) || (fleet->node_count == 1 && !fleet->criteria->needs_network);
+  for (int r = 0; r < launch->count; r++) {
+    const nm_rank *rank = &launch->ranks[r];
+    publish_rank(all, test, r);
+    if (counts && launch->is_whole && is_outdated(all, rank) && !has_recovered(all, test, rank, true))
+      nm_groups_add(&all->outdated, test, "%s", host_of(all, rank));
+  }
   for (int r = 0; r < launch->count; r++) {
     const char *host = host_of(all, &launch->ranks[r]);
     const nm_group *known = nm_groups_find(&all->retests, "%s", host);
     if (launch->is_whole && !(known && known->item[known->count - 1] == test))
       nm_groups_add(&all->retests, test, "%s", host);
-    if (counts && (launch->is_whole || test->stands || test->of_rank[r].grade > NM_GRADE_WARN))
+    if (launch->is_whole) {
+      retested_port *port = nm_pool_allocate(&fleet->pool, 1, sizeof *port);
+      *port = (retested_port){test, r};
+      nm_groups_add(&all->ports, port, "%s\t%d", host, launch->ranks[r].rail);
+    }
+    if (counts && !is_outdated(all, &launch->ranks[r]) &&
+        (launch->is_whole || test->stands || test->of_rank[r].grade > NM_GRADE_WARN))
       nm_groups_add(&all->covered, test, "%s", host);
   }
 }
@@ -178,16 +202,32 @@ static bool decides_for_any(const review *all, const nm_network_test *test) {
   return false;
 }
 
+static void require_test(const review *all, nm_node *node) {
+  nm_fleet *fleet = all->fleet;
+  nm_findings *findings = &nm_latest(node)->findings;
+  const char *host = nm_short_host(&fleet->pool, node->host);
+  const nm_group *outdated = nm_groups_find(&all->outdated, "%s", host);
+  const bool is_covered = nm_groups_find(&all->covered, "%s", host);
+  node->awaits_network = findings->grade <= NM_GRADE_WARN && (outdated || !is_covered);
+  if (!node->awaits_network)
+    return;
+  const char *started = outdated ? ((const nm_network_test *)outdated->item[0])->launch->started : NULL;
+  if (!outdated)
+    nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL, "it has not been through the network test");
+  else if (!is_covered)
+    nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL,
+            "it was screened after its network test of %s, and has not been through the network test since", started);
+  else
+    nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL,
+            "it was screened after its network test of %s, which no later one has matched: %s", started, RETEST_ADVICE);
+}
+
 static void find_omissions(const review *all, const bool *limit_is_used) {
   nm_fleet *fleet = all->fleet;
   const nm_criteria *criteria = fleet->criteria;
-  NM_EACH (const nm_node, node, fleet->nodes,
-           fleet->network_test_count || criteria->needs_network ? fleet->node_count : 0) {
-    nm_findings *findings = &nm_latest(node)->findings;
-    if (findings->grade <= NM_GRADE_WARN &&
-        !nm_groups_find(&all->covered, "%s", nm_short_host(&fleet->pool, node->host)))
-      nm_find(fleet, findings, NM_GRADE_INCOMPLETE, NULL, "it has not been through the network test");
-  }
+  const bool is_required = criteria->needs_network || (fleet->network_test_count && !criteria->is_pilot);
+  NM_EACH (nm_node, node, fleet->nodes, is_required ? fleet->node_count : 0)
+    require_test(all, node);
   for (int l = 0; criteria->limits && !criteria->is_own_record && l < criteria->limits->network_count; l++)
     if (!limit_is_used[l])
       nm_find(fleet, &fleet->findings, NM_GRADE_INCOMPLETE, NULL, "no row of a whole network test matches %s",
@@ -240,4 +280,6 @@ void nm_judge_network(nm_fleet *fleet) {
   nm_groups_free(&all.nodes);
   nm_groups_free(&all.retests);
   nm_groups_free(&all.covered);
+  nm_groups_free(&all.outdated);
+  nm_groups_free(&all.ports);
 }

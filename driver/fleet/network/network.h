@@ -50,5 +50,10 @@ void nm_judge_network_limits(nm_fleet *fleet, nm_network_test *test, const nm_pl
 // "over MPI it", or "over MPI its rank 7" where its host has several.
 const char *nm_name_port(nm_pool *pool, const nm_plane *plane, int place);
 
+// Adds a finding about a slow figure, unless its host was busy in most rounds: that is then the finding, and the port
+// is not blamed.
+void nm_find_slow_port(nm_fleet *fleet, nm_findings *findings, nm_grade grade, const nm_port_figures *port,
+                       nm_port_figure figure, const char *text, const char *cause);
+
 // What a figure says of its rank: "sends", "receives".
 extern const char *const nm_port_figure_names[NM_PORT_FIGURE_COUNT];

@@ -19,6 +19,16 @@ const char *nm_name_port(nm_pool *pool, const nm_plane *plane, int place) {
                   : nm_pool_format(pool, "over %s its rank %d", nm_plane_title(plane), rank->number);
 }
 
+void nm_find_slow_port(nm_fleet *fleet, nm_findings *findings, nm_grade grade, const nm_port_figures *port,
+                       nm_port_figure figure, const char *text, const char *cause) {
+  if (2 * port->disturbed_rows[figure] > port->rows[figure])
+    nm_find(fleet, findings, grade == NM_GRADE_SLOW ? NM_GRADE_INCOMPLETE : grade, NULL,
+            "%s. That was disturbed: another process or a CPU quota took processor time from the rank or its partners",
+            text);
+  else
+    nm_find(fleet, findings, grade, NULL, "%s%s%s", text, cause ? ". Likely cause: " : "", cause ? cause : "");
+}
+
 static double rate_of(const nm_port_figures *port, nm_port_figure figure) {
   const double value = nm_network_value(port->best[figure]);
   return figure == NM_LATENCY ? 1 / value : value;
@@ -74,16 +84,17 @@ static void judge_figure(nm_fleet *fleet, nm_network_test *test, const nm_plane 
     const nm_grade grade = grade_figure(like, figure, rate, usual);
     if (grade == NM_GRADE_PASS || (figure >= NM_DUPLEX && findings->grade >= grade))
       continue;
-    if (figure == NM_LATENCY)
-      nm_find(fleet, findings, grade, NULL,
-              "%s has a latency of %s us with its best partner, where the median of all pairs is %s",
-              nm_name_port(pool, plane, place), nm_show_figure(pool, 1 / rate), nm_show_figure(pool, usual));
-    else
-      nm_find(fleet, findings, grade, NULL,
-              "%s %s %s GB/s with its best partner, %.1f%% below the median of %d like it, %s. Likely cause: its "
-              "port, cable or slot",
-              nm_name_port(pool, plane, place), nm_port_figure_names[figure], nm_show_figure(pool, rate),
-              100 * (1 - rate / like->median), like->count, nm_show_figure(pool, like->median));
+    const char *name = nm_name_port(pool, plane, place);
+    const char *text =
+        figure == NM_LATENCY
+            ? nm_pool_format(pool,
+                             "%s has a latency of %s us with its best partner, where the median of all pairs is %s",
+                             name, nm_show_figure(pool, 1 / rate), nm_show_figure(pool, usual))
+            : nm_pool_format(pool, "%s %s %s GB/s with its best partner, %.1f%% below the median of %d like it, %s",
+                             name, nm_port_figure_names[figure], nm_show_figure(pool, rate),
+                             100 * (1 - rate / like->median), like->count, nm_show_figure(pool, like->median));
+    nm_find_slow_port(fleet, findings, grade, port, figure, text,
+                      figure == NM_LATENCY ? NULL : "its port, cable or slot");
   }
 }
 

@@ -28,7 +28,9 @@ const char *nm_plane_title(const nm_plane *plane) {
   return nm_text_equal(plane->transport, "mpi") ? "MPI" : "NCCL";
 }
 
-static void keep_faster(nm_port_figures *port, nm_port_figure figure, const nm_record_row *row) {
+static void add_to_port(nm_port_figures *port, nm_port_figure figure, const nm_record_row *row) {
+  port->rows[figure]++;
+  port->disturbed_rows[figure] += nm_row_is_disturbed(row);
   if (!port->best[figure] || row->time.median < port->best[figure]->time.median)
     port->best[figure] = row;
 }
@@ -40,8 +42,8 @@ static void add_round_row(nm_plane *plane, int own, const nm_record_row *row) {
   const int other = (int)(peer - plane->launch->ranks);
   const bool is_one_way = nm_text_equal(row->variant, "one-way");
   const nm_port_figure shared = nm_is_latency(row->benchmark) ? NM_LATENCY : NM_DUPLEX;
-  keep_faster(&plane->ports[own], is_one_way ? NM_SENDING : shared, row);
-  keep_faster(&plane->ports[other], is_one_way ? NM_RECEIVING : shared, row);
+  add_to_port(&plane->ports[own], is_one_way ? NM_SENDING : shared, row);
+  add_to_port(&plane->ports[other], is_one_way ? NM_RECEIVING : shared, row);
   plane->ports[own].model = row->device;
   plane->rounds = row->round > plane->rounds ? row->round : plane->rounds;
   if (!is_one_way)

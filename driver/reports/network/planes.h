@@ -15,6 +15,7 @@ typedef enum { NM_SENDING, NM_RECEIVING, NM_DUPLEX, NM_LATENCY, NM_PORT_FIGURE_C
 // A rank's best over all its partners, which is what its own port can do. NULL where it has no figure.
 typedef struct nm_port_figures {
   const nm_record_row *best[NM_PORT_FIGURE_COUNT];
+  int rows[NM_PORT_FIGURE_COUNT], disturbed_rows[NM_PORT_FIGURE_COUNT];
   const char *model; // of its CPU or GPU; NULL without any figure
 } nm_port_figures;
 
