@@ -15,6 +15,9 @@ macro(nm_add_hand_variant built_for suffix)
   nm_tile(caller ${source_of_${name}} ${id} caller.${suffix} --emit reference --variant ${file})
   add_library(${id} OBJECT ${caller})
   set_property(TARGET ${id} PROPERTY COMPILE_OPTIONS ${ARGN}) # our warnings are not theirs to meet
+  if("${source_of_${name}}" IN_LIST user_nests)
+    target_compile_options(${id} PRIVATE -w)
+  endif()
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${id}.o)
   add_custom_command(OUTPUT ${object} DEPENDS $<TARGET_OBJECTS:${id}> VERBATIM
                      COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:${id}> -o ${object}

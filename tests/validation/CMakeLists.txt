@@ -37,3 +37,5 @@ target_include_directories(test_validation_hand_variants PRIVATE ${CMAKE_CURRENT
 add_dependencies(test_validation_hand_variants ${hand_targets})
 
 add_test(NAME validation_kernels COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR})
+add_test(NAME validation_rebuilds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rebuilds.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR}
+         "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER})
