@@ -14,7 +14,10 @@ if (logarithmic) {
   if (high/low < 4) {
     set for [value in '0.5 0.7 0.8 0.9 1.1 1.2 1.5 3'] xtics add (value.'×' real(value))
   }
-  set for [k=-36:36:tick_step(low, high)] xtics add (tick_text(tick(k)).'×' tick(k))
+  # Long labels can leave too few points for three ticks in a decade.
+  step = tick_step(low, high)
+  step = step == 1 && high/low > 30 && (width - left - right)/log10(high/low) < 50 ? 3 : step
+  set for [k=-36:36:step] xtics add (tick_text(tick(k)).'×' tick(k))
 } else {
   step = high < 1.6 ? 25 : high < 3.1 ? 50 : 100*ceil(high/6)
   set xtics ('0%%' 0)

@@ -94,7 +94,7 @@ static const char *show_extent(nm_pool *pool, const char *digits) {
   return is_large_power ? nm_pool_format(pool, "2^%d", ilogb((double)extent)) : nm_pool_format(pool, "%llu", extent);
 }
 
-const char *nm_show_size(nm_pool *pool, const char *size) {
+const char *nm_show_bare_size(nm_pool *pool, const char *size) {
   const char *text = "", *first = NULL;
   bool all_equal = true;
   for (const char *equals = strchr(size, '='); equals; equals = strchr(equals + 1, '=')) {
@@ -115,6 +115,11 @@ const char *nm_show_named_size(nm_pool *pool, const char *size) {
     size = equals + 1 + digits;
   }
   return nm_text_join(pool, text, "", size);
+}
+
+const char *nm_show_size(nm_pool *pool, const char *size) {
+  const char *bare = nm_show_bare_size(pool, size);
+  return strstr(bare, "×") ? nm_show_named_size(pool, size) : bare;
 }
 
 const char *nm_show_figure(nm_pool *pool, double rate) {

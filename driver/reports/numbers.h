@@ -24,10 +24,13 @@ const char *nm_show_bytes(nm_pool *pool, double bytes);
 const char *nm_show_change(nm_pool *pool, double ratio);
 
 // A size without the names of its extents: "2^24" for "n=16777216", "50×8192" for "tsteps=50,n=8192", "512" if all are.
-const char *nm_show_size(nm_pool *pool, const char *size);
+const char *nm_show_bare_size(nm_pool *pool, const char *size);
 
 // With them: "n=2^24".
 const char *nm_show_named_size(nm_pool *pool, const char *size);
+
+// With them only if the extents differ, since "50×8192" would pass for the shape of an array.
+const char *nm_show_size(nm_pool *pool, const char *size);
 
 // For a sentence, which has no room for the interval: "4.7×", "1.13×", and "1.004×" rather than "1.00×".
 const char *nm_show_distinct_ratio(nm_pool *pool, double ratio);

@@ -144,12 +144,44 @@ static void a_fragment_is_one_table_that_states_its_runs_and_hides_no_failure(vo
   assert_lacks(text, "documentclass");
 }
 
+static const char *fragment_of(const char *path, nm_detail detail) {
+  nm_column_choice choice = {0};
+  nm_error error;
+  assert_int_equal(nm_columns_parse("benchmark,time", &choice, &error), 0);
+  FILE *out = capture();
+  nm_compose_fragments(&(nm_document){out, &nm_latex_format},
+                       &(nm_contents){report_on(path, (nm_selection){0}), .detail = detail}, choice);
+  return captured(out);
+}
+
+static void a_caption_is_a_sentence(void **state) {
+  (void)state;
+  static const fake_row rows[] = {{.variant = "new", .gpu = "a", .size = "n=8"},
+                                  {.benchmark = "for.other", .variant = "new", .gpu = "a", .size = "m=8"}};
+  write_record("one.jsonl", (fake_run){0}, rows, 1);
+  write_record("two.jsonl", (fake_run){0}, rows, 2);
+  assert_has(fragment_of("one.jsonl", NM_DETAIL_FULL),
+             "{Times of for.triad (variant new) at n=8 on the GPU (G1). Medians of the samples in one run.");
+  assert_has(fragment_of("one.jsonl", NM_DETAIL_FAMILIES), "{The fastest variant of for.triad (new) at n=8 on the GPU");
+  assert_has(fragment_of("two.jsonl", NM_DETAIL_FULL), "{Times (variant new) at size 8 on the GPU");
+  assert_has(fragment_of("two.jsonl", NM_DETAIL_FAMILIES), "{The fastest variants (new) at size 8 on the GPU");
+}
+
+static void a_gain_is_explained(void **state) {
+  (void)state;
+  static const fake_row rows[] = {{.variant = "plain"}, {.variant = "tiled", .gpu = "a"}};
+  assert_has(summary_of(rows, 2), "Gain is the speedup over the first parallel variant");
+  assert_lacks(summary_of(rows, 1), "Gain");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {in_folder(the_reshuffle_has_a_winner_only_beyond_the_intervals),
                                      in_folder(launch_modes_are_answered_by_body_and_size),
                                      in_folder(each_step_is_set_against_the_variant_that_lacks_it),
                                      in_folder(a_device_is_set_beside_the_published_one_of_its_model),
                                      in_folder(a_run_prints_all_that_fits_and_a_missing_peer_once),
-                                     in_folder(a_fragment_is_one_table_that_states_its_runs_and_hides_no_failure)};
+                                     in_folder(a_fragment_is_one_table_that_states_its_runs_and_hides_no_failure),
+                                     in_folder(a_caption_is_a_sentence),
+                                     in_folder(a_gain_is_explained)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,8 @@ static void digits_follow_the_interval(void **state) {
   assert_string_equal(nm_show_interval(&scratch, within(5, 0.0031)), "±0.4%");
   assert_string_equal(nm_show_interval(&scratch, (nm_estimate){5, NAN, NAN}), "");
   assert_string_equal(nm_show_interval(&scratch, (nm_estimate){10, 9.5, 18}), "-5/+80%");
-  assert_string_equal(nm_show_size(&scratch, "tsteps=50,n=16777216"), "50×2^24");
+  assert_string_equal(nm_show_bare_size(&scratch, "tsteps=50,n=16777216"), "50×2^24");
+  assert_string_equal(nm_show_size(&scratch, "tsteps=50,n=16777216"), "tsteps=50,n=2^24");
   assert_string_equal(nm_show_size(&scratch, "ni=512,nj=512"), "512");
   assert_string_equal(nm_show_named_size(&scratch, "t=5,n=268435456"), "t=5,n=2^28");
   assert_string_equal(nm_show_distinct_ratio(&scratch, 1.0041), "1.004×");

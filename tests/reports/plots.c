@@ -86,6 +86,23 @@ static void a_roofline_has_the_tables_ceilings_apart_and_plain_ticks(void **stat
   assert_has(read_file("out/roofline-cpu.gp"), "roof_turn[2] = [0, 1]");
 }
 
+static void a_speedup_names_its_extents_and_marks_two_runs(void **state) {
+  (void)state;
+  static const fake_row rows[] = {{.variant = "plain", .size = "t=2,n=8", .seconds = 4},
+                                  {.variant = "often", .size = "t=2,n=8", .seconds = 2},
+                                  {.variant = "twice", .size = "t=2,n=8"}};
+  for (int run = 0; run < 3; run++)
+    write_record(nm_pool_format(&scratch, "all/%d.jsonl", run), (fake_run){0}, rows, run ? 3 : 2);
+  nm_plots plots = {.report = report_on("all", (nm_selection){0}), .folder = "out", .format = "svg"};
+  nm_error error;
+  assert_int_equal(nm_plots_write(&plots, &error), 0);
+  nm_plots_free(&plots);
+  const char *data = read_file("out/speedup-for.dat");
+  assert_has(data, "for.triad, t=2,n=8, CPU");
+  assert_has(data, "\"4.000× (2 runs)\"");
+  assert_has(data, "\"2.000×\"");
+}
+
 static void names_stay_text(void **state) {
   (void)state;
   const char *name = "'`>ran`\"@a_%s<$x\\";
@@ -147,6 +164,7 @@ static void a_file_that_cannot_be_written_is_an_error(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {in_folder(every_kind_is_drawn_in_every_format),
+                                     in_folder(a_speedup_names_its_extents_and_marks_two_runs),
                                      in_folder(names_stay_text),
                                      in_folder(a_roofline_has_the_tables_ceilings_apart_and_plain_ticks),
                                      in_folder(a_run_ends_with_the_verdict_and_the_paths),

@@ -11,6 +11,9 @@
 
 // So many lines fill a column of a page.
 enum { MOST_LINES = 72, LONGEST_LABEL = 32 };
+
+// Characters for a benchmark and its size.
+enum { ROOM_IN_LABEL = 28, ROOM_IN_HEADING = 36 };
 static const double line_height = 8, thin_bar = 3.6, heading_height = 11;
 
 // The axis ends here, lest one thread of a GPU squeeze all other bars together.
@@ -160,27 +163,37 @@ static const char *figure_of(nm_pool *pool, const nm_result *result) {
   return figure[0];
 }
 
-static const char *case_name(nm_pool *pool, const char *benchmark, const nm_lineup *at) {
-  return nm_text_join(pool, benchmark, ", ", nm_show_size(pool, at->size));
+// Two runs give a very wide interval, whose whisker would otherwise suggest an erratic variant.
+static const char *figure_with_runs(nm_pool *pool, const nm_result *result) {
+  const nm_result *baseline = nm_local_baseline(result);
+  const bool has_two_runs = nm_estimate_known(nm_local_speedup(result)) && baseline != result &&
+                            (result->run_count == 2 || baseline->run_count == 2);
+  return nm_text_join(pool, figure_of(pool, result), " ", has_two_runs ? "(2 runs)" : "");
+}
+
+// The names of the extents are left out where there is no room.
+static const char *case_name(nm_pool *pool, const char *benchmark, const nm_lineup *at, int room) {
+  const char *named = nm_text_join(pool, benchmark, ", ", nm_show_size(pool, at->size));
+  return nm_text_width(named) <= room ? named : nm_text_join(pool, benchmark, ", ", nm_show_bare_size(pool, at->size));
 }
 
 static void add_variants(chart *to, const nm_topic *topic, const nm_lineup *at, const nm_platform *platform) {
   nm_pool *pool = &to->sketch.pool;
   const nm_result *baseline = baseline_at(at, platform);
   const char *over = baseline->platform == platform ? baseline->row->variant : nm_result_name(pool, baseline);
-  add_heading(to, nm_pool_format(pool, "%s, %s: over %s, %s", case_name(pool, topic->benchmark, at), platform->label,
-                                 over, nm_show_time(pool, baseline->time)));
+  add_heading(to, nm_pool_format(pool, "%s, %s: over %s, %s", case_name(pool, topic->benchmark, at, ROOM_IN_HEADING),
+                                 platform->label, over, nm_show_time(pool, baseline->time)));
   for (int i = 0; i < at->count; i++)
     if (is_shown(at->results[i], platform))
-      add_line(to, at->results[i]->row->variant, figure_of(pool, at->results[i]), (bar[]){bar_of(to, at->results[i])},
-               1);
+      add_line(to, at->results[i]->row->variant, figure_with_runs(pool, at->results[i]),
+               (bar[]){bar_of(to, at->results[i])}, 1);
 }
 
 // One line for the benchmark, with a thin bar for the fastest of each role. What failed keeps its own line.
 static void add_fastest(chart *to, const nm_topic *topic, const nm_lineup *at, const nm_platform *platform) {
   nm_pool *pool = &to->sketch.pool;
   const char *own = topic->benchmark + strlen(topic->family);
-  const char *name = case_name(pool, *own ? own + 1 : topic->benchmark, at);
+  const char *name = case_name(pool, *own ? own + 1 : topic->benchmark, at, ROOM_IN_LABEL);
   const nm_result *best[ROLE_COUNT] = {0}, *ours = nm_lineup_fastest(at, platform);
   for (int i = 0; i < at->count; i++) {
     const nm_result *result = at->results[i];

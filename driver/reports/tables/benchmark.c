@@ -61,11 +61,15 @@ nm_table nm_benchmark_table(const nm_machine *machine, const nm_topic *topic) {
   table.caption = nm_pool_format(&table.pool, "%s on %s", topic->benchmark, nm_machine_title(&table.pool, machine));
   nm_table_add_columns(&table, nm_result_columns, NM_CELL_COUNT);
   table.columns[NM_CELL_RATE].title = nm_unit_names[topic->cases[0].results[0]->row->unit];
+  bool has_gain = false;
   NM_EACH (const nm_lineup, at, topic->cases, topic->count)
     for (int first = 0, end = 0; first < at->count; first = end) {
       while (end < at->count && at->results[end]->platform == at->results[first]->platform)
         end++;
       add_section(&table, machine, at, at->results + first, end - first);
+      has_gain |= nm_result_has_own_gain(at->results[end - 1]);
     }
+  if (has_gain)
+    table.note = nm_text_join(&table.pool, nm_gain_explanation, " ", table.note ? table.note : "");
   return table;
 }

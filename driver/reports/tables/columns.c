@@ -45,6 +45,9 @@ static const char *show_status(nm_pool *pool, const nm_result *result) {
   return nm_text_join(pool, text, ", ", nm_result_is_above_ceiling(result) ? "above ceiling" : "");
 }
 
+const char nm_gain_explanation[] =
+    "Gain is the speedup over the first parallel variant that ran on the same device at that size.";
+
 bool nm_result_has_own_gain(const nm_result *result) {
   return result->first_parallel && result->first_parallel != result->baseline;
 }

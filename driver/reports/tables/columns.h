@@ -31,3 +31,4 @@ void nm_fill_result(nm_pool *pool, const char **cell, const nm_machine *machine,
 
 // Where a platform's first parallel variant is the baseline, the gain would only repeat the speedup.
 bool nm_result_has_own_gain(const nm_result *result);
+extern const char nm_gain_explanation[];

@@ -55,7 +55,7 @@ static bool rests_on_disturbed(const nm_result *best) {
 }
 
 static void fill_fastest(nm_pool *pool, const char **cell, const nm_machine *machine, const nm_result *best) {
-  *cell++ = nm_show_size(pool, best->row->size);
+  *cell++ = nm_show_bare_size(pool, best->row->size);
   *cell++ = best->row->variant;
   *cell++ = nm_show_time(pool, best->time);
   *cell++ = nm_show_interval(pool, best->time);

@@ -135,13 +135,15 @@ static nm_column_choice usual_columns(line *lines, int count) {
 static const char *caption_of(nm_pool *pool, const excerpt *from, line *lines, const nm_column_choice *choice) {
   const nm_record_row *first = from->lines[0]->row;
   const bool has_one_benchmark = is_constant(lines, from->count, NM_CELL_BENCHMARK);
-  const char *subject = has_one_benchmark ? first->benchmark : "";
+  const char *opening = !from->has_only_fastest ? "Times"
+                        : from->count > 1       ? "The fastest variants"
+                                                : "The fastest variant";
+  const char *subject = nm_text_join(pool, opening, " of ", has_one_benchmark ? first->benchmark : "");
   if (is_constant(lines, from->count, NM_CELL_VARIANT) && !has_column(choice, NM_CELL_VARIANT))
-    subject = nm_text_join(pool, subject, ", ", nm_pool_format(pool, "variant %s", first->variant));
-  subject = nm_text_join(pool, from->has_only_fastest ? "The fastest variants" : "Times", " of ", subject);
-  if (is_constant(lines, from->count, NM_CELL_SIZE))
-    subject = nm_text_join(pool, subject, " at ",
-                           has_one_benchmark ? nm_show_named_size(pool, first->size) : lines[0][NM_CELL_SIZE]);
+    subject = nm_pool_format(pool, "%s (%s%s)", subject, from->has_only_fastest ? "" : "variant ", first->variant);
+  if (is_constant(lines, from->count, NM_CELL_SIZE) && *first->size)
+    subject = has_one_benchmark ? nm_pool_format(pool, "%s at %s", subject, nm_show_named_size(pool, first->size))
+                                : nm_pool_format(pool, "%s at size %s", subject, lines[0][NM_CELL_SIZE]);
   const char *device =
       nm_text_join(pool, nm_platform_title(pool, from->platform), " ", nm_machine_marks(pool, from->machine));
   return nm_pool_format(pool, "%s on the %s.", subject, device);
@@ -165,9 +167,13 @@ static const char *note_of(nm_pool *pool, const excerpt *from, const nm_column_c
     is_above |= has_column(choice, NM_CELL_CEILING) && nm_result_is_above_ceiling(result);
   }
   nm_groups_free(&named);
-  const char *note = nm_pool_format(pool, "Medians of %s, with 95%% intervals.", nm_show_run_range(pool, runs));
+  const char *note = "";
+  if (runs.most == 1)
+    note = "Medians of the samples in one run. Their 95% intervals leave out run-to-run variation.";
+  else if (runs.most)
+    note = nm_pool_format(pool, "Medians of %s, with 95%% intervals.", nm_show_run_range(pool, runs));
   if (*baselines && has_column(choice, NM_CELL_SPEEDUP))
-    note = nm_pool_format(pool, "%s Speedup is over %s.", note, baselines);
+    note = nm_text_join(pool, note, " ", nm_pool_format(pool, "Speedup is over %s.", baselines));
   return nm_text_join(pool, note, " ", nm_explain_marks(pool, is_cached, is_above));
 }
 
