@@ -152,3 +152,10 @@ says 'net.bandwidth'
 never_says 'left out|no limits were drafted'
 pair
 expect_exit 0 "$nestmark" check "$folder"
+
+# A retest keeps the requirements that it leaves out.
+rm -r "$folder"
+screen_expecting 1 n1 --soak=0.02s --expect-ports 3 --system Big --limits "$scratch/limits.csv"
+screen_expecting 1 n2 --system Bigger
+says '^HARDWARE: 2 nodes \(2 HARDWARE\).*judged against .*limits.csv'
+grep -q 'System: Bigger' "$folder/sign-off.html" || fail "the stored name was not replaced"
