@@ -72,6 +72,61 @@ static void lanes_take_no_loop_with_a_dependence(void **state) {
   check_and_unload(&n);
 }
 
+static void the_lanes_take_the_results_of_a_sliding_window(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "const float x[m][n], float y[m][n]",
+       "for (int b = 0; b < m; b++) { float power[n]; for (int t = 0; t < n; t++) power[t] = x[b][t] * x[b][t];"
+       " for (int t = 29; t < n; t++) { float sum = 0; for (int k = 0; k < 30; k++) sum += power[t - k];"
+       " y[b][t] = sum; } }",
+       0);
+  assert_non_null(strstr(n.code[NT_OPENMP], "float sum_lanes[128]"));
+  n.tolerance = 1e-6;
+  check_and_unload(&n);
+}
+
+// Inside the loop over k, the loop over g would have one iteration.
+static void a_loop_stays_outside_those_that_follow_its_counter(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "const int W[m][32 * n], const int scale[m][n], int Q[m][32 * n]",
+       "for (int r = 0; r < m; r++) for (int g = 0; g < n; g++) for (int k = 32 * g; k < 32 * g + 32; k++)"
+       " Q[r][k] = W[r][k] ^ scale[r][g];",
+       0);
+  assert_null(strstr(n.explanation[NT_OPENMP], "for g; parallel, over vector lanes"));
+  check_and_unload(&n);
+}
+
+static void two_sums_of_one_array_share_a_pass(void **state) {
+  (void)state;
+  nest n;
+  load(&n, "const int g[m][20][n], int stack[m][n], int energy[m][n]",
+       "for (int c = 0; c < m; c++) for (int h = 0; h < 20; h++) for (int t = 0; t < n; t++)"
+       " { stack[c][t] ^= g[c][h][t] + stack[c][t] % 3; energy[c][t] ^= g[c][h][t] % 99 + energy[c][t] % 5; }",
+       0);
+  assert_non_null(strstr(n.explanation[NT_OPENMP], ": S0, S1, from line"));
+  check_and_unload(&n);
+}
+
+// In both, only the innermost loop is parallel.
+static void columns_keep_their_threads_and_vectors(void **state) {
+  (void)state;
+  static const char *const loops[] = {
+      "for (int g = 0; g < m; g++) { int depth[n]; for (int c = 0; c < n; c++) depth[c] = 0;"
+      " for (int l = 0; l < 20; l++) for (int c = 0; c < n; c++)"
+      " { depth[c] ^= A[g][l][c]; F[l][c] = F[l][c] / 2 + depth[c] % 9; } }",
+      "for (int g = 0; g < m; g++) for (int l = 0; l < 20; l++) for (int c = 0; c < n; c++)"
+      " { const int v = A[g][l][c] % 9 + F[l][c] / 3 + G[g][c] / 3; F[l][c] = v; G[g][c] = v + 1; }"};
+  for (size_t l = 0; l < NM_LENGTH(loops); l++) {
+    nest n;
+    load(&n, "const int A[m][20][n], int F[20][n], int G[m][n]", loops[l], 0);
+    const char *tuned = strstr(n.explanation[NT_OPENMP], "Schedule: tuned");
+    assert_non_null(strstr(tuned, "for c; parallel, over vector lanes"));
+    assert_null(strstr(tuned, "in order:"));
+    check_and_unload(&n);
+  }
+}
+
 // Unrolled whole, this would keep the compiler busy for minutes.
 static void a_large_tensor_keeps_its_outer_loops(void **state) {
   (void)state;
@@ -136,9 +191,16 @@ static void rounding_and_magnitudes_are_exact(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_loop_along_memory_goes_innermost),   cmocka_unit_test(an_inner_total_has_a_part_for_each_lane),
-      cmocka_unit_test(lanes_take_no_loop_with_a_dependence), cmocka_unit_test(a_large_tensor_keeps_its_outer_loops),
-      cmocka_unit_test(whole_rows_become_one_line),           cmocka_unit_test(long_sums_take_blocks_of_accumulators),
+      cmocka_unit_test(a_loop_along_memory_goes_innermost),
+      cmocka_unit_test(an_inner_total_has_a_part_for_each_lane),
+      cmocka_unit_test(lanes_take_no_loop_with_a_dependence),
+      cmocka_unit_test(a_large_tensor_keeps_its_outer_loops),
+      cmocka_unit_test(whole_rows_become_one_line),
+      cmocka_unit_test(long_sums_take_blocks_of_accumulators),
+      cmocka_unit_test(the_lanes_take_the_results_of_a_sliding_window),
+      cmocka_unit_test(a_loop_stays_outside_those_that_follow_its_counter),
+      cmocka_unit_test(two_sums_of_one_array_share_a_pass),
+      cmocka_unit_test(columns_keep_their_threads_and_vectors),
       cmocka_unit_test(rounding_and_magnitudes_are_exact),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

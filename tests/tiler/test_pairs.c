@@ -65,6 +65,36 @@ static void padding_is_worked_out_as_operands_are_staged(void **state) {
   nest_unload(&n);
 }
 
+// The triangle that the source never reads.
+static void plant_nans_below_diagonal(const nm_tile_array *array, void *data, int64_t length) {
+  const int64_t side = (int64_t)sqrt((double)length);
+  for (int64_t i = 0; array->name[0] == 'U' && i < length; i++)
+    if (i % side < i / side)
+      ((float *)data)[i] = NAN;
+}
+
+// The depth starts or ends with the row, the column or the batch, and has slabs that no point of a block takes.
+static void steps_outside_a_triangle_leave_no_trace(void **state) {
+  (void)state;
+  nest n;
+  nest_load(&n,
+            "void f(int m, int n, const float U[n][n], const signed char X[n][m], const unsigned short Y[n][m],"
+            " float R[n][m], float C[m][n], int B[5][m][m]) {\n#pragma scop\n"
+            "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) for (int k = i; k < n; k++)"
+            " R[i][j] += U[i][k] - X[k][j];"
+            "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) for (int k = 0; k <= j; k++)"
+            " C[i][j] += U[k][j] - Y[k][i];"
+            "for (int b = 0; b < 5; b++) for (int i = 0; i < m; i++) for (int j = 0; j < m; j++)"
+            " for (int k = 50 * b; k < n; k++) B[b][i][j] += X[k][i] < Y[k][j];\n#pragma endscop\n}",
+            (nt_options){.skip_tiled = true});
+  assert_int_equal(occurrences(n.code[NT_OPENMP], "nm_trim_slab"), 3);
+  n.plant = plant_nans_below_diagonal;
+  check(&n, NT_OPENMP, 1, (int64_t[]){37, 300});
+  check(&n, NT_OPENMP, 3, (int64_t[]){70, 131});
+  check(&n, NT_OPENMP, 2, (int64_t[]){5, 9});
+  nest_unload(&n);
+}
+
 // All of the weights would take 150 times the arrays.
 static void a_row_buffer_between_products_takes_a_strip_at_a_time(void **state) {
   (void)state;
@@ -130,6 +160,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_operator_gives_the_bits_of_the_source),
       cmocka_unit_test(a_convolution_copies_no_image),
+      cmocka_unit_test(steps_outside_a_triangle_leave_no_trace),
       cmocka_unit_test(a_row_buffer_between_products_takes_a_strip_at_a_time),
       cmocka_unit_test(the_nearest_of_many_takes_its_distances_from_a_strip),
       cmocka_unit_test(padding_is_worked_out_as_operands_are_staged),

@@ -19,11 +19,20 @@ long nt_largest_value(isl_pw_aff *value, long most) {
   return largest_of(isl_set_from_pw_aff(isl_pw_aff_copy(value)), 0, most);
 }
 
+static long length_within(nt_job *job, __isl_take isl_set *domain, int level, nt_loops fixed) {
+  domain = nt_keep(job, isl_set_remove_divs(domain));
+  isl_map *pairs = isl_map_from_domain_and_range(isl_set_copy(domain), isl_set_copy(domain));
+  return largest_of(isl_map_deltas(nt_pairs_within(pairs, fixed)), level, NT_SHORT_LOOP - 1) + 1;
+}
+
 long nt_loop_length(nt_job *job, const nt_statement *statement, int level) {
-  isl_set *domain = isl_set_copy(statement->domain);
-  domain = isl_set_remove_divs(isl_set_project_out(domain, isl_dim_set, level + 1, statement->depth - level - 1));
-  isl_map *pairs = isl_map_from_domain_and_range(isl_set_copy(nt_keep(job, domain)), isl_set_copy(domain));
-  return largest_of(isl_map_deltas(nt_pairs_within(pairs, nt_outer_loops(level))), level, NT_SHORT_LOOP - 1) + 1;
+  isl_set *domain =
+      isl_set_project_out(isl_set_copy(statement->domain), isl_dim_set, level + 1, statement->depth - level - 1);
+  return length_within(job, domain, level, nt_outer_loops(level));
+}
+
+long nt_length_if_innermost(nt_job *job, const nt_statement *statement, int level) {
+  return length_within(job, isl_set_copy(statement->domain), level, nt_outer_loops(statement->depth) & ~(1U << level));
 }
 
 void nt_find_long_loops(nt_job *job, nt_statement *statement) {

@@ -19,6 +19,9 @@ enum { NT_SHORT_LOOP = 16 };
 
 // The most iterations of a loop that is short, and NT_SHORT_LOOP + 1 for any other.
 long nt_loop_length(nt_job *job, const nt_statement *statement, int level);
+
+// The same, if the loop moved inside all others. It is less where their bounds follow its counter.
+long nt_length_if_innermost(nt_job *job, const nt_statement *statement, int level);
 void nt_find_long_loops(nt_job *job, nt_statement *statement);
 
 // The levels at which any of the statements has a long loop.

@@ -165,11 +165,9 @@ static bool is_deep_wavefront(nt_level level, nt_plan *plan, nt_statements state
          !nt_parallel_loops(nt_level_only(level, statements), band).count;
 }
 
-nt_plan *nt_plan_for_openmp(const nt_scop *scop, nt_statements statements, const nt_options *options) {
-  const nt_level top = nt_level_top(scop);
-  const bool tiled = options->schedule != NT_PLAIN;
+static nt_plan *plan_of(nt_level top, nt_statements statements, const nt_options *options, bool tiled) {
   nt_plan *plan = tiled ? nt_plan_compute(top, statements, false)
-                        : nt_plain_arrange(top, nt_plan_source(scop->job, scop, statements));
+                        : nt_plain_arrange(top, nt_plan_source(top.job, top.scop, statements));
   if (tiled && is_deep_wavefront(top, plan, statements)) {
     nt_plan *simpler = nt_plan_skewed(top, statements);
     plan = simpler ? simpler : plan;
@@ -185,4 +183,38 @@ nt_plan *nt_plan_for_openmp(const nt_scop *scop, nt_statements statements, const
   if (!tiled)
     nt_plain_share_out(top, plan);
   return plan;
+}
+
+// Whether the statement runs on threads, and on vectors that lie along memory.
+static bool runs_on_vectors(nt_level level, nt_plan *plan, nt_statement *statement, bool on_threads) {
+  nt_job *job = level.job;
+  on_threads |= plan->parallel;
+  if (plan->vector) {
+    nt_plan *own = nt_plan_restrict(job, plan->children.at[0], (nt_statements){&statement, 1}, NULL);
+    return on_threads && !nt_locality_of(level, (nt_band){{&plan, 1}, own}, 0).strided.count;
+  }
+  if (plan->kind == NT_PLAN_LOOP && !plan->tile)
+    level.outer = nt_values_with(job, level.outer, plan->value);
+  NT_EACH (nt_plan *const, child, plan->children)
+    if (nt_statements_find(nt_plan_statements(job, *child), statement) >= 0)
+      return runs_on_vectors(level, *child, statement, on_threads);
+  return false;
+}
+
+static bool deepest_run_on_vectors(nt_level top, nt_plan *plan, nt_statements statements) {
+  const nt_statements deepest = nt_deepest_statements(top.job, statements);
+  NT_EACH (nt_statement *const, statement, deepest)
+    if (!runs_on_vectors(top, plan, *statement, false))
+      return false;
+  return true;
+}
+
+// Vectors gain more than tiles, so `tuned` takes the plain plan if only that one has them.
+nt_plan *nt_plan_for_openmp(const nt_scop *scop, nt_statements statements, const nt_options *options) {
+  const nt_level top = nt_level_top(scop);
+  nt_plan *plan = plan_of(top, statements, options, options->schedule != NT_PLAIN);
+  if (options->schedule != NT_TUNED || nt_job_failed(scop->job) || deepest_run_on_vectors(top, plan, statements))
+    return plan;
+  nt_plan *plain = plan_of(top, statements, options, false);
+  return deepest_run_on_vectors(top, plain, statements) ? plain : plan;
 }

@@ -6,7 +6,7 @@
 #include "tiler/patterns/matvec/schedule.h"
 #include "tiler/patterns/pairs/pairs.h"
 #include "tiler/patterns/recurrence/wavefront.h"
-#include "tiler/patterns/reduction/reduction.h"
+#include "tiler/patterns/reduction/lanes.h"
 #include "tiler/patterns/stencil/schedule.h"
 #include "tiler/read/irregular.h"
 #include "tiler/schedule/check.h"
@@ -65,7 +65,7 @@ static bool is_blocked(const nt_pattern *pattern) {
 
 // What the parts of a loop's body offer its deepest statements.
 typedef struct gains {
-  bool blocks, reduces, reduces_matrix;
+  bool blocks, has_lines, reduces, reduces_matrix;
   bool reduces_plane; // one total has the terms of two long loops
 } gains;
 
@@ -75,6 +75,7 @@ static void find_gains(const nt_scop *scop, nt_parts parts, gains *found) {
     const bool is_deepest = nt_deepest_statements(scop->job, part->region.statements).at[0]->depth == deepest;
     const bool reduces = part->pattern && strcmp(part->region.kind, "reduction") == 0;
     found->blocks |= is_deepest && is_blocked(part->pattern);
+    found->has_lines |= is_deepest && part->pattern == &nt_lines_pattern;
     found->reduces |= reduces;
     found->reduces_matrix |= reduces && is_deepest && deepest > 1;
     NT_EACH (nt_statement *const, statement, part->region.statements)
@@ -119,6 +120,10 @@ static bool peeling_pays(nt_offer offer, nt_part *part) {
     return false;
   gains found = {0};
   find_gains(part->loop.body, part->body, &found);
+  // A CPU's threads would meet in every iteration, for lines that they can follow through all of them.
+  if (found.has_lines && offer.options->target == NT_OPENMP &&
+      nt_parallel_levels(scop, statements) >> (depth - 1) & 1 && nt_suits_lanes(scop->job, statements, depth - 1))
+    return false;
   return found.blocks || found.reduces_plane ||
          (found.reduces && sequential_loops(scop, (nt_parts){part, 1}) <
                                nt_sequential_depth(scop, statements) + (tuned && found.reduces_matrix));

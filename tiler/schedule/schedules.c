@@ -34,7 +34,7 @@ static void begin_region(nt_program *program, const nt_part *part, const char *k
     NT_PUSH(job, *at.kinds, kind);
   nt_program_note(program, "%s: %s, from line %d%s", kind, nt_statement_names(job, statements),
                   statements.at[0]->position.line,
-                  !part->pattern && program->options.schedule == NT_TUNED ? ", as `tiled` has it" : "");
+                  !part->pattern && program->options.schedule == NT_TUNED ? ", with no pattern" : "");
   program->indent++;
   const bool may_surprise = !part->pattern || (nt_deepest_statements(job, statements).at[0]->depth > 2 &&
                                                nt_is_one_of(kind, "map reduction"));

@@ -92,3 +92,53 @@ NM_INLINE void nm_pack_operand(void *to, size_t row_bytes, const void *array, si
     }
   }
 }
+
+// Those of a block's columns or steps, from `begin` to `end`, that differ only in their last counter.
+typedef struct nm_pairs_run {
+  int64_t line;   // numbers the values of the other counters
+  int64_t offset; // from an index in the block to the place on the line
+  int begin, end;
+} nm_pairs_run;
+
+// The block has `count` of them, from number `first`. A whole line has `length`.
+static inline nm_pairs_run nm_first_run(int64_t first, int count, int64_t length) {
+  const nm_pairs_run run = {first / length, first % length, 0, (int)nm_min(count, length - first % length)};
+  return run;
+}
+
+static inline void nm_next_run(nm_pairs_run *run, int count, int64_t length) {
+  run->line++;
+  run->begin = run->end;
+  run->offset = -run->begin;
+  run->end = (int)nm_min(count, run->begin + length);
+}
+
+NM_INLINE bool nm_any_at(const int *flags, int count, int pitch) {
+  int any = 0;
+  for (int i = 0; i < count; i++)
+    any |= flags[i * pitch];
+  return any;
+}
+
+// Drops the steps at either end of a slab that no line takes, from `depth` and from the mask, and returns how many are
+// left. `skips` then says which lines leave out one of those.
+NM_INLINE int nm_trim_slab(nm_span *depth, int *mask, int line_pitch, int step_pitch, int64_t lines, int *skips) {
+  int first = 0, end = (int)nm_span_length(*depth);
+  while (first < end && !nm_any_at(mask + first * step_pitch, (int)lines, line_pitch))
+    first++;
+  while (first < end && !nm_any_at(mask + (end - 1) * step_pitch, (int)lines, line_pitch))
+    end--;
+  memset(skips, 0, lines * sizeof *skips);
+  for (int step = 0; step < end - first; step++) {
+    const int *from = mask + (first + step) * step_pitch;
+    int *to = mask + step * step_pitch;
+#pragma omp simd
+    for (int line = 0; line < lines; line++) {
+      skips[line] |= !from[line * line_pitch];
+      to[line * line_pitch] = from[line * line_pitch];
+    }
+  }
+  depth->end = depth->begin + end;
+  depth->begin += first;
+  return end - first;
+}

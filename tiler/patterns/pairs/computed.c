@@ -70,3 +70,10 @@ bool nt_find_computed_operands(nt_pairs *p, isl_set *all_steps) {
     loops |= (nt_loops)(isl_set_involves_dims(mask, isl_dim_set, level, 1) != isl_bool_false) << level;
   return add_made_operand(p, (nt_element){.mask = mask}, "taken", loops);
 }
+
+const nt_element *nt_mask_of(const nt_pairs *p) {
+  NT_EACH (const nt_element, operand, p->operands)
+    if (operand->mask)
+      return operand;
+  return NULL;
+}

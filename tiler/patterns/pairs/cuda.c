@@ -38,8 +38,8 @@ static nt_code *fetch_code(const nt_pairs_writer *w, const nt_element *operand) 
                             nt_element_variable(operand)->name),
                   nt_step_offset(w, operand, "nm_step", "return "));
   nt_code *value = nt_code_block(job, true);
-  nt_code_add(job, value,
-              nt_pairs_at(w, operand->side, "nm_line", nt_computed_operand(w, operand, "nm_step", "return ")));
+  nt_code *step = nt_pairs_at(w, NT_DEPTH, "nm_step", nt_operand_value(w, operand, "return "));
+  nt_code_add(job, value, nt_pairs_at(w, operand->side, "nm_line", step));
   return lambda(job, nt_format(job, "%s.compute(nm_own, nm_slice + 1, [&](int64_t nm_line, int64_t nm_step)", name),
                 value);
 }
@@ -52,8 +52,10 @@ static nt_code *slices_code(const nt_pairs_writer *w) {
     nt_code_add(job, fetches, fetch_code(w, operand));
     NT_ADD_LINE(job, step, "%s.read(nm_slice, nm_k);", name);
   }
-  const nt_pairs_subscripts at = {held_subscript, {[NT_ROW] = "[nm_r]", [NT_COLUMN] = "[nm_c]"}};
-  nt_code_add(job, step, each_point(w, nt_pairs_step(w, at, (nt_accesses){0}), true));
+  const nt_pairs_subscripts at = {.held = held_subscript, .operand = {[NT_ROW] = "[nm_r]", [NT_COLUMN] = "[nm_c]"}};
+  const nt_element *mask = nt_mask_of(w->p);
+  const char *taken = mask ? nt_format(job, "%s%s", nt_element_name(w, mask), at.operand[mask->side]) : NULL;
+  nt_code_add(job, step, each_point(w, nt_code_if(job, taken, nt_pairs_step(w, at, (nt_accesses){0}), NULL), true));
   int nodes = 0;
   NT_EACH (nt_statement *const, statement, w->p->step)
     nodes += (*statement)->value->size;

@@ -27,10 +27,37 @@ static nt_code *each_lane(const nt_pairs_writer *w, nt_code *code, const char *c
   return nt_counted_loop(job, "nm_r", "nm_height", "GCC unroll 16", code);
 }
 
-static nt_code *steps_code(const nt_pairs_writer *w, nt_accesses running) {
-  const nt_pairs_subscripts at = {in_block,
-                                  {[NT_ROW] = "[nm_top + nm_r][nm_k]", [NT_COLUMN] = "[nm_k][nm_left + nm_c]"}};
-  nt_code *step = nt_pairs_at(w, NT_DEPTH, "nm_depth.begin + nm_k", each_lane(w, nt_pairs_step(w, at, running), ""));
+// The steps would widen narrow integers again for every point.
+static const nt_type *staged_type(const nt_element *operand) {
+  const nt_type *own = nt_element_variable(operand)->type, *wide = nt_type_named("int");
+  return own->bytes < wide->bytes ? wide : own;
+}
+
+// A load or a store under a condition would keep the points out of registers. So all operands are loaded first, and a
+// step that the mask leaves out is computed and then undone.
+static nt_code *step_code(const nt_pairs_writer *w, nt_accesses running, const nt_element *mask) {
+  nt_job *job = w->job;
+  nt_code *code = nt_code_block(job, false), *undoing = nt_code_block(job, false);
+  NT_EACH (const nt_element, operand, w->p->operands) {
+    const char *name = nt_element_name(w, operand), *type = nt_format(job, "const %s", staged_type(operand)->name);
+    const char *subscript = operand->side == NT_ROW ? "[nm_top + nm_r][nm_k]" : "[nm_k][nm_left + nm_c]";
+    nt_code_add(job, code,
+                nt_code_constant(job, type, nt_format(job, "nm_%s", name), nt_format(job, "%s%s", name, subscript)));
+  }
+  for (int h = 0; mask && h < w->p->held.count; h++) {
+    const nt_element *held = &w->p->held.at[h];
+    const char *own = nt_format(job, "%s%s", nt_element_name(w, held), in_block);
+    NT_ADD_LINE(job, code, "const %s nm_before%d = %s;", nt_element_variable(held)->type->name, h, own);
+    NT_ADD_LINE(job, undoing, "%s = nm_%s ? %s : nm_before%d;", own, nt_element_name(w, mask), own, h);
+  }
+  const nt_pairs_subscripts at = {in_block, {[NT_ROW] = "", [NT_COLUMN] = ""}, .operand_prefix = "nm_"};
+  nt_code_add(job, code, nt_pairs_step(w, at, running));
+  nt_code_add(job, code, undoing);
+  return code;
+}
+
+static nt_code *steps_code(const nt_pairs_writer *w, nt_accesses running, const nt_element *mask) {
+  nt_code *step = nt_pairs_at(w, NT_DEPTH, "nm_depth.begin + nm_k", each_lane(w, step_code(w, running, mask), ""));
   return nt_counted_loop(w->job, "nm_k", "nm_steps", NULL, step);
 }
 
@@ -67,19 +94,28 @@ static nt_code *micro_kernel(const nt_pairs_writer *w) {
                   in_kernel);
   }
   nt_code_add(job, code, each_lane(w, loads, ""));
+  const nt_element *mask = nt_mask_of(w->p);
   nt_code *variants[2];
   for (int fast = 0; fast < 2; fast++) {
     variants[fast] = nt_code_block(job, true);
     nt_code_add(job, variants[fast], code);
-    nt_code_add(job, variants[fast], steps_code(w, fast ? running : (nt_accesses){0}));
+    nt_code_add(job, variants[fast], fast ? steps_code(w, running, NULL) : steps_code(w, (nt_accesses){0}, mask));
     nt_code_add(job, variants[fast], each_lane(w, stores, ""));
   }
-  if (!running.count)
-    return variants[0];
   nt_code *choice = nt_code_block(job, false);
-  NT_ADD_LINE(job, choice, "int nm_has_nan = 0;");
-  nt_code_add(job, choice, each_lane(w, tests, " reduction(| : nm_has_nan)"));
-  nt_code_add(job, choice, nt_code_if(job, "nm_has_nan", variants[0], variants[1]));
+  nt_texts obstacles = {0};
+  if (running.count) {
+    NT_ADD_LINE(job, choice, "int nm_has_nan = 0;");
+    nt_code_add(job, choice, each_lane(w, tests, " reduction(| : nm_has_nan)"));
+    NT_PUSH(job, obstacles, "nm_has_nan");
+  }
+  if (mask)
+    NT_PUSH(job, obstacles,
+            mask->side == NT_ROW ? "nm_any_at(nm_skips + nm_top, nm_height, 1)"
+                                 : "nm_any_at(nm_skips + nm_left, nm_width, 1)");
+  nt_code_add(job, choice,
+              obstacles.count ? nt_code_if(job, nt_join(job, obstacles, " || "), variants[0], variants[1])
+                              : variants[1]);
   return choice;
 }
 
@@ -88,19 +124,65 @@ static nt_code *stepped_loop(nt_job *job, const char *name, const char *limit, c
       job, (nt_code){.text = nt_format(job, "int64_t %s = 0; %s < %s; %s += %s", name, name, limit, name, step)}, body);
 }
 
+// Counts `index` through some of a role's iterations, from number `first`. It goes in runs in which only the last
+// counter changes, so that vectors can take them and no iteration divides.
+static nt_code *in_runs(const nt_pairs_writer *w, nt_loop_role role, const char *index, const char *first,
+                        const char *count, const char *pragma, nt_code *code) {
+  nt_job *job = w->job;
+  const nt_grid *grid = &w->grid[role];
+  if (grid->sides.count < 2)
+    return nt_counted_loop(job, index, count, pragma,
+                           nt_pairs_at(w, role, nt_format(job, "%s + %s", first, index), code));
+  const nt_side *last = &grid->sides.at[grid->sides.count - 1];
+  nt_code *run = nt_code_block(job, false), *point = nt_code_block(job, false);
+  nt_code_add(job, point,
+              nt_code_constant(job, "const int64_t", last->name,
+                               nt_side_counter(job, last, nt_format(job, "(nm_run.offset + %s)", index))));
+  nt_code_add(job, point, code);
+  nt_code_add(job, run, nt_grid_counters(job, grid, grid->sides.count - 1, "nm_run.line"));
+  const nt_code points = {
+      .type = "int", .name = index, .first = "nm_run.begin", .limit = "nm_run.end", .step = 1, .pragma = pragma};
+  nt_code_add(job, run, nt_code_for(job, points, point));
+  const char *head =
+      nt_format(job, "nm_pairs_run nm_run = nm_first_run(%s, %s, %s); nm_run.begin < %s; nm_next_run(&nm_run, %s, %s)",
+                first, count, last->count, count, count, last->count);
+  return nt_code_for(job, (nt_code){.text = head}, run);
+}
+
+static const char *padded_lines(const nt_pairs_writer *w, const nt_element *operand) {
+  const char *unit = operand->side == NT_ROW ? "nm_height" : "nm_width";
+  return nt_format(w->job, "nm_ceil_div(%s, %s) * %s", operand->side == NT_ROW ? "nm_rows" : "nm_columns", unit, unit);
+}
+
+static nt_code *compute_code(const nt_pairs_writer *w, const nt_element *operand) {
+  nt_job *job = w->job;
+  const char *name = nt_element_name(w, operand);
+  if (operand->side == NT_ROW) {
+    nt_code *element = nt_operand_value(w, operand, nt_format(job, "%s[nm_i][nm_k] = ", name));
+    nt_code *steps = in_runs(w, NT_DEPTH, "nm_k", "nm_depth.begin", "nm_steps", "omp simd", element);
+    return nt_counted_loop(job, "nm_i", padded_lines(w, operand), NULL,
+                           nt_pairs_at(w, NT_ROW, "nm_at.rows.begin + nm_min(nm_i, nm_rows - 1)", steps));
+  }
+  nt_code *element = nt_operand_value(w, operand, nt_format(job, "%s[nm_k][nm_i] = ", name));
+  nt_code *step = nt_code_block(job, false);
+  nt_code_add(job, step, in_runs(w, NT_COLUMN, "nm_i", "nm_at.columns.begin", "nm_columns", "omp simd", element));
+  const nt_code padding = {
+      .type = "int", .name = "nm_i", .first = "nm_columns", .limit = padded_lines(w, operand), .step = 1};
+  nt_code_add(job, step,
+              nt_code_for(job, padding,
+                          nt_code_line(job, nt_format(job, "%s[nm_k][nm_i] = %s[nm_k][nm_columns - 1];", name, name))));
+  return nt_counted_loop(job, "nm_k", "nm_steps", NULL, nt_pairs_at(w, NT_DEPTH, "nm_depth.begin + nm_k", step));
+}
+
 // Lines beyond the edge repeat the last one.
 static nt_code *pack_code(const nt_pairs_writer *w, const nt_element *operand) {
   nt_job *job = w->job;
   const bool of_rows = operand->side == NT_ROW;
   const char *name = nt_element_name(w, operand), *span = of_rows ? "nm_at.rows" : "nm_at.columns";
-  const char *count = of_rows ? "nm_rows" : "nm_columns", *unit = of_rows ? "nm_height" : "nm_width";
-  const char *padded = nt_format(job, "nm_ceil_div(%s, %s) * %s", count, unit, unit);
+  const char *count = of_rows ? "nm_rows" : "nm_columns", *padded = padded_lines(w, operand);
   const char *line = nt_format(job, "%s.begin + nm_min(nm_i, %s - 1)", span, count), *step = "nm_depth.begin + nm_k";
-  if (nt_is_computed(operand)) {
-    const char *element = nt_format(job, of_rows ? "%s[nm_i][nm_k] = " : "%s[nm_k][nm_i] = ", name);
-    nt_code *steps = nt_counted_loop(job, "nm_k", "nm_steps", NULL, nt_computed_operand(w, operand, step, element));
-    return nt_counted_loop(job, "nm_i", padded, NULL, nt_pairs_at(w, operand->side, line, steps));
-  }
+  if (nt_is_computed(operand) || staged_type(operand) != nt_element_variable(operand)->type)
+    return compute_code(w, operand);
   nt_code *code = nt_code_block(job, true);
   NT_ADD_LINE(job, code, "int64_t nm_line_offsets[NM_PAIRS_COLUMNS], nm_step_offsets[NM_PAIRS_SLAB_DEPTH];");
   nt_code_add(job, code,
@@ -117,11 +199,20 @@ static nt_code *pack_code(const nt_pairs_writer *w, const nt_element *operand) {
 static nt_code *slab_code(const nt_pairs_writer *w) {
   nt_job *job = w->job;
   nt_code *code = nt_code_block(job, false);
-  NT_ADD_LINE(job, code,
-              "const nm_span nm_depth = nm_span_from(nm_slab_start, NM_PAIRS_SLAB_DEPTH, nm_plan->shape.depth);");
-  NT_ADD_LINE(job, code, "const int nm_steps = (int)nm_span_length(nm_depth);");
+  NT_ADD_LINE(job, code, "nm_span nm_depth = nm_span_from(nm_slab_start, NM_PAIRS_SLAB_DEPTH, nm_plan->shape.depth);");
+  NT_ADD_LINE(job, code, "int nm_steps = (int)nm_span_length(nm_depth);");
+  const nt_element *mask = nt_mask_of(w->p);
+  if (mask) {
+    const bool of_rows = mask->side == NT_ROW;
+    nt_code_add(job, code, pack_code(w, mask));
+    NT_ADD_LINE(job, code, "int nm_skips[NM_PAIRS_COLUMNS];");
+    NT_ADD_LINE(job, code, "nm_steps = nm_trim_slab(&nm_depth, *%s, %s, %s, nm_skips);", nt_element_name(w, mask),
+                of_rows ? "NM_PAIRS_DEPTH_PITCH, 1" : "1, NM_PAIRS_COLUMN_PITCH", padded_lines(w, mask));
+    nt_code_add(job, code, nt_code_if(job, "!nm_steps", nt_code_line(job, "continue;"), NULL));
+  }
   NT_EACH (const nt_element, operand, w->p->operands)
-    nt_code_add(job, code, pack_code(w, operand));
+    if (operand != mask)
+      nt_code_add(job, code, pack_code(w, operand));
   nt_code *kernels = stepped_loop(job, "nm_top", "nm_rows", "nm_height", micro_kernel(w));
   nt_code_add(job, code, stepped_loop(job, "nm_left", "nm_columns", "nm_width", kernels));
   return code;
@@ -130,14 +221,13 @@ static nt_code *slab_code(const nt_pairs_writer *w) {
 // `code` sees each held element under its own name.
 static nt_code *each_point(const nt_pairs_writer *w, nt_code *code, const char *pragma) {
   nt_job *job = w->job;
-  code =
-      nt_counted_loop(job, "nm_c", "nm_columns", pragma, nt_pairs_at(w, NT_COLUMN, "nm_at.columns.begin + nm_c", code));
+  code = in_runs(w, NT_COLUMN, "nm_c", "nm_at.columns.begin", "nm_columns", pragma, code);
   return nt_counted_loop(job, "nm_r", "nm_rows", NULL, nt_pairs_at(w, NT_ROW, "nm_at.rows.begin + nm_r", code));
 }
 
-static const char *take_buffer(nt_job *job, const nt_element *element, const char *name, const char *rows,
-                               const char *pitch, nt_texts *bytes) {
-  const char *type = nt_element_variable(element)->type->name;
+static const char *take_buffer(nt_job *job, const nt_type *of, const char *name, const char *rows, const char *pitch,
+                               nt_texts *bytes) {
+  const char *type = of->name;
   NT_PUSH(job, *bytes, nt_format(job, "nm_scratch_piece(%s * %s, sizeof(%s))", rows, pitch, type));
   return nt_format(job, "%s (*const %s)[%s] = nm_scratch_take(&nm_free, %s * %s, sizeof(%s));", type, name, pitch, rows,
                    pitch, type);
@@ -152,10 +242,10 @@ static nt_code *block_code(const nt_pairs_writer *w, nt_texts *bytes) {
               "const int nm_rows = (int)nm_span_length(nm_at.rows), nm_columns = (int)nm_span_length(nm_at.columns);");
   NT_EACH (const nt_element, operand, w->p->operands)
     NT_ADD_LINE(job, code, "%s",
-                operand->side == NT_ROW ? take_buffer(job, operand, nt_element_name(w, operand), "NM_PAIRS_ROWS",
-                                                      "NM_PAIRS_DEPTH_PITCH", bytes)
-                                        : take_buffer(job, operand, nt_element_name(w, operand), "NM_PAIRS_SLAB_DEPTH",
-                                                      "NM_PAIRS_COLUMN_PITCH", bytes));
+                operand->side == NT_ROW ? take_buffer(job, staged_type(operand), nt_element_name(w, operand),
+                                                      "NM_PAIRS_ROWS", "NM_PAIRS_DEPTH_PITCH", bytes)
+                                        : take_buffer(job, staged_type(operand), nt_element_name(w, operand),
+                                                      "NM_PAIRS_SLAB_DEPTH", "NM_PAIRS_COLUMN_PITCH", bytes));
   if (nt_pairs_condition(w)) {
     NT_ADD_LINE(job, work, "int nm_has_point = 0;");
     nt_code_add(
@@ -168,7 +258,9 @@ static nt_code *block_code(const nt_pairs_writer *w, nt_texts *bytes) {
   nt_code *names = nt_code_block(job, false);
   NT_EACH (const nt_element, held, w->p->held) {
     const char *buffer = buffer_name(w, held);
-    NT_ADD_LINE(job, code, "%s", take_buffer(job, held, buffer, "NM_PAIRS_ROWS", "NM_PAIRS_COLUMN_PITCH", bytes));
+    NT_ADD_LINE(
+        job, code, "%s",
+        take_buffer(job, nt_element_variable(held)->type, buffer, "NM_PAIRS_ROWS", "NM_PAIRS_COLUMN_PITCH", bytes));
     NT_ADD_LINE(job, work, "nm_clear_block(%s, sizeof **%s, nm_at);", buffer, buffer);
     NT_ADD_LINE(job, names, "%s (*const %s)[NM_PAIRS_COLUMN_PITCH] = %s;", nt_element_variable(held)->type->name,
                 nt_element_name(w, held), buffer);

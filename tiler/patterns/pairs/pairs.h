@@ -53,6 +53,9 @@ bool nt_stays_inside(const nt_pairs *p, const nt_access *access, isl_set *counte
 // Once the roles are known: finds what is computed as it is staged. False if that belongs to both rows and columns.
 bool nt_find_computed_operands(nt_pairs *p, isl_set *all_steps);
 
+// The operand that says which steps a point takes; NULL if each takes all.
+const nt_element *nt_mask_of(const nt_pairs *p);
+
 // Of one of each.
 int nt_elements_bytes(nt_elements elements);
 

@@ -79,9 +79,11 @@ static const char *access_text(const nt_leaves *leaves, const nt_access *access)
   const place *here = leaves->context;
   const nt_pairs *p = here->w->p;
   const nt_element *held = element_of(p->held, access), *operand = element_of(p->operands, access);
-  if (held || operand)
-    return nt_format(here->w->job, "%s%s", nt_element_name(here->w, held ? held : operand),
-                     held ? here->at.held : here->at.operand[operand->side]);
+  if (held)
+    return nt_format(here->w->job, "%s%s", nt_element_name(here->w, held), here->at.held);
+  if (operand)
+    return nt_format(here->w->job, "%s%s%s", here->at.operand_prefix ? here->at.operand_prefix : "",
+                     nt_element_name(here->w, operand), here->at.operand[operand->side]);
   return nt_variables_hold(p->step_locals, access->variable)
              ? nt_free_name(p->scop, nt_format(here->w->job, "%s_now", access->variable->name))
              : memory_text(here->w, access);
@@ -97,8 +99,7 @@ static const char *condition_text(const nt_pairs_writer *w, isl_set *counters) {
   return nt_text_of_condition(w->job, nt_keep(w->job, isl_set_bind(isl_set_copy(counters), names)), box);
 }
 
-nt_code *nt_computed_operand(const nt_pairs_writer *w, const nt_element *operand, const char *step,
-                             const char *before) {
+nt_code *nt_operand_value(const nt_pairs_writer *w, const nt_element *operand, const char *before) {
   nt_job *job = w->job;
   const char *value = NULL;
   if (operand->test) {
@@ -108,10 +109,11 @@ nt_code *nt_computed_operand(const nt_pairs_writer *w, const nt_element *operand
   } else if (operand->mask) {
     value = condition_text(w, operand->mask);
   } else {
-    const char *condition = condition_text(w, operand->guard), *memory = memory_text(w, operand->accesses.at[0]);
+    const char *condition = operand->guard ? condition_text(w, operand->guard) : NULL;
+    const char *memory = memory_text(w, operand->accesses.at[0]);
     value = condition ? nt_format(job, "%s ? %s : 0", nt_text_operand(job, condition), memory) : memory;
   }
-  return nt_pairs_at(w, NT_DEPTH, step, nt_code_line(job, nt_format(job, "%s%s;", before, value ? value : "1")));
+  return nt_code_line(job, nt_format(job, "%s%s;", before, value ? value : "1"));
 }
 
 static nt_expr *with_staged_tests(const nt_pairs *p, const nt_expr *expr) {
@@ -140,11 +142,7 @@ nt_code *nt_pairs_step(const nt_pairs_writer *w, nt_pairs_subscripts at, nt_acce
   NT_EACH (nt_variable *const, local, w->p->step_locals)
     NT_ADD_LINE(w->job, code, "%s %s = 0;", (*local)->type->name,
                 nt_free_name(w->p->scop, nt_format(w->job, "%s_now", (*local)->name)));
-  const place here = {w, at};
-  add_statements(&here, w->p->step, running, code);
-  NT_EACH (const nt_element, operand, w->p->operands)
-    if (operand->mask)
-      return nt_code_if(w->job, access_text(&(nt_leaves){.context = &here}, operand->accesses.at[0]), code, NULL);
+  add_statements(&(place){w, at}, w->p->step, running, code);
   return code;
 }
 

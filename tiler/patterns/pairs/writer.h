@@ -17,6 +17,7 @@ typedef struct nt_pairs_writer {
 // How a target subscripts its copies: a held element at the point, and an operand at the step.
 typedef struct nt_pairs_subscripts {
   const char *held, *operand[NT_ROLE_COUNT];
+  const char *operand_prefix; // of their names; or NULL
 } nt_pairs_subscripts;
 
 // write.c
@@ -32,8 +33,8 @@ nt_code *nt_pairs_at(const nt_pairs_writer *w, nt_loop_role role, const char *nu
 nt_code *nt_line_offset(const nt_pairs_writer *w, const nt_element *operand, const char *line, const char *before);
 nt_code *nt_step_offset(const nt_pairs_writer *w, const nt_element *operand, const char *step, const char *before);
 
-// `before` a computed operand's value at a step, and a semicolon. The caller declares the counters of its line.
-nt_code *nt_computed_operand(const nt_pairs_writer *w, const nt_element *operand, const char *step, const char *before);
+// `before` an operand's value, and a semicolon. The caller declares the counters of its line and its step.
+nt_code *nt_operand_value(const nt_pairs_writer *w, const nt_element *operand, const char *before);
 
 // The start of a point, which loads what it holds; and its end, which stores that. The caller declares the counters.
 nt_code *nt_pairs_begin(const nt_pairs_writer *w, const char *held_subscript);
@@ -42,7 +43,7 @@ nt_code *nt_pairs_end(const nt_pairs_writer *w, const char *held_subscript);
 // What a point's counters must satisfy within the box; NULL: nothing.
 const char *nt_pairs_condition(const nt_pairs_writer *w);
 
-// One step of one point. The `running` values are known to be no NaN.
+// One step of one point, whatever its mask says. The `running` values are known to be no NaN.
 nt_code *nt_pairs_step(const nt_pairs_writer *w, nt_pairs_subscripts at, nt_accesses running);
 
 // cuda.c and openmp.c: the host's code.

@@ -113,10 +113,27 @@ static const char *match_small_points(nt_offer offer, nt_region *region) {
              : "";
 }
 
+static bool uses_an_array_of(const nt_scop *scop, nt_statements statements, nt_statements others) {
+  NT_EACH (nt_statement *const, statement, statements)
+    NT_EACH (nt_access *const, access, (*statement)->accesses)
+      if ((*access)->variable->role == NT_ARRAY && nt_statements_using(scop->job, others, (*access)->variable).count)
+        return true;
+  return false;
+}
+
+// What follows in the same loops joins in if it uses the same data, which are then read once.
 static const char *match_batch(nt_offer offer, nt_region *region) {
+  const nt_scop *scop = offer.scop;
   const nt_components units = units_of(offer);
-  const nt_loops columns = units.count ? outer_columns(offer.scop, units.at[0]) : 0;
-  return columns && take(offer.scop, units.at[0], columns, region) ? NULL : "";
+  const nt_loops columns = units.count ? outer_columns(scop, units.at[0]) : 0;
+  if (!columns || !take(scop, units.at[0], columns, region))
+    return "";
+  for (int u = 1; u < units.count && uses_an_array_of(scop, units.at[u], region->statements); u++) {
+    const nt_statements more = nt_statements_of_both(scop, region->statements, units.at[u]);
+    if (more.count > MOST_STATEMENTS || outer_columns(scop, more) != columns || !take(scop, more, columns, region))
+      break;
+  }
+  return NULL;
 }
 
 const nt_pattern nt_small_points_pattern = {"map", match_small_points, nt_write_rows};

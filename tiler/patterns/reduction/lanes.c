@@ -44,12 +44,15 @@ long nt_widest_stride(nt_job *job, nt_statements statements, int level) {
 
 bool nt_suits_lanes(nt_job *job, nt_statements statements, int level) {
   const long stride = nt_widest_stride(job, statements, level);
-  return stride && stride <= NT_MOST_INTERLEAVED &&
-         nt_loop_length(job, nt_deepest_statements(job, statements).at[0], level) >= NT_FEWEST_LANES;
+  if (!stride || stride > NT_MOST_INTERLEAVED)
+    return false;
+  const nt_statement *deepest = nt_deepest_statements(job, statements).at[0];
+  const long length = nt_loop_length(job, deepest, level);
+  return length >= NT_FEWEST_LANES && nt_length_if_innermost(job, deepest, level) >= length;
 }
 
 // Adding up the lanes of a short floating-point sum costs more than its terms. Narrow integers have instructions for
-// it.
+// it. A window that slides by one element needs no such step if the lanes take its results.
 bool nt_has_lanes_inside(nt_job *job, nt_statements statements, int level) {
   const nt_statement *deepest = nt_deepest_statements(job, statements).at[0];
   const int innermost = deepest->depth - 1;
@@ -57,7 +60,10 @@ bool nt_has_lanes_inside(nt_job *job, nt_statements statements, int level) {
     return false;
   const bool sums = nt_motion_of(deepest->write, innermost) == NT_STAYS;
   const long length = nt_loop_length(job, deepest, innermost);
-  return !sums || length > NT_SHORT_LOOP || (length == NT_SHORT_LOOP && !deepest->write->variable->type->floating);
+  if (!sums || !deepest->write->variable->type->floating)
+    return !sums || length >= NT_SHORT_LOOP;
+  const bool slides = nt_long_loops(statements) >> level & 1 && nt_widest_stride(job, statements, level) == 1;
+  return length > NT_SHORT_LOOP && !slides;
 }
 
 typedef struct chooser {
