@@ -209,6 +209,20 @@ static void different_sizes_share_a_line_only_beyond_the_caches(void **state) {
   }
 }
 
+static void a_size_for_the_gpu_alone_does_not_hide_the_cpu(void **state) {
+  (void)state;
+  static const fake_row own[] = {{.size = "n=1", .flag = "cached"},
+                                 {.size = "n=1", .flag = "cached", .gpu = "a"},
+                                 {.size = "n=2", .variant = "reference", .role = "reference"},
+                                 {.size = "n=2", .gpu = "a"}};
+  write_record("r.jsonl", (fake_run){0}, own, NM_LENGTH(own));
+  nm_table table = nm_portability_table(report_on("r.jsonl", (nm_selection){0}));
+  assert_int_equal(table.row_count, 2);
+  assert_has(table.rows[0].cell[2], "1.000 GB/s");
+  assert_string_equal(table.rows[1].cell[2], "not run");
+  nm_table_free(&table);
+}
+
 static void a_cpu_that_only_ran_the_reference_is_no_contender(void **state) {
   (void)state;
   write_record("r.jsonl", (fake_run){0}, (fake_row[]){{.variant = "reference", .role = "reference"}, {.gpu = "a"}}, 2);
@@ -272,6 +286,7 @@ int main(void) {
                                      in_folder(only_like_runs_are_pooled),
                                      in_folder(machines_stand_side_by_side),
                                      in_folder(different_sizes_share_a_line_only_beyond_the_caches),
+                                     in_folder(a_size_for_the_gpu_alone_does_not_hide_the_cpu),
                                      in_folder(a_cpu_that_only_ran_the_reference_is_no_contender),
                                      in_folder(scattered_times_are_pointed_out),
                                      in_folder(nothing_passes_by_omission),

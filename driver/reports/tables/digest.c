@@ -55,7 +55,7 @@ static bool rests_on_disturbed(const nm_result *best) {
 }
 
 static void fill_fastest(nm_pool *pool, const char **cell, const nm_machine *machine, const nm_result *best) {
-  *cell++ = nm_show_bare_size(pool, best->row->size);
+  *cell++ = nm_show_size(pool, best->row->size);
   *cell++ = best->row->variant;
   *cell++ = nm_show_time(pool, best->time);
   *cell++ = nm_show_interval(pool, best->time);
@@ -65,6 +65,7 @@ static void fill_fastest(nm_pool *pool, const char **cell, const nm_machine *mac
   cell += 2;
   *cell++ = best->baseline ? nm_show_time(pool, best->baseline->time) : "";
   *cell++ = nm_result_has_own_gain(best) ? nm_show_number(pool, best->gain, "×") : "";
+  *cell++ = nm_result_has_own_gain(best) ? nm_pool_format(pool, "over %s", best->first_parallel->row->variant) : "";
   *cell++ = nm_show_number(pool, best->over_peer, "×");
   *cell++ = nm_show_result_share(pool, best);
   *cell++ = nm_starred(pool, nm_ceiling_name(best->ceiling), best->ceiling);
@@ -90,9 +91,9 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
       {"benchmark", NM_COLUMN_WORDS}, {"size", NM_COLUMN_NUMBER},    {"fastest", NM_COLUMN_WORDS},
       {"time", NM_COLUMN_NUMBER},     {"", NM_COLUMN_ANNEX},         {"rate", NM_COLUMN_NUMBER},
       {"", NM_COLUMN_ANNEX},          {"speedup", NM_COLUMN_NUMBER}, {"", NM_COLUMN_ANNEX},
-      {"baseline", NM_COLUMN_NUMBER}, {"gain", NM_COLUMN_NUMBER},    {"vs peer", NM_COLUMN_NUMBER},
-      {"ceiling", NM_COLUMN_NUMBER},  {"", NM_COLUMN_ANNEX},         {"runs", NM_COLUMN_NUMBER},
-      {"status", NM_COLUMN_WORDS}};
+      {"baseline", NM_COLUMN_NUMBER}, {"gain", NM_COLUMN_NUMBER},    {"", NM_COLUMN_ANNEX},
+      {"vs peer", NM_COLUMN_NUMBER},  {"ceiling", NM_COLUMN_NUMBER}, {"", NM_COLUMN_ANNEX},
+      {"runs", NM_COLUMN_NUMBER},     {"status", NM_COLUMN_WORDS}};
   nm_table table = {0};
   nm_pool *pool = &table.pool;
   table.caption = nm_pool_format(pool, "Fastest variants at the largest sizes: %s of %s",
@@ -119,7 +120,7 @@ nm_table nm_fastest_table(const nm_machine *machine, const nm_platform *platform
       nm_groups_add(&baselines, best, "%s", nm_result_name(pool, best->baseline));
   }
   table.note = nm_text_join(pool, baselines.count ? name_baselines(pool, &baselines) : "No baseline was measured.", " ",
-                            has_gain ? "Gain is over the device's first parallel variant." : "");
+                            has_gain ? nm_gain_explanation : "");
   table.note = nm_text_join(pool, table.note, " ", nm_explain_marks(pool, has_star, has_exclamation));
   nm_groups_free(&baselines);
   return table;
@@ -177,7 +178,7 @@ static const char *explain_family_ratios(nm_pool *pool, const nm_report *report,
     example = is_shown && result->baseline ? result : example;
     has_gain |= is_shown && nm_result_has_own_gain(result);
   }
-  const char *gain = has_gain ? "Gain is over the device's first parallel variant." : "";
+  const char *gain = has_gain ? nm_gain_explanation : "";
   if (!example)
     return gain;
   const char *baseline = report->selection.baseline            ? nm_text_printable(pool, report->selection.baseline)
