@@ -7,7 +7,8 @@ list(TRANSFORM all_names REPLACE "\\.c$" "")
 set(core_names 2mm atax fdtd-2d gemm heat-3d jacobi-2d lu mvt seidel-2d syrk)
 set(own_names ${core_names} corners dot min-plus prefix-sum softmax transpose tridiagonal)
 
-separate_arguments(words UNIX_COMMAND "${NESTMARK_KERNELS}")
+list(JOIN NESTMARK_KERNELS " " line) # a CMake list will do too
+separate_arguments(words UNIX_COMMAND "${line}")
 foreach(word IN LISTS words)
   string(REGEX REPLACE "^poly\\." "" name "${word}")
   cmake_path(ABSOLUTE_PATH word BASE_DIRECTORY ${PROJECT_SOURCE_DIR} NORMALIZE OUTPUT_VARIABLE file)

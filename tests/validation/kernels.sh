@@ -26,6 +26,8 @@ selecting all
 says '^own_nests 54 '
 selecting 'trsm poly.adi gemm reference/polyhedral/durbin.c'
 says '^own_nests 20 .*adi.*durbin.*trsm'
+selecting 'trsm;adi'
+says '^own_nests 19 .*adi.*trsm'
 selecting "my.warp.cu my.c my.hand.c two.parts.c trsm.mine.c 'my kernels/far.c' my.c"
 says '^own_nests 18 .*trsm'
 says '^user_nests 3 my.c;two.parts.c;my kernels/far.c$'
