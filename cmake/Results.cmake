@@ -10,7 +10,7 @@ set(page [[
 
 `make results` writes this page from the records in this folder. `nestmark report RECORD` gives every row of one, and
 [docs/contributing-results.md](../docs/contributing-results.md) says how to add a machine. Read
-[docs/results.md](../docs/results.md) first: it says which of these figures the machines spoiled.
+[docs/results.md](../docs/results.md) first: it says which of these figures need care.
 
 ]])
 foreach(record IN LISTS records)
