@@ -129,8 +129,11 @@ int nm_trial_calibrate(nm_trial *trial, double sample_seconds) {
 }
 
 int nm_trial_rewarm(nm_trial *trial) {
-  const bool is_cached = nm_problem_is_cached(trial->call.problem, nm_device_cache_bytes(&trial->call.device->info));
-  return is_cached && trial->last_seconds < SECONDS_WARM_ENOUGH ? restore_and_run(trial) : 0;
+  const nm_device_info *device = &trial->call.device->info;
+  // A CPU's last level keeps part of an array several times its size from one call to the next.
+  const bool cache_helps =
+      device->backend == NM_OPENMP || nm_problem_is_cached(trial->call.problem, nm_device_cache_bytes(device));
+  return cache_helps && trial->last_seconds < SECONDS_WARM_ENOUGH ? restore_and_run(trial) : 0;
 }
 
 void nm_trial_keep_sample(nm_trial *trial) {

@@ -3,6 +3,7 @@
 #include "tests/testing.h"
 
 #include "driver/measuring/supervisor.h"
+#include "driver/measuring/trial.h"
 #include "suite/inputs.h"
 
 #include <jansson.h>
@@ -222,8 +223,37 @@ static void a_ceiling_is_sampled_and_validated_in_turn_with_its_row(void **state
   }
 }
 
+// Otherwise a ceiling, which always follows other arrays, would be the only one to start with nothing in the cache.
+static void a_cpu_reloads_arrays_that_exceed_its_caches(void **state) {
+  (void)state;
+  static const nm_variant rows[] = {{"row", .run = run_row}, {0}};
+  static const nm_benchmark large = {"large", .extents = {"n"}, .describe = describe, .reference = doubles_input};
+  static nm_device_info cpus[NM_MAX_DEVICES];
+  static nm_workload workload;
+  static nm_placement placement;
+  const nm_case of = {.benchmark = &large, .extent = {N}};
+  nm_device cpu;
+  nm_trial trial;
+  nm_error error;
+  assert_true(nm_backend_get(NM_OPENMP)->list(1, cpus, &error) > 0);
+  assert_int_equal(nm_backend_get(NM_OPENMP)->open(cpus, &cpu, &error), 0);
+  cpu.info.cache[NM_CACHE_LEVELS - 1].bytes = 64;
+  cpu.info.cache[NM_CACHE_LEVELS - 1].count = 1;
+  assert_int_equal(nm_workload_create(&workload, &of, 0, 1, &cpu, &error), 0);
+  assert_false(nm_problem_is_cached(&workload.problem, nm_device_cache_bytes(&cpu.info)));
+  assert_int_equal(nm_placement_create(&placement, &workload, &cpu, &error), 0);
+  assert_int_equal(nm_trial_create(&trial, &(nm_row){&of, &cpu.info, .variant = rows}, &placement), 0);
+  row_has_run = false;
+  assert_int_equal(nm_trial_rewarm(&trial), 0);
+  assert_true(row_has_run);
+  nm_trial_free(&trial);
+  nm_placement_free(&placement);
+  nm_workload_free(&workload);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_fault_costs_one_row),
-                                     cmocka_unit_test(a_ceiling_is_sampled_and_validated_in_turn_with_its_row)};
+                                     cmocka_unit_test(a_ceiling_is_sampled_and_validated_in_turn_with_its_row),
+                                     cmocka_unit_test(a_cpu_reloads_arrays_that_exceed_its_caches)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
