@@ -133,7 +133,7 @@ NM_INLINE int nm_trim_slab(nm_span *depth, int *mask, int line_pitch, int step_p
     const int *from = mask + (first + step) * step_pitch;
     int *to = mask + step * step_pitch;
 #pragma omp simd
-    for (int line = 0; line < lines; line++) {
+    for (int line = 0; line < (int)lines; line++) {
       skips[line] |= !from[line * line_pitch];
       to[line * line_pitch] = from[line * line_pitch];
     }
