@@ -6,6 +6,10 @@ set(taken_names plain tiled tiled-full-grid tiled-all-barriers tuned reference o
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/hand_variants.h most_variants REGEX "NM_MAX_HAND_VARIANTS =")
 string(REGEX MATCH "[0-9]+" most_variants "${most_variants}")
 
+# With clang, CMAKE_LINKER is LLVM's, whose older releases lack --force-group-allocation.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-prog-name=ld.bfd OUTPUT_VARIABLE NM_GNU_LINKER
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+
 # Adds the caller's `file` for one instruction set, or for cuda.
 macro(nm_add_hand_variant built_for suffix)
   list(LENGTH hand_targets number)
@@ -20,7 +24,7 @@ macro(nm_add_hand_variant built_for suffix)
   endif()
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${id}.o)
   add_custom_command(OUTPUT ${object} DEPENDS $<TARGET_OBJECTS:${id}> VERBATIM
-                     COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:${id}> -o ${object}
+                     COMMAND ${NM_GNU_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:${id}> -o ${object}
                      COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=${id}_reference ${object})
   list(APPEND hand_objects ${object})
   list(APPEND hand_targets ${id})
