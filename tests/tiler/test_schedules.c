@@ -155,6 +155,44 @@ static void plain_starts_threads_once_and_deals_equal_rows_statically(void **sta
                     true);
 }
 
+#define UP_TO(i, end) "for (int " #i " = 0; " #i " < " #end "; " #i "++) "
+
+static void plain_keeps_a_temporary_of_one_iteration_out_of_memory(void **state) {
+  (void)state;
+  const char *window = EACH_IJ "{ double s = 0, w[2];" UP_TO(d, 2) "{ w[d] = A[i][j + d]; s += w[d]; }" UP_TO(
+      d, 2) "w[d] /= s; C[i][j] = w[0] * w[1]; }";
+  assert_plain_code(window, "double s_local = 0;", true);
+  assert_plain_code(window, "double w_local[2];", true);
+  assert_plain_code(window, "nm_scratch_take(&nm_cursor, (n", false);
+  assert_plain_code(window, "omp simd", false);
+  // Interleaved sums are alive together.
+  assert_plain_code(UP_TO(i, n) "{ double s = 0;" UP_TO(j, n) "s += A[i][j]; C[0][i] = s; }", "s_local", false);
+}
+
+static void plain_starts_no_region_for_one_thread_within_a_loop(void **state) {
+  (void)state;
+  const char *rows = EACH_IJ "A[i][j] = A[i - 1][j - 1] + A[i - 1][j + 1];";
+  assert_plain_code(rows, "if ((int64_t)3 * (n - 2) >= 131072) {", true);
+  assert_plain_code(rows, "if (parallel", false);
+}
+
+static void plain_tests_no_stride_in_a_vector_loop(void **state) {
+  (void)state;
+  const char *chessboard = UP_TO(i, n) "for (int j = i % 2; j < n; j += 2) C[i][j] = A[i][j];";
+  assert_plain_code(chessboard, "j += 2)\n      C[i * n + j] = A[i * n + j];", true);
+}
+
+static void plain_walks_along_memory_where_the_source_has_no_parallel_loop(void **state) {
+  (void)state;
+  const char *closure = UP_TO(k, n) UP_TO(i, n) UP_TO(j, n) "A[i][j] += A[i][k] * A[k][j];";
+  assert_plain_code(closure, "omp parallel for schedule(static)\n      for (int64_t i = k + 1; i < n; i++)", true);
+  assert_plain_code(closure, "omp simd\n        for (int64_t j = k + 1; j < n; j++)", true);
+  const char *factors = UP_TO(i, n) UP_TO(j, i) "{" UP_TO(k, j) "A[i][j] -= A[i][k] * A[j][k]; A[i][j] /= A[j][j]; }";
+  assert_plain_code(factors, "omp parallel for schedule(static)\n      for (int64_t i_tile", true);
+  const char *substitution = UP_TO(i, n) "{" UP_TO(j, i) "C[0][i] -= A[i][j] * C[0][j]; C[0][i] /= A[i][i]; }";
+  assert_plain_code(substitution, "omp parallel", false);
+}
+
 // Of its one temporary; -1 if it has none.
 static int rank_of_copies(const char *loops) {
   nt_job job;
@@ -169,7 +207,6 @@ static int rank_of_copies(const char *loops) {
   return rank;
 }
 
-#define UP_TO(counter, end) "for (int " #counter " = 0; " #counter " < " #end "; " #counter "++) "
 #define THROUGH_W(from, to) "{" UP_TO(j, n) "w[j] = " from ";" UP_TO(j, n) to " += w[j]; }"
 #define SUM_OF_INPUTS "{ double s = 0; " UP_TO(k, 3) "s += P[j][k]; w[j] = w[j] * t + s; }"
 
@@ -188,6 +225,10 @@ int main(void) {
                                      cmocka_unit_test(illegal_plans_are_caught),
                                      cmocka_unit_test(explanations),
                                      cmocka_unit_test(plain_starts_threads_once_and_deals_equal_rows_statically),
+                                     cmocka_unit_test(plain_keeps_a_temporary_of_one_iteration_out_of_memory),
+                                     cmocka_unit_test(plain_starts_no_region_for_one_thread_within_a_loop),
+                                     cmocka_unit_test(plain_tests_no_stride_in_a_vector_loop),
+                                     cmocka_unit_test(plain_walks_along_memory_where_the_source_has_no_parallel_loop),
                                      cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

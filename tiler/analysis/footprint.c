@@ -19,6 +19,14 @@ long nt_largest_value(isl_pw_aff *value, long most) {
   return largest_of(isl_set_from_pw_aff(isl_pw_aff_copy(value)), 0, most);
 }
 
+long nt_stack_elements(const nt_variable *variable) {
+  enum { STACK_BYTES = 1024 };
+  long bytes = variable->type->bytes;
+  for (int d = 0; d < variable->extents.count && bytes <= STACK_BYTES; d++)
+    bytes *= nt_largest_value(variable->extents.at[d], STACK_BYTES);
+  return bytes <= STACK_BYTES ? bytes / variable->type->bytes : 0;
+}
+
 static long length_within(nt_job *job, __isl_take isl_set *domain, int level, nt_loops fixed) {
   domain = nt_keep(job, isl_set_remove_divs(domain));
   isl_map *pairs = isl_map_from_domain_and_range(isl_set_copy(domain), isl_set_copy(domain));

@@ -14,6 +14,9 @@ bool nt_shape_is_affordable(const nt_scop *scop, nt_shape shape);
 // The largest value that it has at any size, or `most` + 1 if that is larger or there is no largest.
 long nt_largest_value(isl_pw_aff *value, long most);
 
+// The most elements that a variable has, if it is small enough for a thread's stack at any size; otherwise 0.
+long nt_stack_elements(const nt_variable *variable);
+
 // A loop is short if it never has more iterations than this.
 enum { NT_SHORT_LOOP = 16 };
 

@@ -88,6 +88,8 @@ static const char *value_text(nt_job *job, isl_union_pw_aff *value, const nt_pla
 }
 
 static const char *loop_text(nt_job *job, const nt_plan *loop) {
+  if (loop->is_split)
+    return "before the pivot, at it and after it";
   const char *value = value_text(job, loop->value, loop);
   nt_texts facts = {0};
   NT_PUSH(job, facts, strcmp(value, loop->name) == 0 ? value : nt_format(job, "%s = %s", loop->name, value));

@@ -62,14 +62,39 @@ nt_locality nt_locality_of(nt_level level, nt_band band, int index) {
   return locality;
 }
 
-nt_texts nt_counters_in(nt_job *job, isl_union_pw_aff *value, const nt_statement *statement) {
+nt_loops nt_loops_in(nt_job *job, isl_union_pw_aff *value, const nt_statement *statement) {
   isl_space *space = isl_space_add_unnamed_tuple_ui(isl_set_get_space(statement->domain), 1);
   isl_pw_aff *own = nt_keep(job, isl_union_pw_aff_extract_pw_aff(value, space));
+  nt_loops loops = 0;
+  for (int level = 0; level < statement->depth; level++)
+    loops |= (nt_loops)(isl_pw_aff_involves_dims(own, isl_dim_in, level, 1) == isl_bool_true) << level;
+  return loops;
+}
+
+nt_texts nt_counters_in(nt_job *job, isl_union_pw_aff *value, const nt_statement *statement) {
+  const nt_loops loops = nt_loops_in(job, value, statement);
   nt_texts counters = {0};
   for (int level = 0; level < statement->depth; level++)
-    if (isl_pw_aff_involves_dims(own, isl_dim_in, level, 1) == isl_bool_true)
+    if (loops >> level & 1)
       NT_PUSH(job, counters, nt_counter_name(statement, level));
   return counters;
+}
+
+static bool is_among_deepest(nt_job *job, nt_statements deepest, const nt_plan *plan) {
+  return nt_deepest_statements(job, nt_plan_statements(job, plan)).at[0]->depth == deepest.at[0]->depth;
+}
+
+bool nt_plan_runs_along_memory(nt_level level, nt_plan *plan) {
+  nt_job *job = level.job;
+  if (plan->kind == NT_PLAN_LOOP && !nt_plan_has_loop(plan->children.at[0]))
+    return !nt_locality_of(level, (nt_band){{&plan, 1}, plan->children.at[0]}, 0).strided.count;
+  if (plan->kind == NT_PLAN_LOOP)
+    level.outer = nt_values_with(job, level.outer, plan->value);
+  const nt_statements deepest = nt_deepest_statements(job, nt_plan_statements(job, plan));
+  NT_EACH (nt_plan *const, child, plan->children)
+    if (is_among_deepest(job, deepest, *child) && !nt_plan_runs_along_memory(level, *child))
+      return false;
+  return true;
 }
 
 bool nt_plan_is_skewed(nt_job *job, const nt_plan *plan) {

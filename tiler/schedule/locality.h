@@ -11,7 +11,11 @@ typedef struct nt_locality {
 // Of one step of the band's loop number `index`, for the deepest statements, while all other loops stand still.
 nt_locality nt_locality_of(nt_level level, nt_band band, int index);
 
-// The source's counters that a loop's value depends on, in one statement.
+// Whether the innermost loops around the deepest statements make no strided access.
+bool nt_plan_runs_along_memory(nt_level level, nt_plan *plan);
+
+// The source's loops that a loop's value depends on, in one statement; and their counters.
+nt_loops nt_loops_in(nt_job *job, isl_union_pw_aff *value, const nt_statement *statement);
 nt_texts nt_counters_in(nt_job *job, isl_union_pw_aff *value, const nt_statement *statement);
 
 // Whether a loop of the plan mixes several of a deepest statement's counters.

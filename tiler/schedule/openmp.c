@@ -2,6 +2,7 @@
 // parallel, and order each tile so that its innermost loop can use vectors.
 #include "tiler/schedule/classic.h"
 #include "tiler/schedule/locality.h"
+#include "tiler/schedule/locals.h"
 #include "tiler/schedule/plain.h"
 #include "tiler/targets/openmp/machine.h"
 
@@ -165,23 +166,60 @@ static bool is_deep_wavefront(nt_level level, nt_plan *plan, nt_statements state
          !nt_parallel_loops(nt_level_only(level, statements), band).count;
 }
 
-static nt_plan *plan_of(nt_level top, nt_statements statements, const nt_options *options, bool tiled) {
-  nt_plan *plan = tiled ? nt_plan_compute(top, statements, false)
-                        : nt_plain_arrange(top, nt_plan_source(top.job, top.scop, statements));
-  if (tiled && is_deep_wavefront(top, plan, statements)) {
+static nt_plan *tiled_plan(nt_level top, nt_statements statements, const nt_options *options) {
+  nt_plan *plan = nt_plan_compute(top, statements, false);
+  if (is_deep_wavefront(top, plan, statements)) {
     nt_plan *simpler = nt_plan_skewed(top, statements);
     plan = simpler ? simpler : plan;
   }
-  if (!deepest_are_parallel(top, plan, tiled)) {
+  if (!deepest_are_parallel(top, plan, true)) {
     nt_plan *other = nt_plan_compute(top, statements, true);
-    if (deepest_are_parallel(top, other, tiled))
-      plan = tiled ? other : nt_plain_arrange(top, other);
+    plan = deepest_are_parallel(top, other, true) ? other : plan;
   }
-  if (tiled)
-    plan = tile_bands(top, plan, options, false);
+  plan = tile_bands(top, plan, options, false);
   assign_loops(top, plan, false, false);
-  if (!tiled)
-    nt_plain_share_out(top, plan);
+  return plan;
+}
+
+static bool is_parallel_along_memory(nt_level top, nt_plan *plan) {
+  return deepest_are_parallel(top, plan, false) && nt_plan_runs_along_memory(top, plan);
+}
+
+// Tries each loop of isl's outer band as the outermost. So a factorisation by rows becomes one by columns.
+static nt_plan *with_another_outer_loop(nt_level top, nt_statements statements) {
+  const nt_band band = nt_band_at(top.job, nt_plan_compute(top, statements, false));
+  for (int i = 0; band.loops.count > 2 && i < band.loops.count; i++) {
+    nt_plan *inner = nt_plan_compute(nt_level_inside(top, band.loops.at[i]->value), statements, true);
+    nt_plan *plan = nt_band_build(top.job, (nt_plans){band.loops.at + i, 1}, inner);
+    if (is_parallel_along_memory(top, plan))
+      return plan;
+  }
+  return NULL;
+}
+
+// For a source with no parallel loop. NULL where threads would gain less than the walk across memory costs.
+static nt_plan *reordered_for_threads(nt_level top, nt_statements statements) {
+  nt_job *job = top.job;
+  nt_plan *split = nt_plan_split_at_pivots(top, nt_plan_source(job, top.scop, statements));
+  if (is_parallel_along_memory(top, split))
+    return split;
+  nt_plan *plan = nt_plan_compute(top, statements, true);
+  if (!is_parallel_along_memory(top, plan)) {
+    nt_plan *other = with_another_outer_loop(top, statements);
+    const bool has_outer_parallel_loop =
+        __builtin_popcount(nt_deepest_statements(job, statements).at[0]->long_loops) > 2;
+    if (!other && !(has_outer_parallel_loop && deepest_are_parallel(top, plan, false)))
+      return NULL;
+    plan = other ? other : plan;
+  }
+  return nt_plain_arrange(top, plan);
+}
+
+static nt_plan *plain_plan(nt_level top, nt_statements statements) {
+  nt_plan *plan = nt_plain_arrange(top, nt_plan_source(top.job, top.scop, statements));
+  nt_plan *other = deepest_are_parallel(top, plan, false) ? NULL : reordered_for_threads(top, statements);
+  plan = other ? other : plan;
+  assign_loops(top, plan, false, false);
   return plan;
 }
 
@@ -212,9 +250,15 @@ static bool deepest_run_on_vectors(nt_level top, nt_plan *plan, nt_statements st
 // Vectors gain more than tiles, so `tuned` takes the plain plan if only that one has them.
 nt_plan *nt_plan_for_openmp(const nt_scop *scop, nt_statements statements, const nt_options *options) {
   const nt_level top = nt_level_top(scop);
-  nt_plan *plan = plan_of(top, statements, options, options->schedule != NT_PLAIN);
-  if (options->schedule != NT_TUNED || nt_job_failed(scop->job) || deepest_run_on_vectors(top, plan, statements))
-    return plan;
-  nt_plan *plain = plan_of(top, statements, options, false);
-  return deepest_run_on_vectors(top, plain, statements) ? plain : plan;
+  nt_plan *plan = options->schedule == NT_PLAIN ? NULL : tiled_plan(top, statements, options);
+  if (!plan ||
+      (options->schedule == NT_TUNED && !nt_job_failed(scop->job) && !deepest_run_on_vectors(top, plan, statements))) {
+    nt_plan *plain = plain_plan(top, statements);
+    if (!plan || deepest_run_on_vectors(top, plain, statements)) {
+      nt_plain_share_out(top, plain);
+      plan = plain;
+    }
+  }
+  nt_plan_find_locals(top, plan);
+  return plan;
 }

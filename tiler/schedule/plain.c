@@ -109,7 +109,7 @@ nt_plan *nt_plain_arrange(nt_level level, nt_plan *plan) {
 }
 
 static nt_values add_point_loops(nt_job *job, nt_values values, const nt_plan *plan, const nt_statement *statement) {
-  if (plan->kind == NT_PLAN_LOOP && !plan->tile)
+  if (plan->kind == NT_PLAN_LOOP && !plan->tile && !plan->is_split)
     values = nt_values_with(job, values, plan->value);
   NT_EACH (nt_plan *const, child, plan->children)
     if (nt_statements_find(nt_plan_statements(job, *child), statement) >= 0)
@@ -131,13 +131,21 @@ static bool is_even(nt_level level, const nt_plan *plan, nt_statement *statement
     if (*value != own)
       values = nt_values_with(job, values, *value);
   isl_union_map *places = nt_values_map(job, values, nt_domain_of(job, (nt_statements){&statement, 1}));
-  isl_set *points =
-      nt_keep(job, isl_union_set_extract_set(nt_keep(job, isl_union_map_range(isl_union_map_copy(places))),
-                                             isl_space_set_alloc(job->isl, 0, values.count)));
+  isl_union_set *range = nt_keep(job, isl_union_map_range(isl_union_map_copy(places)));
+  isl_set *points = isl_union_set_extract_set(range, isl_space_set_alloc(job->isl, 0, values.count));
+  points = nt_keep(job, isl_set_remove_divs(points));
   const int position = level.outer.count;
   isl_set *iterations = isl_set_eliminate(isl_set_copy(points), isl_dim_set, position + 1, values.count - position - 1);
   isl_set *product = isl_set_intersect(iterations, isl_set_eliminate(isl_set_copy(points), isl_dim_set, position, 1));
   return isl_set_is_subset(nt_keep(job, product), points) == isl_bool_true;
+}
+
+static bool is_short(nt_job *job, const nt_plan *loop) {
+  const nt_statements statements = nt_plan_statements(job, loop);
+  NT_EACH (nt_statement *const, statement, statements)
+    if (nt_loops_in(job, loop->value, *statement) & (*statement)->long_loops)
+      return false;
+  return true;
 }
 
 void nt_plain_share_out(nt_level level, nt_plan *plan) {
@@ -148,7 +156,8 @@ void nt_plain_share_out(nt_level level, nt_plan *plan) {
       even = is_even(level, plan, deepest.at[s]);
     plan->uneven &= !even;
     plan->serial_if_small = true;
-    return;
+  } else if (plan->vector && is_short(level.job, plan)) {
+    plan->vector = false;
   }
   if (plan->kind == NT_PLAN_LOOP)
     level.outer = nt_values_with(level.job, level.outer, plan->value);

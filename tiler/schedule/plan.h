@@ -29,6 +29,12 @@ typedef struct nt_axis {
 
 typedef NT_LIST(nt_axis) nt_axes;
 
+// A temporary of which each iteration of a loop declares its own.
+typedef struct nt_local {
+  const nt_variable *temporary;
+  const nt_variable *shape; // of one copy, under its name in the code
+} nt_local;
+
 struct nt_plan {
   nt_plan_kind kind;
   nt_plans children;
@@ -46,9 +52,11 @@ struct nt_plan {
   bool serial_if_small; // the threads take it only where its work repays starting them
   bool wavefront;
   bool unrolled;
+  bool is_split;       // its values are -1, 0 and 1, and each has code of its own, with no counter
   const char *clauses; // of a vector loop, for OpenMP; or NULL
   int tile;            // where it runs over tiles, their size
   int grid;            // where it runs over blocks, how many are requested
+  NT_LIST(nt_local) locals;
 
   nt_axes axes;          // outermost first: the last one of a kernel is threadIdx.x
   nt_accesses strided;   // of a kernel: the reads that neighbouring threads make far apart

@@ -1,5 +1,6 @@
 #include "tiler/targets/walk.h"
 
+#include "tiler/analysis/footprint.h"
 #include "tiler/emit/math.h"
 #include "tiler/schedule/plain.h"
 #include "tiler/targets/cuda/kernel.h"
@@ -22,14 +23,19 @@ isl_set *nt_site_values(nt_site site, isl_union_pw_aff *value) {
   return nt_keep(job, isl_union_set_extract_set(nt_keep(job, values), isl_space_set_alloc(job->isl, 0, 1)));
 }
 
+// That the counter `name` is one of `values`.
+static __isl_give isl_set *as_condition(nt_job *job, __isl_take isl_set *values, const char *name) {
+  const int parameters = isl_set_dim(values, isl_dim_param);
+  values = isl_set_set_dim_id(values, isl_dim_set, 0, nt_parameter(job, name));
+  return isl_set_params(isl_set_move_dims(values, isl_dim_param, parameters, isl_dim_set, 0, 1));
+}
+
 nt_site nt_site_bind(nt_site site, isl_union_pw_aff *value, const char *name, isl_set *values) {
   nt_job *job = site.program->job;
   isl_union_set *bound = isl_union_pw_aff_bind_id(isl_union_pw_aff_copy(value), nt_parameter(job, name));
   bound = isl_union_set_intersect(isl_union_set_copy(site.instances), bound);
   site.instances = nt_keep(job, bound);
-  isl_set *range = isl_set_set_dim_id(isl_set_copy(nt_hull(job, values)), isl_dim_set, 0, nt_parameter(job, name));
-  range =
-      isl_set_params(isl_set_move_dims(range, isl_dim_param, isl_set_dim(values, isl_dim_param), isl_dim_set, 0, 1));
+  isl_set *range = as_condition(job, isl_set_copy(nt_hull(job, values)), name);
   site.known = nt_keep(job, isl_set_remove_redundancies(isl_set_intersect(isl_set_copy(site.known), range)));
   const nt_texts outer = site.counters;
   site.counters = (nt_texts){0};
@@ -101,14 +107,14 @@ static bool can_collapse(const nt_code *loop, const nt_plan *plan) {
          !nt_text_mentions(inner->first, loop->name) && !nt_text_mentions(inner->limit, loop->name);
 }
 
-// An `if` clause from the extents of the loops around the deepest statements.
+// A condition on the extents of the loops around the deepest statements; NULL if they are unknown.
 static const char *enough_work(nt_site site, const nt_plan *plan) {
   nt_job *job = site.program->job;
   const nt_statements deepest = nt_deepest_statements(job, nt_plan_statements(job, plan));
   isl_union_set *first = isl_union_set_copy(nt_domain_of(job, (nt_statements){deepest.at, 1}));
   site.instances = nt_keep(job, isl_union_set_intersect(isl_union_set_copy(site.instances), first));
   if (isl_union_set_is_empty(site.instances))
-    return "";
+    return NULL;
   int accesses = 0;
   NT_EACH (nt_statement *const, statement, deepest)
     accesses += (*statement)->accesses.count;
@@ -117,13 +123,19 @@ static const char *enough_work(nt_site site, const nt_plan *plan) {
   NT_EACH (isl_union_pw_aff *const, value, loops) {
     isl_set *values = nt_hull(job, nt_site_loosen(site, nt_site_values(site, *value)));
     if (isl_set_is_bounded(values) != isl_bool_true)
-      return "";
+      return NULL;
     isl_pw_aff *span =
         isl_pw_aff_sub(isl_set_dim_max(isl_set_copy(values), 0), isl_set_dim_min(isl_set_copy(values), 0));
     isl_pw_aff *extent = nt_keep(job, isl_pw_aff_add_constant_val(span, isl_val_one(job->isl)));
     work = nt_format(job, "%s * %s", work, nt_text_operand(job, nt_text_of_value(job, extent, site.known)));
   }
-  return nt_format(job, " if (parallel : %s >= %d)", work, NT_CPU_LEAST_PARALLEL_ACCESSES);
+  return nt_format(job, "%s >= %d", work, NT_CPU_LEAST_PARALLEL_ACCESSES);
+}
+
+// Even a region that its `if` clause leaves to one thread costs a call to OpenMP's runtime. A loop that may start often
+// has a copy outside the region instead.
+static bool chooses_outside(nt_site site, const nt_plan *plan) {
+  return plan->serial_if_small && (plan->vector || site.counters.count);
 }
 
 static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code *loop) {
@@ -132,12 +144,12 @@ static const char *loop_pragma(nt_site site, const nt_plan *plan, const nt_code 
     return site.program->options.target == NT_CUDA ? "unroll" : "GCC unroll 16";
   if (site.program->options.target == NT_CUDA)
     return site.kernel ? nt_kernel_pragma(site, plan) : NULL;
-  const char *condition = plan->serial_if_small ? enough_work(site, plan) : "";
-  if (plan->parallel && plan->vector && *condition)
-    return nt_format(job, "omp parallel for simd%s", condition);
+  const char *enough = plan->serial_if_small && !chooses_outside(site, plan) ? enough_work(site, plan) : NULL;
+  if (!plan->serial_if_small && plan->parallel && plan->vector)
+    enough = nt_format(job, "%s - %s >= %d", loop->limit, nt_text_operand(job, loop->first), NT_CPU_LEAST_PARALLEL);
+  const char *condition = enough ? nt_format(job, " if (parallel : %s)", enough) : "";
   if (plan->parallel && plan->vector)
-    return nt_format(job, "omp parallel for simd if (parallel : %s - %s >= %d)", loop->limit,
-                     nt_text_operand(job, loop->first), NT_CPU_LEAST_PARALLEL);
+    return nt_format(job, "omp parallel for simd%s", condition);
   if (plan->parallel)
     return nt_format(job, "omp parallel for%s schedule(%s)%s", can_collapse(loop, plan) ? " collapse(2)" : "",
                      plan->uneven ? "dynamic" : "static", condition);
@@ -168,16 +180,87 @@ static isl_set *strides_of(isl_set *values) {
   return isl_set_compute_divs(isl_set_from_basic_set(isl_set_affine_hull(isl_set_copy(values))));
 }
 
+typedef struct local_scope {
+  const nt_plan *loop;
+  nt_storage outer;
+} local_scope;
+
+static const char *place_local(const void *context, const nt_access *access, const nt_variable **array) {
+  const local_scope *scope = context;
+  NT_EACH (const nt_local, local, scope->loop->locals)
+    if (local->temporary == access->variable) {
+      *array = local->shape;
+      return local->shape->extents.count ? NULL : local->shape->name;
+    }
+  return scope->outer.place ? scope->outer.place(scope->outer.context, access, array) : NULL;
+}
+
+static nt_code *map_iteration(nt_site site, const nt_plan *loop) {
+  nt_job *job = site.program->job;
+  if (!loop->locals.count)
+    return nt_map(site, loop->children.at[0]);
+  const local_scope scope = {loop, site.storage};
+  site.storage = (nt_storage){place_local, &scope};
+  nt_code *statements = nt_map(site, loop->children.at[0]), *body = nt_code_block(job, true);
+  NT_EACH (const nt_local, local, loop->locals) {
+    const nt_variable *shape = local->shape;
+    if (nt_code_mentions(statements, shape->name))
+      NT_ADD_LINE(job, body, "%s %s%s;", shape->type->name, shape->name,
+                  shape->extents.count ? nt_format(job, "[%ld]", nt_stack_elements(shape)) : " = 0");
+  }
+  nt_code_add(job, body, statements);
+  return body;
+}
+
+static nt_code *map_split(nt_site site, const nt_plan *split) {
+  nt_job *job = site.program->job;
+  nt_code *block = nt_code_block(job, false);
+  isl_union_map *back = isl_union_map_reverse(isl_union_map_from_union_pw_aff(isl_union_pw_aff_copy(split->value)));
+  nt_keep(job, back);
+  for (int side = -1; side <= 1; side++) {
+    isl_union_set *own = isl_union_set_read_from_str(job->isl, nt_format(job, "{ [%d] }", side));
+    own = isl_union_set_apply(own, isl_union_map_copy(back));
+    nt_site part = site;
+    part.instances = nt_keep(job, isl_union_set_intersect(isl_union_set_copy(site.instances), own));
+    nt_code_add(job, block, nt_map(part, split->children.at[0]));
+  }
+  return block;
+}
+
+// isl leaves out a loop that has one trip.
+static bool has_loop_over(const nt_code *code, const char *name) {
+  bool found = code->kind == NT_CODE_FOR && strcmp(code->name, name) == 0;
+  for (int i = 0; i < code->children.count && code->kind != NT_CODE_FOR; i++)
+    found |= has_loop_over(code->children.at[i], name);
+  return found;
+}
+
+static nt_code *loop_around(nt_site site, const nt_plan *plan, isl_set *values, nt_code *body) {
+  nt_code *loop = nt_code_scan(site.program->job, values, site.known, plan->name, body);
+  add_pragmas(site, plan, loop, body);
+  return loop;
+}
+
 static nt_code *map_loop(nt_site site, const nt_plan *plan) {
   nt_job *job = site.program->job;
   isl_set *exact = nt_site_values(site, plan->value), *values = nt_site_loosen(site, exact);
-  nt_code *body = nt_map(nt_site_bind(site, plan->value, plan->name, values), plan->children.at[0]);
+  nt_site inside = nt_site_bind(site, plan->value, plan->name, values);
   if (plan->grid)
-    return nt_kernel_block_loop(site, plan, values, body);
-  if (!plan->tile && !plan->wavefront)
-    values = nt_keep(job, isl_set_intersect(isl_set_copy(values), strides_of(exact)));
-  nt_code *loop = nt_code_scan(job, values, site.known, plan->name, body);
-  add_pragmas(site, plan, loop, body);
+    return nt_kernel_block_loop(site, plan, values, map_iteration(inside, plan));
+  if (!plan->tile && !plan->wavefront) {
+    isl_set *strides = nt_keep(job, strides_of(exact));
+    values = nt_keep(job, isl_set_intersect(isl_set_copy(values), isl_set_copy(strides)));
+    if (plan->vector) // a test of the stride would keep it from vectors
+      inside.known = nt_keep(
+          job, isl_set_intersect(isl_set_copy(inside.known), as_condition(job, isl_set_copy(strides), plan->name)));
+  }
+  nt_code *body = map_iteration(inside, plan), *loop = loop_around(site, plan, values, body);
+  const char *enough = chooses_outside(site, plan) && has_loop_over(loop, plan->name) ? enough_work(site, plan) : NULL;
+  if (enough) {
+    nt_plan alone = *plan;
+    alone.parallel = alone.serial_if_small = false;
+    loop = nt_code_if(job, enough, loop, loop_around(site, &alone, values, body));
+  }
   return site.around_loop ? site.around_loop(site.storage.context, plan, loop) : loop;
 }
 
@@ -257,7 +340,7 @@ nt_code *nt_map(nt_site site, const nt_plan *plan) {
   case NT_PLAN_STATEMENT:
     return site.kernel ? nt_kernel_statement(site, plan->statement) : nt_map_instance(site, plan->statement);
   case NT_PLAN_LOOP:
-    return map_loop(site, plan);
+    return plan->is_split ? map_split(site, plan) : map_loop(site, plan);
   case NT_PLAN_TILE:
     return map_tile(site, plan,
                     site.program->options.schedule == NT_PLAIN && site.kernel ? (tile_kinds){0}

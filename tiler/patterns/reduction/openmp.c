@@ -70,7 +70,7 @@ nt_code *nt_in_line(const nt_rows_writer *w, const nt_grid *grid, const char *li
   return block;
 }
 
-static nt_code *loops_with_clause(const nt_rows_writer *w, const nt_phase *pass) {
+static nt_code *loops_under(const nt_rows_writer *w, const nt_phase *pass, const char *pragma) {
   nt_job *job = w->job;
   const nt_grid *grid = nt_grid_of(w, pass);
   nt_code *loop = nt_line_loop(w, grid, "0", grid->end ? grid->end : grid->length, nt_point_code(w, pass, false));
@@ -81,8 +81,14 @@ static nt_code *loops_with_clause(const nt_rows_writer *w, const nt_phase *pass)
         (nt_code){
             .type = "int64_t", .name = "nm_line", .first = "0", .limit = nt_text_operand(job, grid->lines), .step = 1},
         code);
-  loop->pragma = nt_format(job, "omp parallel for%s if (nm_plan.threads > 1)", clauses(w, pass, false));
+  loop->pragma = pragma;
   return code;
+}
+
+// One thread stays out of OpenMP's runtime, whose call costs as much as a short loop.
+static nt_code *loops_with_clause(const nt_rows_writer *w, const nt_phase *pass) {
+  const char *pragma = nt_format(w->job, "omp parallel for%s", clauses(w, pass, false));
+  return nt_code_if(w->job, "nm_plan.threads > 1", loops_under(w, pass, pragma), loops_under(w, pass, NULL));
 }
 
 // A running value in an array is read back from where the point has put it.

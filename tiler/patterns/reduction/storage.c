@@ -14,7 +14,6 @@ enum {
   ITEM_BYTES = 192,
   RESIDENT_BYTES = 64,
   BATCH_BYTES = 64,
-  STACK_BYTES = 1024,
   SCAN_BYTES = 160 /* of shared memory */
 };
 enum { MOST_ITEMS = 16, UNROLLED_NODES = 512 };
@@ -301,14 +300,6 @@ nt_code *nt_store_register(const nt_rows_writer *w, const nt_register *r, const 
   return move(w, r, first, last, known, true);
 }
 
-// More than STACK_BYTES where it may be any length.
-static long most_bytes(const nt_variable *shape) {
-  long bytes = shape->type->bytes;
-  for (int d = 0; d < shape->extents.count && bytes <= STACK_BYTES; d++)
-    bytes *= nt_largest_value(shape->extents.at[d], STACK_BYTES);
-  return bytes;
-}
-
 bool nt_is_of_a_point(const nt_rows_writer *w, const nt_variable *shape) {
   NT_EACH (const nt_phase, pass, w->region->phases)
     NT_EACH (nt_variable *const, temporary, pass->privates)
@@ -319,7 +310,7 @@ bool nt_is_of_a_point(const nt_rows_writer *w, const nt_variable *shape) {
 
 // A row's threads share its arrays.
 bool nt_needs_buffer(const nt_rows_writer *w, const nt_variable *shape) {
-  return shape->extents.count && (!nt_is_of_a_point(w, shape) || most_bytes(shape) > STACK_BYTES);
+  return shape->extents.count && (!nt_is_of_a_point(w, shape) || !nt_stack_elements(shape));
 }
 
 const char *nt_buffer_name(const nt_rows_writer *w, const nt_variable *shape) {
@@ -341,7 +332,7 @@ nt_code *nt_with_privates(const nt_rows_writer *w, nt_variables temporaries, con
       NT_ADD_LINE(job, block, "%s *const %s = %s + %s * %s;", type, shape->name, nt_buffer_name(w, shape), slot,
                   nt_text_operand(job, nt_text_of_length(job, shape)));
     else if (shape->extents.count)
-      NT_ADD_LINE(job, block, "%s %s[%ld];", type, shape->name, most_bytes(shape) / shape->type->bytes);
+      NT_ADD_LINE(job, block, "%s %s[%ld];", type, shape->name, nt_stack_elements(shape));
     else
       NT_ADD_LINE(job, block, "%s %s = 0;", type, shape->name);
   }
