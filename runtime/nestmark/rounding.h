@@ -15,8 +15,6 @@
 #include <omp.h>
 #include <string.h>
 
-_Static_assert(NM_TILE_SAMPLES == 4, "conversions name each sample, which gives better code than the builtin");
-
 #ifdef __OPTIMIZE__
 #define NM_TRACKING static inline __attribute__((always_inline))
 #else
@@ -87,8 +85,7 @@ NM_TRACKING uint64_t nm_next_key(nm_tracker *tracker) {
 
 // Uniform between -size and size.
 NM_TRACKING nm_samples nm_draw(nm_tracker *tracker, double size) {
-  const nm_sample_integers whole = (nm_sample_integers)nm_next_bits(tracker);
-  return (nm_samples){whole[0], whole[1], whole[2], whole[3]} * (0x1p-31 * size);
+  return __builtin_convertvector((nm_sample_integers)nm_next_bits(tracker), nm_samples) * (0x1p-31 * size);
 }
 
 // Errors
@@ -291,7 +288,7 @@ NM_TRACKING nm_number nm_load_cell(const nm_tracker *tracker, const void *cell, 
     x.worst = nm_cell_error(cell, narrow, 0);
   } else if (narrow) {
     memcpy(&stored, (const float *)cell + 1, sizeof stored);
-    x.samples = (nm_samples){stored[0], stored[1], stored[2], stored[3]} * (1 / NM_NARROW_ERROR_SCALE);
+    x.samples = __builtin_convertvector(stored, nm_samples) * (1 / NM_NARROW_ERROR_SCALE);
   } else {
     memcpy(&x.samples, (const double *)cell + 1, sizeof x.samples);
   }
@@ -346,4 +343,16 @@ NM_TRACKING void nm_count_iteration(nm_iteration_count *count, int64_t counter) 
   if (count->iterations == 1)
     count->step = counter - count->first;
   count->iterations++;
+}
+
+// Wide strips let the hardware prefetch. The width decides the random numbers, so it must not depend on the threads.
+NM_TRACKING int64_t nm_strip_width(nm_iteration_count count, int most, bool is_shared) {
+  enum { SHARED_STRIPS = 16 };
+  return nm_max(1, nm_min(most, is_shared ? (count.iterations + SHARED_STRIPS - 1) / SHARED_STRIPS : most));
+}
+
+// Small chunks even out the rows of a triangle.
+NM_TRACKING int64_t nm_strips_in_chunk(nm_iteration_count count, int64_t width, int threads) {
+  enum { CHUNKS_PER_THREAD = 8 };
+  return 1 + count.iterations / width / threads / CHUNKS_PER_THREAD;
 }

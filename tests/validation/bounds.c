@@ -9,6 +9,7 @@
 #include <string.h>
 
 DECLARE_NEST(alternating);
+DECLARE_NEST(columns);
 DECLARE_NEST(drift);
 DECLARE_NEST(gram_schmidt);
 DECLARE_NEST(logistic);
@@ -197,6 +198,18 @@ static void the_suites_bounds_are_tight(void **state) {
   }
 }
 
+static void strips_give_the_bounds_of_single_iterations(void **state) {
+  (void)state;
+  static const char *const sizes[] = {"m=5,n=3", "m=40,n=333", "m=3,n=20011"};
+  for (int i = 0; i < NM_LENGTH(sizes); i++) {
+    open_fit(&columns_descriptor, sizes[i], 1);
+    const nm_array *arrays = s.workload.problem.array;
+    assert_true(arrays[1].bounds[0] > 0);
+    assert_memory_equal(arrays[1].bounds, arrays[2].bounds, nm_array_length(&arrays[1]) * sizeof(double));
+    subject_close(&s);
+  }
+}
+
 // The first nest shares its loops among threads, and the second runs its passes side by side.
 static void bounds_do_not_depend_on_the_threads(void **state) {
   (void)state;
@@ -234,6 +247,7 @@ int main(void) {
                                      cmocka_unit_test(a_rounding_may_decide_a_branch),
                                      cmocka_unit_test(functions_may_be_approximate),
                                      cmocka_unit_test(the_suites_bounds_are_tight),
+                                     cmocka_unit_test(strips_give_the_bounds_of_single_iterations),
                                      cmocka_unit_test(bounds_do_not_depend_on_the_threads)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

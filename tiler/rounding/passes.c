@@ -3,6 +3,8 @@
 #include "tiler/read/if_conversion.h"
 #include "tiler/rounding/rounding.h"
 
+enum { STRIP_CELLS = 2048 }; // a strip's lanes have room on the stack for so many private values
+
 typedef struct pass_writer {
   const nt_tracking *tracking;
   nt_job *job;
@@ -147,47 +149,114 @@ static int depth_of(const nt_syntax *syntax) {
   return depth + (syntax->kind == NT_FOR);
 }
 
-// OpenMP takes only some of the loops that C does, so the iterations are counted first.
-static nt_code *write_shared_loop(pass_writer *w, const nt_syntax *loop, place inside, nt_variables privates) {
-  nt_job *job = w->job;
-  const nt_variable *counter = loop->target->variable;
-  nt_code *code = nt_code_block(job, true);
-  NT_ADD_LINE(job, code, "const uint64_t nm_key = nm_next_key(&nm_own);");
-  NT_ADD_LINE(job, code, "nm_iteration_count nm_counted = {0};");
-  nt_code_add(job, code,
-              nt_code_source_loop(
-                  job, loop, nt_code_line(job, nt_format(job, "nm_count_iteration(&nm_counted, %s);", counter->name))));
+// A loop whose iterations are independent.
+typedef struct free_loop {
+  const nt_syntax *syntax;
+  nt_variables privates;
+} free_loop;
 
-  nt_code *iteration = nt_code_block(job, true);
-  NT_ADD_LINE(job, iteration, "const %s %s = nm_counted.first + nm_iteration * nm_counted.step;", counter->type->name,
-              counter->name);
-  NT_ADD_LINE(job, iteration, "nm_tracker nm_own = nm_tracker_create(nm_sampled, nm_careful, nm_key + nm_iteration);");
-  NT_EACH (nt_variable *const, local, privates) {
-    declare_local(w, *local, "omp_get_thread_num()", iteration);
+static void declare_counter(nt_job *job, const free_loop *loop, const char *iteration, nt_code *block) {
+  const nt_variable *counter = loop->syntax->target->variable;
+  NT_ADD_LINE(job, block, "const %s %s = nm_counted.first + %s * nm_counted.step;", counter->type->name, counter->name,
+              iteration);
+}
+
+static nt_code *write_iteration(pass_writer *w, const free_loop *loop, place inside) {
+  nt_code *code = nt_code_block(w->job, false);
+  declare_counter(w->job, loop, "nm_iteration", code);
+  NT_EACH (nt_variable *const, local, loop->privates) {
+    declare_local(w, *local, "omp_get_thread_num()", code);
     if ((*local)->dimensions.count)
-      NT_PUSH(job, w->copied, *local);
+      NT_PUSH(w->job, w->copied, *local);
   }
-  nt_code_add(job, iteration, write_syntax(w, loop->children.at[0], inside));
-  const nt_code head = {.type = "int64_t",
-                        .name = "nm_iteration",
-                        .first = "0",
-                        .limit = "nm_counted.iterations",
-                        .step = 1,
-                        .pragma = "omp parallel for schedule(guided) num_threads(nm_pass->threads)"};
-  nt_code_add(job, code, nt_code_for(job, head, iteration));
+  nt_code_add(w->job, code, write_syntax(w, loop->syntax->children.at[0], inside));
   return code;
 }
 
-static nt_code *write_loop(pass_writer *w, const nt_syntax *loop, place at) {
-  nt_variables privates = {0};
+// Part of the loop's body, for all iterations of a strip.
+static nt_code *write_lanes(pass_writer *w, const free_loop *loop, const nt_syntax *part, place at) {
+  nt_job *job = w->job;
+  nt_code *code = nt_code_block(job, false);
+  if (nt_is_common_loop(loop->syntax, part)) {
+    const place inside = {.loop = part, .level = at.level + 1, .on_threads = at.on_threads};
+    return nt_code_source_loop(job, part, write_lanes(w, loop, part->children.at[0], inside));
+  }
+  if (nt_count_common_loops(loop->syntax, part)) {
+    NT_EACH (nt_syntax *const, child, part->children)
+      nt_code_add(job, code, write_lanes(w, loop, *child, at));
+    return code;
+  }
+  declare_counter(job, loop, "(nm_iteration + nm_lane)", code);
+  NT_EACH (nt_variable *const, local, loop->privates)
+    NT_ADD_LINE(job, code, "double *const %s = nm_lanes_%s[nm_lane];", nt_cells_name(job, *local), (*local)->name);
+  nt_code_add(job, code, write_syntax(w, part, at));
+  return nt_code_for(job, (nt_code){.type = "int64_t", .name = "nm_lane", .first = "0", .limit = "nm_lanes", .step = 1},
+                     code);
+}
+
+static int most_lanes(const free_loop *loop) {
+  return 1 + STRIP_CELLS / (1 + loop->privates.count);
+}
+
+static nt_code *write_strip(pass_writer *w, const free_loop *loop, place inside) {
+  nt_job *job = w->job;
+  nt_code *code = nt_code_block(job, false);
+  NT_ADD_LINE(job, code, "const int64_t nm_lanes = nm_min(nm_width, nm_counted.iterations - nm_iteration);");
+  NT_EACH (nt_variable *const, local, loop->privates) {
+    const char *name = (*local)->name;
+    NT_ADD_LINE(job, code, "double nm_lanes_%s[nm_lanes][%s];", name, words_of(w, *local));
+    NT_ADD_LINE(job, code, "memset(nm_lanes_%s, 0, sizeof nm_lanes_%s);", name, name);
+  }
+  nt_code_add(job, code, write_lanes(w, loop, loop->syntax->children.at[0], inside));
+  return code;
+}
+
+// A lane has room only for the cells of scalars.
+static bool fits_in_lanes(const pass_writer *w, nt_variables privates) {
+  NT_EACH (nt_variable *const, local, privates)
+    if ((*local)->dimensions.count || has_plain_form(w, *local))
+      return false;
+  return true;
+}
+
+// OpenMP takes only some of the loops that C does, so the iterations are counted first.
+static nt_code *in_strips(nt_job *job, const nt_syntax *loop, int most, bool shares, nt_code *work) {
+  nt_code *code = nt_code_block(job, true);
+  NT_ADD_LINE(job, code, "const uint64_t nm_key = nm_next_key(&nm_own);");
+  NT_ADD_LINE(job, code, "nm_iteration_count nm_counted = {0};");
+  const char *counting = nt_format(job, "nm_count_iteration(&nm_counted, %s);", loop->target->variable->name);
+  nt_code_add(job, code, nt_code_source_loop(job, loop, nt_code_line(job, counting)));
+  NT_ADD_LINE(job, code, "const int64_t nm_width = nm_strip_width(nm_counted, %d, %s);", most,
+              shares ? "true" : "false");
+
+  nt_code *body = nt_code_block(job, true);
+  NT_ADD_LINE(job, body, "nm_tracker nm_own = nm_tracker_create(nm_sampled, nm_careful, nm_key + nm_iteration);");
+  nt_code_add(job, body, work);
+  static const char sharing[] = "omp parallel for num_threads(nm_pass->threads) "
+                                "schedule(dynamic, nm_strips_in_chunk(nm_counted, nm_width, nm_pass->threads))";
+  const nt_code head = {.text =
+                            "int64_t nm_iteration = 0; nm_iteration < nm_counted.iterations; nm_iteration += nm_width",
+                        .pragma = shares ? sharing : NULL};
+  nt_code_add(job, code, nt_code_for(job, head, body));
+  return code;
+}
+
+static nt_code *write_loop(pass_writer *w, const nt_syntax *syntax, place at) {
+  nt_job *job = w->job;
+  free_loop loop = {.syntax = syntax};
   // Threads are worth starting only for a nest of loops, and not many more times than it has points.
-  const bool is_large = depth_of(loop) >= 2 && depth_of(loop) >= at.level;
-  const bool shares =
-      !at.on_threads && is_large && nt_iterations_are_independent(w->tracking->scop, loop, at.level, &privates);
-  const place inside = {.loop = loop, .level = at.level + 1, .on_threads = at.on_threads || shares};
+  const bool may_share = !at.on_threads && depth_of(syntax) >= 2 && depth_of(syntax) >= at.level;
+  // A second loop finds one column in the cache, but not a strip of them.
+  const bool may_strip = nt_count_common_loops(syntax, syntax->children.at[0]) == 1;
+  const bool is_free =
+      (may_share || may_strip) && nt_iterations_are_independent(w->tracking->scop, syntax, at.level, &loop.privates);
+  const bool shares = is_free && may_share;
+  const place inside = {.loop = syntax, .level = at.level + 1, .on_threads = at.on_threads || shares};
+  if (is_free && may_strip && fits_in_lanes(w, loop.privates))
+    return in_strips(job, syntax, most_lanes(&loop), shares, write_strip(w, &loop, inside));
   if (shares)
-    return write_shared_loop(w, loop, inside, privates);
-  return nt_code_source_loop(w->job, loop, write_syntax(w, loop->children.at[0], inside));
+    return in_strips(job, syntax, 1, true, write_iteration(w, &loop, inside));
+  return nt_code_source_loop(job, syntax, write_syntax(w, syntax->children.at[0], inside));
 }
 
 static nt_code *write_syntax(pass_writer *w, const nt_syntax *syntax, place at) {

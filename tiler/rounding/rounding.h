@@ -46,6 +46,11 @@ bool nt_continues_sum(const nt_scop *written, const nt_statement *statement, con
 // Whether the loop's iterations can run at once, given a copy each of the variables that it puts in `privates`.
 bool nt_iterations_are_independent(const nt_scop *written, const nt_syntax *loop, int level, nt_variables *privates);
 
+// Whether `inner` is a loop that the iterations of the loop `strip` can go through together, along the rows of its
+// arrays; and how many such loops there are in `code`, outside its branches and other loops.
+bool nt_is_common_loop(const nt_syntax *strip, const nt_syntax *inner);
+int nt_count_common_loops(const nt_syntax *strip, const nt_syntax *code);
+
 // A value in the code: as an nm_number, and in the source's type.
 typedef struct nt_number {
   const char *number;
