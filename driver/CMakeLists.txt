@@ -7,8 +7,8 @@ add_subdirectory(reports)
 
 add_library(nm_harness STATIC
   planning/hardware.c planning/launcher.c planning/plan.c planning/problem.c planning/request.c planning/sizes.c
-  validating/buffer.c validating/compare.c validating/inject.c validating/placement.c validating/stack.c
-  validating/workload.c
+  validating/buffer.c validating/compare.c validating/inject.c validating/placement.c validating/saved.c
+  validating/stack.c validating/workload.c
   measuring/baton.c measuring/companion.c measuring/load.c measuring/measure.c measuring/progress.c measuring/sampling.c measuring/supervisor.c
   measuring/trial.c measuring/worker.c records/row_line.c records/run_line.c records/writer.c)
 target_link_libraries(nm_harness PUBLIC nm_suite nm_support nm_record_file nm_record_reader PRIVATE OpenMP::OpenMP_C)

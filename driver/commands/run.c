@@ -3,6 +3,7 @@
 #include "driver/measuring/baton.h"
 #include "driver/measuring/supervisor.h"
 #include "driver/reports/summary.h"
+#include "driver/support/files.h"
 #include "driver/support/memory.h"
 #include "driver/support/names.h"
 
@@ -10,7 +11,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BACKEND, DEVICE, THREADS, SIZE, PROFILE, BUDGET, TIMEOUT, SEED, INJECT, DRY_RUN, ANONYMIZE, EXIT_ZERO, OUT };
+enum {
+  BACKEND,
+  DEVICE,
+  THREADS,
+  SIZE,
+  PROFILE,
+  BUDGET,
+  TIMEOUT,
+  SEED,
+  REFERENCES,
+  INJECT,
+  DRY_RUN,
+  ANONYMIZE,
+  EXIT_ZERO,
+  OUT
+};
 
 static int parse_backends(const nm_arguments *arguments, nm_request *request, nm_error *error) {
   const char *const names[] = {nm_backend_names[NM_OPENMP], nm_backend_names[NM_CUDA], "reference"};
@@ -70,6 +86,7 @@ static int parse_request(const nm_arguments *arguments, nm_size *sizes, nm_reque
   request->is_turn = getenv(NM_TURN_VARIABLE) != NULL;
   request->profile = profile;
   request->fault = fault;
+  request->references = nm_argument(arguments, REFERENCES, NULL);
   return parse_backends(arguments, request, error) != 0 ? -1 : parse_numbers(arguments, request, error);
 }
 
@@ -91,21 +108,32 @@ static void print_plan(const nm_plan *plan) {
   fprintf(stderr, "%d rows are planned; nothing was run.\n", plan->row_count);
 }
 
+// A word of the command line, without the folder that it may give to the option.
+static const char *without_folder(const char *word, const nm_strings *folders, const char *joined) {
+  const char *equals = strchr(word, '=');
+  for (int f = 0; f < folders->count; f++)
+    if (folders->item[f] == word || (equals && folders->item[f] == equals + 1))
+      return folders->item[f] == word ? "DIR" : joined;
+  return word;
+}
+
 // The command line, without the places that it names if the record is anonymous. The caller frees the array.
 static const char **recorded_command(const nm_arguments *arguments, bool anonymize) {
-  const nm_strings *folders = &arguments->option[OUT];
   const char **words = nm_allocate(arguments->all.count, sizeof *words);
   for (int i = 0; i < arguments->all.count; i++) {
-    const char *word = arguments->all.item[i], *equals = strchr(word, '=');
+    const char *word = arguments->all.item[i];
+    if (anonymize) {
+      word = without_folder(word, &arguments->option[OUT], "--out=DIR");
+      word = without_folder(word, &arguments->option[REFERENCES], "--references=DIR");
+    }
     words[i] = anonymize && i == 0 ? "nestmark" : word;
-    for (int f = 0; f < folders->count && anonymize; f++)
-      if (folders->item[f] == word || (equals && folders->item[f] == equals + 1))
-        words[i] = folders->item[f] == word ? "DIR" : "--out=DIR";
   }
   return words;
 }
 
 static nm_exit_code execute(const nm_arguments *arguments, const nm_plan *plan, int isa, nm_error *error) {
+  if (plan->request->references && nm_folder_create(plan->request->references, error) != 0)
+    return NM_EXIT_INCOMPLETE;
   const bool anonymize = arguments->option[ANONYMIZE].count;
   const char **command = recorded_command(arguments, anonymize);
   const nm_provenance provenance = {command, arguments->all.count, nm_isa_names[isa], .anonymize = anonymize};
@@ -190,6 +218,7 @@ const nm_command nm_run_command = {
             [BUDGET] = {"budget", "TIME", "end within this time, such as 90s: sample less, then skip rows"},
             [TIMEOUT] = {"timeout", "TIME", "give a row up when one step of it takes longer (default: 10m)"},
             [SEED] = {"seed", "N", "of the inputs (default: 1)"},
+            [REFERENCES] = {"references", "DIR", "keep the loop nests' reference results there, and use them again"},
             [INJECT] = {"inject", "skip|last|swap|nan", "damage the work, to watch validation fail"},
             [DRY_RUN] = {"dry-run", NULL, "list the rows and run nothing"},
             [ANONYMIZE] = {"anonymize", NULL, "leave host names, paths and serial numbers out of the record"},

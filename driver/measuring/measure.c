@@ -4,6 +4,7 @@
 #include "driver/measuring/companion.h"
 #include "driver/measuring/sampling.h"
 #include "driver/support/memory.h"
+#include "driver/validating/saved.h"
 
 #include <stdlib.h>
 
@@ -289,6 +290,8 @@ static bool send_reference(const worker_state *run, span rows, const nm_workload
   }
   if (run->assignment->plan->request->fault != NM_NO_FAULT)
     send_all(run, (span){rows.first, rows.first + 1}, NM_STATUS_SKIPPED, "no fault is injected into the reference");
+  if (workload->was_saved)
+    send_all(run, (span){rows.first, rows.first + 1}, NM_STATUS_SKIPPED, "its results were read from --references");
   if (is_pending(run, rows.first))
     send(run, rows.first, NM_STATUS_PASS, &outcome);
   return true;
@@ -299,9 +302,14 @@ static int measure_workloads(worker_state *run, const nm_case *of, nm_workload *
   const span all = {of->first_row, of->end_row};
   nm_error error;
   nm_worker_begin_step(run->worker, all.first, all.end);
-  for (int set = 0; set < set_count; set++)
-    if (nm_workload_create(&workloads[set], of, set, plan->request->seed, &run->host, &error) != 0)
+  // Only a reference with derived bounds takes longer than reading its results would.
+  const char *folder = of->benchmark->bound ? plan->request->references : NULL;
+  for (int set = 0; set < set_count; set++) {
+    nm_workload *workload = &workloads[set];
+    if (nm_workload_pose(workload, of, set, plan->request->seed, &run->host, &error) != 0 ||
+        (folder ? nm_workload_recall(workload, folder, &error) : nm_workload_solve(workload, &error)) != 0)
       return fail_all(run, all, &error);
+  }
   const int first_variant = all.first + !plan->rows[all.first].variant;
   if (first_variant > all.first && !send_reference(run, all, workloads))
     return 0;

@@ -26,6 +26,7 @@ typedef struct nm_request {
   double budget;  // seconds; 0: none
   double timeout; // seconds that one step of a worker may take
   uint64_t seed;
+  const char *references; // a folder for the reference results of loop nests, or NULL
   nm_fault fault;
   nm_task task;
   // For acceptance, which ends with a load of this length, recorded in this many parts. Otherwise 0.

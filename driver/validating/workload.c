@@ -69,8 +69,8 @@ static int run_reference(void *context, nm_error *error) {
   return workload->benchmark->bound ? derive_bounds(workload, &call, error) : 0;
 }
 
-int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
-                       nm_error *error) {
+int nm_workload_pose(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
+                     nm_error *error) {
   *workload = (nm_workload){.benchmark = of->benchmark, .host = host, .seed = seed};
   if (nm_case_describe(of, input_set, &workload->problem, error) != 0)
     return -1;
@@ -83,7 +83,16 @@ int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, 
       return -1;
   }
   generate_inputs(workload);
+  return 0;
+}
+
+int nm_workload_solve(nm_workload *workload, nm_error *error) {
   return nm_call_with_stack(workload->problem.local_bytes, run_reference, workload, error);
+}
+
+int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
+                       nm_error *error) {
+  return nm_workload_pose(workload, of, input_set, seed, host, error) != 0 ? -1 : nm_workload_solve(workload, error);
 }
 
 void nm_workload_free(nm_workload *workload) {

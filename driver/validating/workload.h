@@ -12,6 +12,7 @@ typedef struct nm_workload {
   nm_buffer input[NM_MAX_ARRAYS];    // NM_IN and NM_IN_OUT
   nm_buffer expected[NM_MAX_ARRAYS]; // NM_OUT and NM_IN_OUT
   double reference_seconds;
+  bool was_saved; // its results come from an earlier run, so there is no such time
   nm_error doubt; // why its bounds cannot tell a wrong result from a right one; empty if they can
 } nm_workload;
 
@@ -19,6 +20,11 @@ typedef struct nm_workload {
 int nm_workload_create(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
                        nm_error *error);
 void nm_workload_free(nm_workload *workload);
+
+// The two halves of nm_workload_create.
+int nm_workload_pose(nm_workload *workload, const nm_case *of, int input_set, uint64_t seed, const nm_device *host,
+                     nm_error *error);
+int nm_workload_solve(nm_workload *workload, nm_error *error);
 
 // Makes the inputs and their guard zones again.
 int nm_workload_regenerate(const nm_workload *workload, nm_error *error);

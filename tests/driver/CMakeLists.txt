@@ -12,6 +12,7 @@ function(nm_add_script name script)
 endfunction()
 
 nm_add_script(run_command run_command.sh)
+nm_add_script(saved_references saved_references.sh)
 nm_add_script(compare_programs compare_programs.sh)
 nm_add_script(quiet_build quiet_build.sh)
 foreach(backend openmp cuda)
