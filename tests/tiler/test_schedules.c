@@ -189,6 +189,7 @@ static void plain_walks_along_memory_where_the_source_has_no_parallel_loop(void 
   assert_plain_code(closure, "omp simd\n        for (int64_t j = k + 1; j < n; j++)", true);
   const char *factors = UP_TO(i, n) UP_TO(j, i) "{" UP_TO(k, j) "A[i][j] -= A[i][k] * A[j][k]; A[i][j] /= A[j][j]; }";
   assert_plain_code(factors, "omp parallel for schedule(static)\n      for (int64_t i_tile", true);
+  assert_plain_code(factors, "if (j == k)", false);
   const char *substitution = UP_TO(i, n) "{" UP_TO(j, i) "C[0][i] -= A[i][j] * C[0][j]; C[0][i] /= A[i][i]; }";
   assert_plain_code(substitution, "omp parallel", false);
 }

@@ -84,6 +84,28 @@ static bool has_long_loop(nt_level level, const nt_plan *plan) {
   return deepest->long_loops >> (level.outer.count + 1) != 0;
 }
 
+// isl puts a statement that follows a loop into that loop's last trip, under a test. This takes it out again.
+static nt_plan *separate_shallow(nt_level level, nt_plan *plan) {
+  nt_job *job = level.job;
+  level = level_of(level, plan);
+  if (plan->kind == NT_PLAN_LOOP && !nt_plan_has_loop(plan->children.at[0])) {
+    const nt_statements statements = nt_plan_statements(job, plan);
+    if (nt_deepest_statements(job, statements).count == statements.count)
+      return plan;
+    const nt_components components = nt_find_components(job, statements, level.open);
+    nt_plans parts = {0};
+    NT_EACH (const nt_statements, component, components)
+      NT_PUSH(job, parts, nt_plan_restrict(job, plan, *component, &level));
+    return nt_plan_sequence(job, parts);
+  }
+  if (plan->kind == NT_PLAN_LOOP)
+    level = nt_level_inside(level, plan->value);
+  NT_EACH (nt_plan *, child, plan->children)
+    *child = separate_shallow(level, *child);
+  plan->permutable = plan->permutable && plan->children.at[0]->kind == NT_PLAN_LOOP;
+  return plan;
+}
+
 static nt_plan *arrange(nt_level level, nt_plan *plan, bool in_parallel) {
   level = level_of(level, plan);
   if (plan->kind == NT_PLAN_LOOP) {
@@ -105,7 +127,7 @@ static nt_plan *arrange(nt_level level, nt_plan *plan, bool in_parallel) {
 }
 
 nt_plan *nt_plain_arrange(nt_level level, nt_plan *plan) {
-  return arrange(level, plan, false);
+  return arrange(level, separate_shallow(level, plan), false);
 }
 
 static nt_values add_point_loops(nt_job *job, nt_values values, const nt_plan *plan, const nt_statement *statement) {
