@@ -170,6 +170,17 @@ static bool is_short(nt_job *job, const nt_plan *loop) {
   return true;
 }
 
+// Lanes would gather and scatter the sums at every term.
+static bool updates_across_rows(nt_level level, nt_plan *loop) {
+  const nt_accesses strided = nt_locality_of(level, (nt_band){{&loop, 1}, loop->children.at[0]}, 0).strided;
+  NT_EACH (nt_access *const, write, strided)
+    NT_EACH (nt_access *const, read, strided)
+      if ((*write)->is_write && !(*read)->is_write &&
+          isl_map_is_equal((*write)->relation, (*read)->relation) == isl_bool_true)
+        return true;
+  return false;
+}
+
 void nt_plain_share_out(nt_level level, nt_plan *plan) {
   if (plan->parallel) {
     const nt_statements deepest = nt_deepest_statements(level.job, nt_plan_statements(level.job, plan));
@@ -178,7 +189,7 @@ void nt_plain_share_out(nt_level level, nt_plan *plan) {
       even = is_even(level, plan, deepest.at[s]);
     plan->uneven &= !even;
     plan->serial_if_small = true;
-  } else if (plan->vector && is_short(level.job, plan)) {
+  } else if (plan->vector && (is_short(level.job, plan) || updates_across_rows(level, plan))) {
     plan->vector = false;
   }
   if (plan->kind == NT_PLAN_LOOP)
