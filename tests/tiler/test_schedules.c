@@ -190,8 +190,15 @@ static void plain_walks_along_memory_where_the_source_has_no_parallel_loop(void 
   const char *factors = UP_TO(i, n) UP_TO(j, i) "{" UP_TO(k, j) "A[i][j] -= A[i][k] * A[j][k]; A[i][j] /= A[j][j]; }";
   assert_plain_code(factors, "omp parallel for schedule(static)\n      for (int64_t i_tile", true);
   assert_plain_code(factors, "if (j == k)", false);
+  assert_plain_code(factors, "omp simd", false);
   const char *substitution = UP_TO(i, n) "{" UP_TO(j, i) "C[0][i] -= A[i][j] * C[0][j]; C[0][i] /= A[i][i]; }";
   assert_plain_code(substitution, "omp parallel", false);
+}
+
+static void plain_takes_columns_a_strip_at_a_time(void **state) {
+  (void)state;
+  const char *centring = UP_TO(j, n) "{" UP_TO(i, n) "C[0][j] += A[i][j];" UP_TO(i, n) "A[i][j] -= C[0][j]; }";
+  assert_plain_code(centring, "j++)\n          A[i * n + j] -= C[0 * n + j];", true);
 }
 
 // Of its one temporary; -1 if it has none.
@@ -229,6 +236,7 @@ int main(void) {
                                      cmocka_unit_test(plain_keeps_a_temporary_of_one_iteration_out_of_memory),
                                      cmocka_unit_test(plain_starts_no_region_for_one_thread_within_a_loop),
                                      cmocka_unit_test(plain_tests_no_stride_in_a_vector_loop),
+                                     cmocka_unit_test(plain_takes_columns_a_strip_at_a_time),
                                      cmocka_unit_test(plain_walks_along_memory_where_the_source_has_no_parallel_loop),
                                      cmocka_unit_test(optional_copies_are_no_larger_than_a_parameter)};
   return cmocka_run_group_tests(tests, NULL, NULL);
