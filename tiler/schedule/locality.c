@@ -80,19 +80,30 @@ nt_texts nt_counters_in(nt_job *job, isl_union_pw_aff *value, const nt_statement
   return counters;
 }
 
-static bool is_among_deepest(nt_job *job, nt_statements deepest, const nt_plan *plan) {
-  return nt_deepest_statements(job, nt_plan_statements(job, plan)).at[0]->depth == deepest.at[0]->depth;
+nt_accesses nt_strided_by(nt_level level, nt_plan *loop) {
+  return nt_locality_of(level, (nt_band){{&loop, 1}, loop->children.at[0]}, 0).strided;
+}
+
+static int depth_of(nt_job *job, const nt_plan *plan) {
+  return nt_deepest_statements(job, nt_plan_statements(job, plan)).at[0]->depth;
+}
+
+nt_plans nt_deepest_children(nt_job *job, const nt_plan *plan) {
+  nt_plans deepest = {0};
+  NT_EACH (nt_plan *const, child, plan->children)
+    if (depth_of(job, *child) == depth_of(job, plan))
+      NT_PUSH(job, deepest, *child);
+  return deepest;
 }
 
 bool nt_plan_runs_along_memory(nt_level level, nt_plan *plan) {
-  nt_job *job = level.job;
   if (plan->kind == NT_PLAN_LOOP && !nt_plan_has_loop(plan->children.at[0]))
-    return !nt_locality_of(level, (nt_band){{&plan, 1}, plan->children.at[0]}, 0).strided.count;
+    return !nt_strided_by(level, plan).count;
   if (plan->kind == NT_PLAN_LOOP)
-    level.outer = nt_values_with(job, level.outer, plan->value);
-  const nt_statements deepest = nt_deepest_statements(job, nt_plan_statements(job, plan));
-  NT_EACH (nt_plan *const, child, plan->children)
-    if (is_among_deepest(job, deepest, *child) && !nt_plan_runs_along_memory(level, *child))
+    level.outer = nt_values_with(level.job, level.outer, plan->value);
+  const nt_plans deepest = nt_deepest_children(level.job, plan);
+  NT_EACH (nt_plan *const, child, deepest)
+    if (!nt_plan_runs_along_memory(level, *child))
       return false;
   return true;
 }

@@ -11,6 +11,12 @@ typedef struct nt_locality {
 // Of one step of the band's loop number `index`, for the deepest statements, while all other loops stand still.
 nt_locality nt_locality_of(nt_level level, nt_band band, int index);
 
+// The same of a single loop: the accesses that it strides.
+nt_accesses nt_strided_by(nt_level level, nt_plan *loop);
+
+// The children that hold some of the plan's deepest statements.
+nt_plans nt_deepest_children(nt_job *job, const nt_plan *plan);
+
 // Whether the innermost loops around the deepest statements make no strided access.
 bool nt_plan_runs_along_memory(nt_level level, nt_plan *plan);
 

@@ -147,15 +147,12 @@ static void assign_loops(nt_level level, nt_plan *plan, bool in_parallel, bool i
 }
 
 static bool deepest_are_parallel(nt_level level, nt_plan *plan, bool waves) {
-  const nt_statements all = nt_plan_statements(level.job, plan), deepest = nt_deepest_statements(level.job, all);
   if (plan->kind != NT_PLAN_SEQUENCE)
     return nt_plan_has_parallelism(level, plan, waves);
+  const nt_plans deepest = nt_deepest_children(level.job, plan);
   bool parallel = true;
-  for (int i = 0; i < plan->children.count; i++) {
-    const nt_statements own = nt_deepest_statements(level.job, nt_plan_statements(level.job, plan->children.at[i]));
-    if (own.at[0]->depth == deepest.at[0]->depth)
-      parallel &= nt_plan_has_parallelism(level, plan->children.at[i], waves);
-  }
+  NT_EACH (nt_plan *const, child, deepest)
+    parallel &= nt_plan_has_parallelism(level, *child, waves);
   return parallel;
 }
 

@@ -71,21 +71,17 @@ nt_plan *nt_plan_sink_strips(nt_job *job, const nt_plan *loop, int size) {
   return nt_loops_close(job, (nt_plans){&strips, 1}, body);
 }
 
-static nt_accesses strided_by(nt_level level, nt_plan *loop) {
-  return nt_locality_of(level, (nt_band){{&loop, 1}, loop->children.at[0]}, 0).strided;
-}
-
 // Of a parallel loop around sequential ones, a strip goes innermost, for the vectors: a long one where it runs along
 // rows, and otherwise a few iterations.
 static nt_plan *interleave(nt_level level, nt_plan *plan) {
   return nt_plan_sink_strips(level.job, plan,
-                             strided_by(level, plan).count ? INTERLEAVED_CHAINS : NT_CPU_PREFETCHED_ROW);
+                             nt_strided_by(level, plan).count ? INTERLEAVED_CHAINS : NT_CPU_PREFETCHED_ROW);
 }
 
 // Whether a parallel loop serves the vectors better than any loop inside it.
 static bool belongs_innermost(nt_level level, nt_plan *loop) {
   return !has_parallel_loop(nt_level_inside(level, loop->value), loop->children.at[0]) ||
-         (!strided_by(level, loop).count && !nt_plan_runs_along_memory(level, loop));
+         (!nt_strided_by(level, loop).count && !nt_plan_runs_along_memory(level, loop));
 }
 
 static bool has_long_loop(nt_level level, const nt_plan *plan) {
@@ -181,7 +177,7 @@ static bool is_short(nt_job *job, const nt_plan *loop) {
 
 // Lanes would gather and scatter the sums at every term.
 static bool updates_across_rows(nt_level level, nt_plan *loop) {
-  const nt_accesses strided = strided_by(level, loop);
+  const nt_accesses strided = nt_strided_by(level, loop);
   NT_EACH (nt_access *const, write, strided)
     NT_EACH (nt_access *const, read, strided)
       if ((*write)->is_write && !(*read)->is_write &&
