@@ -70,7 +70,7 @@ function(nm_add_nests group nests)
   nm_add_sources_per_isa(nm_suite_poly ${group}_openmp SOURCES ${openmp_code} LIBRARIES nm_tile_runtime
                          OPTIONS -fno-math-errno ${ARGN})
   # A descriptor's rounding analysis must round as the reference does. It copies the source's variables, used or not.
-  # Packing a cell's words into one vector would chain their latencies, and take five times as long.
+  # Packing a cell's words into one vector would chain their latencies, and take about twice as long.
   nm_add_sources_per_isa(nm_suite_poly ${group}_descriptors SOURCES ${descriptors} LIBRARIES nm_tile_runtime
                          OPTIONS -ffp-contract=off -fno-math-errno -fno-tree-slp-vectorize -w -Wno-psabi)
   # One target makes the code that all instruction sets compile, lest they race to write it.
